@@ -1,0 +1,96 @@
+/* mfsolve: a multifrontal solver for sparse symmetric systems A x = b, on the cores and the GPU.
+ *
+ *     mf_create -> mf_analyze_* -> mf_factor -> mf_solve -> mf_destroy
+ *
+ * Analyze once a pattern, factor once a set of values, and solve as often as needed. */
+#ifndef MFSOLVE_H
+#define MFSOLVE_H
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* One matrix, its options, its factors and its statistics. A solver serves one thread at a time;
+ * different solvers share nothing that a caller can observe. */
+typedef struct mf_solver mf_solver;
+
+/* Positive: done, with a caveat. Negative: not done; the solver stays usable. */
+typedef enum {
+    MF_OK = 0,
+    MF_SINGULAR = 1,   /* factor: the statistic "zero" is above 0 */
+    MF_INACCURATE = 2, /* solve: x is the best found, but misses "tolerance" */
+    MF_BAD_INPUT = -1, /* index out of range, NaN, values not symmetric, too large */
+    MF_BAD_CALL = -2,  /* unknown name or flag, bad option value, null pointer, wrong order */
+    MF_NOT_DEFINITE = -3,
+    MF_NO_MEMORY = -4,
+    MF_GPU_FAILED = -5,
+    MF_IO_FAILED = -6,
+    MF_CANCELLED = -7
+} mf_status;
+
+/* With no flag: one triangle, either; 0-based int32_t indices; real doubles; host memory.
+ * Entries on both sides of the diagonal need MF_FULL: without it they are MF_BAD_INPUT. */
+enum {
+    MF_FULL = 1 << 0,      /* analyze: both triangles are stored, and agree up to rounding */
+    MF_ONE_BASED = 1 << 1, /* analyze: starts, indices and the positions in messages count from 1 */
+    MF_INDEX64 = 1 << 2,   /* analyze: starts and indices are int64_t */
+
+    /* Reserved: this version answers each of these with MF_BAD_CALL. */
+    MF_SINGLE = 1 << 3,
+    MF_COMPLEX = 1 << 4,
+    MF_HERMITIAN = 1 << 5,
+    MF_ON_GPU = 1 << 6
+};
+
+/* "MAJOR.MINOR.PATCH". */
+const char *mf_version(void);
+
+/* The status in lower case and without its prefix: "ok", "bad_input", ... */
+const char *mf_status_name(mf_status status);
+
+/* A new solver takes its defaults from MFSOLVE_OPTIONS="name=value name=value" in the environment;
+ * a mistake there is reported by the analysis. mf_destroy accepts NULL. */
+mf_status mf_create(mf_solver **solver);
+void mf_destroy(mf_solver *solver);
+
+/* A statistic that the calls so far have not produced is MF_BAD_CALL. */
+mf_status mf_set(mf_solver *solver, const char *option, const char *value);
+mf_status mf_get(mf_solver *solver, const char *statistic, double *value);
+
+/* An option or a statistic, for help texts and reports. The library owns it. */
+typedef struct {
+    const char *name;
+    const char *values; /* of an option, as "auto|cpu|gpu", the default first; else "" */
+    const char *meaning;
+} mf_description;
+
+/* Number 0, 1, ... of those that this version offers; NULL after the last. */
+const mf_description *mf_describe_option(int index);
+const mf_description *mf_describe_statistic(int index);
+
+/* In words for the end user: why the last call did not return MF_OK, or what it did otherwise than
+ * asked, such as leaving a full GPU; else "". An mf_get that succeeds leaves it as it was. */
+const char *mf_message(const mf_solver *solver);
+
+/* Entries may come in any order, duplicates are summed, stored zeros stay in the pattern and the
+ * diagonal may be missing. values may be NULL. No call keeps a pointer to the caller's arrays. */
+mf_status mf_analyze_csr(mf_solver *solver, int64_t n, const void *row_start, const void *column,
+                         const void *values, unsigned flags);
+mf_status mf_analyze_csc(mf_solver *solver, int64_t n, const void *column_start, const void *row,
+                         const void *values, unsigned flags);
+mf_status mf_analyze_coo(mf_solver *solver, int64_t n, int64_t entries, const void *row,
+                         const void *column, const void *values, unsigned flags);
+
+/* values are in the order of the analyzed entries. Call again for new values. */
+mf_status mf_factor(mf_solver *solver, const void *values, unsigned flags);
+
+/* b and x are column-major; x may be b. The work is finished on return.
+ * A singular system that has a solution gives MF_OK. */
+mf_status mf_solve(mf_solver *solver, int64_t columns, const void *b, int64_t ldb, void *x,
+                   int64_t ldx, unsigned flags);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
