@@ -1,0 +1,30 @@
+find_package(ZLIB REQUIRED)
+
+# The command apart from the library, so that the tests can also link it to a simulated GPU.
+add_library(mfsolve_command OBJECT
+    mfsolve/arguments.c
+    mfsolve/cylinders.c
+    mfsolve/example.c
+    mfsolve/help.c
+    mfsolve/input.c
+    mfsolve/json.c
+    mfsolve/main.c
+    mfsolve/market.c
+    mfsolve/matrix.c
+    mfsolve/outcome.c
+    mfsolve/output.c
+    mfsolve/poisson.c
+    mfsolve/report.c
+    mfsolve/run.c
+    mfsolve/text.c)
+target_include_directories(mfsolve_command PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(mfsolve_command PRIVATE _XOPEN_SOURCE=700)
+target_link_libraries(mfsolve_command PUBLIC ZLIB::ZLIB m)
+
+add_executable(mfsolve_cli)
+target_link_libraries(mfsolve_cli PRIVATE mfsolve_command mfsolve)
+set_target_properties(mfsolve_cli PROPERTIES
+    OUTPUT_NAME mfsolve
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+    INSTALL_RPATH "$ORIGIN/../lib")
+install(TARGETS mfsolve_cli RUNTIME DESTINATION bin)

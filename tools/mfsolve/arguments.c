@@ -1,0 +1,108 @@
+#include "arguments.h"
+
+#include "output.h"
+
+#include <string.h>
+
+#define USAGE_ERROR(parser, format, ...)                                                           \
+    FAIL((parser)->outcome, MF_BAD_CALL, format "; see 'mfsolve --help'", __VA_ARGS__)
+
+enum { MOST_FILES = 2 }; /* MATRIX and RHS */
+
+struct parser {
+    char **rest; /* the words not yet taken, up to argv's closing NULL */
+    struct arguments *arguments;
+    mf_solver *solver;
+    struct outcome *outcome;
+};
+
+static bool is_long_option(const char *word) { return !strncmp(word, "--", 2); }
+
+/* Whether the word is --name or --name=value, taking '-' for the name's '_'. */
+static bool spells(const char *word, const char *name) {
+    if (!is_long_option(word)) return false;
+    for (word += 2; *name; word++, name++)
+        if (*word != *name && !(*word == '-' && *name == '_')) return false;
+    return !*word || *word == '=';
+}
+
+static bool take_flag(struct parser *parser, const char *word, bool *flag) {
+    if (strchr(word, '='))
+        return USAGE_ERROR(parser, "%.*s takes no value", (int)strcspn(word, "="), word);
+    *flag = true;
+    return true;
+}
+
+/* The value follows '=', or is the next word unless that is a long option itself. */
+static bool take_value(struct parser *parser, const char *word, const char **value) {
+    const char *equals = strchr(word, '='), *found = "";
+    if (equals)
+        found = equals + 1;
+    else if (*parser->rest && !is_long_option(*parser->rest))
+        found = *parser->rest++;
+    if (!*found) return USAGE_ERROR(parser, "%.*s needs a value", (int)strcspn(word, "="), word);
+    *value = found;
+    return true;
+}
+
+static bool take_library_option(struct parser *parser, const char *word, const char *name) {
+    const char *value = NULL;
+    if (!take_value(parser, word, &value)) return false;
+    mf_status status = mf_set(parser->solver, name, value);
+    return status == MF_OK || FAIL(parser->outcome, status, "%s", mf_message(parser->solver));
+}
+
+static bool take_option(struct parser *parser, const char *word) {
+    struct arguments *arguments = parser->arguments;
+    if (!strcmp(word, "-o")) return take_value(parser, word, &arguments->output);
+    if (spells(word, "example")) return take_value(parser, word, &arguments->example);
+    if (spells(word, "json")) return take_flag(parser, word, &arguments->json);
+    if (spells(word, "analyze_only")) return take_flag(parser, word, &arguments->analyze_only);
+    if (spells(word, "help")) return take_flag(parser, word, &arguments->help);
+    if (spells(word, "version")) return take_flag(parser, word, &arguments->version);
+    for (int k = 0; mf_describe_option(k); k++) {
+        const char *name = mf_describe_option(k)->name;
+        if (spells(word, name)) return take_library_option(parser, word, name);
+    }
+    return USAGE_ERROR(parser, "unknown option '%.*s'", (int)strcspn(word, "="), word);
+}
+
+/* Gives the files their roles, and refuses what does not go together. */
+static bool settle(struct parser *parser, const char *const *files) {
+    struct arguments *arguments = parser->arguments;
+    if (!arguments->example) arguments->matrix = *files++;
+    arguments->right_side = files[0];
+    if (files[1]) return USAGE_ERROR(parser, "one file too many: '%s'", files[1]);
+    if (!arguments->example && !arguments->matrix)
+        return USAGE_ERROR(parser, "%s", "name a matrix file or an --example");
+    if (arguments->output && arguments->analyze_only)
+        return USAGE_ERROR(parser, "%s", "--analyze-only gives no solution for -o to write");
+    if (arguments->json && names_standard_output(arguments->output))
+        return USAGE_ERROR(parser, "%s", "--json and '-o -' cannot share standard output");
+    return true;
+}
+
+bool wants_json(int argc, char **argv) {
+    for (int k = 1; k < argc && strcmp(argv[k], "--") != 0; k++)
+        if (!strcmp(argv[k], "--json")) return true;
+    return false;
+}
+
+bool parse_arguments(int argc, char **argv, struct arguments *arguments, mf_solver *solver,
+                     struct outcome *outcome) {
+    struct parser parser = {argc > 0 ? argv + 1 : argv, arguments, solver, outcome};
+    const char *files[MOST_FILES + 1] = {0}; /* one more, to name it in the complaint */
+    int file_count = 0;
+    bool options_ended = false;
+    while (*parser.rest) {
+        const char *word = *parser.rest++;
+        if (options_ended || word[0] != '-') {
+            if (file_count <= MOST_FILES) files[file_count++] = word;
+        } else if (!strcmp(word, "--")) {
+            options_ended = true;
+        } else if (!take_option(&parser, word)) {
+            return false;
+        }
+    }
+    return arguments->help || arguments->version || settle(&parser, files);
+}

@@ -1,0 +1,23 @@
+/* The command line. */
+#ifndef ARGUMENTS_H
+#define ARGUMENTS_H
+#include "outcome.h"
+
+/* The strings point into argv, and are NULL where not given. */
+struct arguments {
+    const char *matrix, *example; /* exactly one of them, unless help or version is set */
+    const char *right_side, *output;
+    bool json, analyze_only, help, version;
+};
+
+/* Whether --json is there. Asked apart from the parsing, because a failure answers in JSON too. */
+bool wants_json(int argc, char **argv);
+
+/* Fills in the arguments, and hands the library's options to the solver. */
+bool parse_arguments(int argc, char **argv, struct arguments *arguments, mf_solver *solver,
+                     struct outcome *outcome);
+
+/* Prints the text of --help. */
+void print_help(void);
+
+#endif

@@ -1,0 +1,63 @@
+/* The text of --help. The solver's options come from the library, so the two cannot disagree. */
+#include "arguments.h"
+#include "example.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MEANING_COLUMN = 26, LINE_WIDTH = 80 };
+
+static const char *const INTRODUCTION =
+    "Usage: mfsolve [OPTION...] MATRIX [RHS]\n"
+    "       mfsolve [OPTION...] --example NAME[:SCALE] [RHS]\n"
+    "\n"
+    "Solves A x = b for a sparse, real, symmetric A. MATRIX and RHS are Matrix Market\n"
+    "files, plain or gzipped. Without RHS, b is made from a fixed pseudo-random x.\n"
+    "\n"
+    "  -o FILE                 write x as a Matrix Market array; - is standard output\n"
+    "  --json                  print one JSON object in place of the report\n"
+    "  --analyze-only          predict the work and the memory, and stop\n"
+    "  --example NAME[:SCALE]  a built-in model: " EXAMPLE_NAMES ";\n"
+    "                          SCALE multiplies the nodes along each edge of its mesh\n"
+    "  --help                  print this text\n"
+    "  --version               print the version\n"
+    "  --                      take the words that follow as files\n"
+    "\n"
+    "Solver options, as --name=value or --name value. The default comes first, and\n"
+    "MFSOLVE_OPTIONS=\"name=value name=value\" in the environment changes it.\n"
+    "\n";
+
+static const char *const CONCLUSION =
+    "\n"
+    "Exit status: 0 solved; 1 no acceptable solution; 2 bad usage or input;\n"
+    "3 out of memory, GPU or disk trouble.\n";
+
+/* Prints the words from MEANING_COLUMN on, given the column where the cursor stands. */
+static void print_wrapped(const char *words, int column) {
+    for (bool first = true; *words; first = false) {
+        int length = (int)strcspn(words, " ");
+        if (first ? column + 2 > MEANING_COLUMN : column + 1 + length > LINE_WIDTH) {
+            putchar('\n');
+            column = 0;
+        }
+        int gap = column < MEANING_COLUMN ? MEANING_COLUMN - column : 1;
+        printf("%*s%.*s", gap, "", length, words);
+        column += gap + length;
+        words += length + strspn(words + length, " ");
+    }
+    putchar('\n');
+}
+
+static void print_option(const mf_description *option) {
+    fputs("  --", stdout);
+    for (const char *c = option->name; *c; c++) putchar(*c == '_' ? '-' : *c);
+    printf("=%s", option->values);
+    print_wrapped(option->meaning,
+                  (int)(strlen("  --=") + strlen(option->name) + strlen(option->values)));
+}
+
+void print_help(void) {
+    fputs(INTRODUCTION, stdout);
+    for (int k = 0; mf_describe_option(k); k++) print_option(mf_describe_option(k));
+    fputs(CONCLUSION, stdout);
+}

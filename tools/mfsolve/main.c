@@ -1,0 +1,48 @@
+/* mfsolve [OPTION...] MATRIX [RHS]: solves a sparse symmetric system and says how it went. */
+#include "output.h"
+#include "run.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+static bool start(struct run *run, int argc, char **argv) {
+    run->arguments.json = wants_json(argc, argv);
+    mf_status status = mf_create(&run->solver);
+    if (status != MF_OK)
+        return FAIL(&run->outcome, status, "out of memory: cannot create a solver");
+    return parse_arguments(argc, argv, &run->arguments, run->solver, &run->outcome);
+}
+
+static void tell(const struct run *run) {
+    if (run->arguments.json)
+        print_json(stdout, run);
+    else
+        print_report(names_standard_output(run->arguments.output) ? stderr : stdout, run);
+}
+
+/* Output that was lost is a failure too, though it does not hide an earlier one. */
+static void flush_output(struct outcome *outcome) {
+    if ((fflush(stdout) != 0 || ferror(stdout)) && exit_status(outcome->status) == 0)
+        record_failure(outcome, MF_IO_FAILED, "standard output: cannot write: %s", strerror(errno));
+}
+
+int main(int argc, char **argv) {
+    signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size fails a write, as a full disk does */
+    struct run run = {0};
+    if (!start(&run, argc, argv)) {
+        tell(&run);
+    } else if (run.arguments.help) {
+        print_help();
+    } else if (run.arguments.version) {
+        printf("mfsolve %s\n", mf_version());
+    } else {
+        run_solver(&run);
+        tell(&run);
+    }
+    flush_output(&run.outcome);
+    mf_destroy(run.solver);
+    triplets_free(&run.a);
+    dense_free(&run.x);
+    return exit_status(run.outcome.status);
+}

@@ -1,0 +1,44 @@
+#include "outcome.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { EXIT_SOLVED, EXIT_NO_SOLUTION, EXIT_BAD_INPUT, EXIT_NO_RESOURCES };
+
+void record_failure(struct outcome *outcome, mf_status status, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    vsnprintf(outcome->message, sizeof outcome->message, format, values);
+    va_end(values);
+    outcome->status = status;
+    fprintf(stderr, "mfsolve: %s\n", outcome->message);
+}
+
+void remark(struct outcome *outcome, const char *kind, const char *text) {
+    if (!*text || strstr(outcome->message, text)) return;
+    size_t used = strlen(outcome->message);
+    snprintf(outcome->message + used, sizeof outcome->message - used, "%s%s", used ? "; " : "",
+             text);
+    fprintf(stderr, "mfsolve: %s: %s\n", kind, text);
+}
+
+int exit_status(mf_status status) {
+    switch (status) {
+    case MF_OK:
+    case MF_SINGULAR:
+        return EXIT_SOLVED;
+    case MF_INACCURATE:
+    case MF_NOT_DEFINITE:
+    case MF_CANCELLED:
+        return EXIT_NO_SOLUTION;
+    case MF_BAD_INPUT:
+    case MF_BAD_CALL:
+        return EXIT_BAD_INPUT;
+    case MF_NO_MEMORY:
+    case MF_GPU_FAILED:
+    case MF_IO_FAILED:
+        break;
+    }
+    return EXIT_NO_RESOURCES;
+}

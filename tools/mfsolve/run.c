@@ -1,0 +1,91 @@
+#include "run.h"
+
+#include "example.h"
+#include "input.h"
+#include "output.h"
+#include "random.h"
+
+#include <math.h>
+
+const char *matrix_name(const struct run *run) {
+    return run->arguments.example ? run->arguments.example : run->arguments.matrix;
+}
+
+/* Entry i of the solution from which b is made, in [-1, 1). */
+static double known_solution(int64_t i) { return 2 * random_fraction(i) - 1; }
+
+static bool make_right_side(const struct triplets *a, struct dense *b, struct outcome *outcome) {
+    struct dense known = {0};
+    bool done = dense_create(&known, a->rows, 1, outcome) && dense_create(b, a->rows, 1, outcome);
+    if (done) {
+        for (int64_t i = 0; i < a->rows; i++) known.value[i] = known_solution(i);
+        triplets_multiply(a, known.value, b->value);
+    }
+    dense_free(&known);
+    return done;
+}
+
+static double distance_from_known_solution(const struct dense *x) {
+    double error = 0, size = 0;
+    for (int64_t i = 0; i < x->rows; i++) {
+        if (isnan(x->value[i])) return NAN; /* fmax would hide it */
+        error = fmax(error, fabs(x->value[i] - known_solution(i)));
+        size = fmax(size, fabs(known_solution(i)));
+    }
+    return error / size;
+}
+
+/* Both sides come first, so that a bad file is found before the long phases. */
+static bool load(struct run *run) {
+    const struct arguments *arguments = &run->arguments;
+    struct outcome *outcome = &run->outcome;
+    bool loaded = arguments->example ? make_example(arguments->example, &run->a, outcome)
+                                     : read_matrix(arguments->matrix, &run->a, outcome);
+    if (!loaded) return false;
+    if (arguments->right_side)
+        return read_right_side(arguments->right_side, run->a.rows, &run->x, outcome);
+    return arguments->analyze_only || make_right_side(&run->a, &run->x, outcome);
+}
+
+/* Takes in the answer of a library call on the data called `source`; true if the run goes on. */
+static bool heed(struct run *run, mf_status status, const char *source) {
+    const char *message = mf_message(run->solver);
+    if (status == MF_BAD_INPUT) return FAIL(&run->outcome, status, "%s: %s", source, message);
+    if (status != MF_OK && status != MF_SINGULAR) return FAIL(&run->outcome, status, "%s", message);
+    if (status == MF_SINGULAR) run->outcome.status = status;
+    remark(&run->outcome, status == MF_OK ? "note" : "warning", message);
+    return true;
+}
+
+static bool analyze(struct run *run) {
+    const struct triplets *a = &run->a;
+    unsigned flags = MF_ONE_BASED | (a->symmetric ? 0 : MF_FULL);
+    mf_status status =
+        mf_analyze_coo(run->solver, a->rows, a->entries, a->row, a->column, a->value, flags);
+    return heed(run, status, matrix_name(run));
+}
+
+static bool factor(struct run *run) {
+    return heed(run, mf_factor(run->solver, run->a.value, 0), matrix_name(run));
+}
+
+static bool solve(struct run *run) {
+    struct dense *x = &run->x;
+    const char *right_side = run->arguments.right_side;
+    mf_status status = mf_solve(run->solver, x->columns, x->value, x->rows, x->value, x->rows, 0);
+    if (!right_side && status >= MF_OK) {
+        run->has_solution_error = true;
+        run->solution_error = distance_from_known_solution(x);
+        /* The report says this in a line of its own. */
+        if (run->arguments.json)
+            fputs("mfsolve: note: b was made from a fixed pseudo-random x\n", stderr);
+    }
+    return heed(run, status, right_side ? right_side : matrix_name(run));
+}
+
+void run_solver(struct run *run) {
+    const struct arguments *arguments = &run->arguments;
+    bool solved =
+        load(run) && analyze(run) && !arguments->analyze_only && factor(run) && solve(run);
+    if (solved && arguments->output) write_solution(arguments->output, &run->x, &run->outcome);
+}

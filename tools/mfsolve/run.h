@@ -1,0 +1,31 @@
+/* One run of the command, from the files to the solution, and the two ways of telling it. */
+#ifndef RUN_H
+#define RUN_H
+#include "arguments.h"
+#include "matrix.h"
+
+#include <stdio.h>
+
+struct run {
+    struct arguments arguments;
+    struct outcome outcome;
+    mf_solver *solver; /* NULL only if it could not be created */
+    struct triplets a;
+    struct dense x; /* b, until the solve */
+    bool has_solution_error;
+    double solution_error; /* max |x - x0| / max |x0|, where b was made as A x0 */
+};
+
+/* Loads, analyzes, factors, solves and writes, as far as the arguments ask and the steps allow. */
+void run_solver(struct run *run);
+
+/* The matrix as the user named it. */
+const char *matrix_name(const struct run *run);
+
+/* A dozen lines for people on the phases that were completed; nothing before the analysis. */
+void print_report(FILE *file, const struct run *run);
+
+/* One object with the status, the message and every statistic that there is. */
+void print_json(FILE *file, const struct run *run);
+
+#endif
