@@ -1,0 +1,126 @@
+"""The solution file, the report and the JSON object."""
+
+import math
+import os
+import resource
+import stat
+
+from command import SADDLE, CommandTest, array, coordinate, parse_array
+
+B = [[1.0, -2.0, 0.5, 3.0]]
+
+
+class SaddleTest(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.system = self.write("a.mtx", coordinate(SADDLE)), self.write("b.mtx", array(B))
+
+    def assert_holds_solution(self, text):
+        self.assert_solution(SADDLE, B, parse_array(text))
+
+
+class SolutionFile(SaddleTest):
+    def test_reads_back_to_the_same_bits(self):
+        b = [[0.1 + 0.2, 1 / 3, -math.pi * 1e100, math.e * 1e-100, 1 + 2**-52]]
+        identity = [[int(i == j) for j in range(5)] for i in range(5)]
+        self.assert_solves(identity, b, coordinate(identity))
+        self.assertEqual(parse_array(self.read("x.mtx")), b)
+
+    def test_standard_output_moves_the_report(self):
+        done = self.run_command(*self.system, "-o", "-")
+        self.assert_holds_solution(done.stdout)
+        self.assertIn("Inertia", done.stderr)
+
+    def test_replacing_keeps_link_and_permissions(self):
+        target = self.folder / self.write("target", "old")
+        target.chmod(0o640)
+        (self.folder / "link").symlink_to("target")
+        self.run_command(*self.system, "-o", "link")
+        self.assert_holds_solution(self.read("target"))
+        self.assertEqual(stat.S_IMODE(target.stat().st_mode), 0o640)
+
+    def test_new_file_follows_the_umask(self):
+        self.run_command(*self.system, "-o", "x.mtx", preexec_fn=lambda: os.umask(0o027))
+        self.assertEqual(stat.S_IMODE((self.folder / "x.mtx").stat().st_mode), 0o640)
+
+    def test_pipe(self):
+        os.mkfifo(self.folder / "pipe")
+        with open(os.open(self.folder / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+            self.run_command(*self.system, "-o", "pipe")
+            self.assert_holds_solution(pipe.read())
+
+    def test_missing_folder(self):
+        said = self.run_json(*self.system, "-o", "absent/x.mtx", status=3)
+        self.assertEqual(said["status"], "io_failed")
+        self.assertRegex(said["message"], "^absent/x.mtx: .*No such file")
+
+
+class FullDisk(SaddleTest):
+    def run_short_of_space(self, *words, **settings):
+        def limit_file_size():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (60, 60))
+
+        return self.run_command(*words, status=3, preexec_fn=limit_file_size, **settings)
+
+    def test_old_file_survives_and_no_draft_stays(self):
+        done = self.run_short_of_space(*self.system, "-o", self.write("x.mtx", "old"))
+        self.assertIn("x.mtx: cannot write", done.stderr)
+        self.assertEqual(self.read("x.mtx"), "old")
+        self.assertEqual(sorted(os.listdir(self.folder)), ["a.mtx", "b.mtx", "x.mtx"])
+
+    def test_standard_output(self):
+        for words in ["-o", "-"], ["--json"], []:
+            with self.subTest(words), open(self.folder / "printed", "w") as printed:
+                done = self.run_short_of_space(*self.system, *words, stdout=printed)
+                self.assertIn("standard output: cannot write", done.stderr)
+
+
+class Report(SaddleTest):
+    def test_lines(self):
+        done = self.run_command(*self.system, "--device=cpu")
+        labels = [line.split()[0] for line in done.stdout.splitlines()]
+        wanted = "Matrix Size Analyze Factor Solve Inertia Fill GPU Memory Error"
+        self.assertEqual(labels, wanted.split())
+        self.assertIn("4 unknowns, 7 entries", done.stdout)
+        self.assertIn("3 positive, 1 negative, 0 zero", done.stdout)
+        self.assertNotRegex(done.stdout, r"\bnan\b")
+        self.assertEqual(done.stderr, "")
+
+    def test_owns_up_to_a_made_right_side(self):
+        self.assertIn("pseudo-random", self.run_command("a.mtx").stdout)
+        self.assertIn("pseudo-random", self.run_command("a.mtx", "--json").stderr)
+
+    def test_analysis_alone(self):
+        report = self.run_command("--example=poisson2d:0.03", "--analyze-only").stdout
+        self.assertIn("1,089 unknowns", report)
+        self.assertIn("Predicted", report)
+        self.assertNotIn("Inertia", report)
+
+
+class Json(SaddleTest):
+    def test_statistics(self):
+        said = self.run_json(*self.system, "--device=cpu")
+        exact = {"status": "ok", "message": "", "n": 4, "entries": 7, "gpu_fronts": 0}
+        exact.update(positive=3, negative=1, zero=0, determinant_sign=-1)
+        self.assertEqual({key: said[key] for key in exact}, exact)
+        self.assertAlmostEqual(said["log_abs_determinant"], math.log(209))
+        self.assertLessEqual(said["backward_error"], 1e-14)
+        self.assertNotIn("solution_error", said)
+
+    def test_error_in_a_known_solution(self):
+        for content in coordinate(SADDLE), array(SADDLE):
+            self.assertLess(self.run_json(self.write("a.mtx", content))["solution_error"], 1e-13)
+
+    def test_only_what_the_run_produced(self):
+        said = self.run_json(*self.system, "--analyze-only")
+        self.assertGreater(said["predicted_flops"], 0)
+        self.assertNotIn("flops", said)
+        said = self.run_json(*self.system, "--refine=0")
+        self.assertEqual(said["iterations"], 0)
+        self.assertNotIn("backward_error", said)
+
+    def test_any_file_name(self):
+        text = 'a "b" \\ \t\n\x01 é € \U0001d465 '
+        broken = b"\xff\xc0\x80\xed\xa0\x80\xf4\x90\x80\x80\xe2\x82"
+        said = self.run_json(text.encode() + broken, status=2)
+        self.assertEqual(said["message"].split(": ")[0], text + "\ufffd" * len(broken))
