@@ -1,0 +1,97 @@
+/* What the host and the GPU agree on: how a front, its inputs and its factors lie in memory.
+ *
+ * A front is a dense symmetric matrix, of which the lower triangle is stored by columns. Its rows
+ * come in three runs, and the first two are its candidates for elimination:
+ *
+ *     own pivots | pivots delayed by its children, child by child | border
+ *
+ * Arrays of scalars are `void *` here, since only the kernels know their type. */
+#ifndef KERNELS_FRONT_H
+#define KERNELS_FRONT_H
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define HOST_AND_DEVICE static inline __host__ __device__
+#else
+#define HOST_AND_DEVICE static inline
+#endif
+
+typedef struct {
+    double threshold; /* u: no entry of L may exceed 1/u */
+    bool definite;    /* take the pivots in order, and stop at the first that is not positive */
+} pivot_rule;
+
+/* The candidates' columns of a front: first as assembled, then as L and D. */
+typedef struct {
+    int32_t rows, candidates;
+    int32_t pivots; /* the candidates that were eliminated; they come first */
+    int64_t ld;
+    void *l; /* rows × candidates; L's diagonal is 1, and 0 stands below it in a 2×2 block */
+    void *d; /* D(k,k) at 2k and D(k+1,k) at 2k+1, which is nonzero in a 2×2 block alone */
+    int32_t *order; /* for each candidate, the row in which it was assembled */
+} dense_front;
+
+/* The Schur complement that a front passes to its parent: delayed pivots first, then border. */
+typedef struct {
+    void *values;
+    int64_t ld;
+    int32_t delayed, border;
+    int32_t delayed_to;        /* the parent's row of the first delayed pivot */
+    const int32_t *parent_row; /* of each border row, ascending, were no pivot delayed */
+} contribution;
+
+/* The entries of A that belong to a front, by its own columns. */
+typedef struct {
+    int32_t own;
+    const int64_t *start; /* own + 1 offsets into the next two */
+    const int32_t *row;   /* in the front, were no pivot delayed */
+    const void *values;
+} front_entries;
+
+/* All that is summed into a front. */
+typedef struct {
+    front_entries entries;
+    const contribution *children;
+    int32_t child_count;
+} front_inputs;
+
+/* A column of the equilibrated matrix is null when all of it is below this. It means "zero": the
+ * margin only keeps the inverses of the other pivots finite. */
+#define NULL_COLUMN 1e-150
+
+/* Inside a diagonal block a good pivot is cheap to find, and less likely to fail in the rows below,
+ * so the search there asks for at least this threshold. */
+#define BLOCK_THRESHOLD 0.1
+
+HOST_AND_DEVICE int32_t least(int32_t a, int32_t b) { return a < b ? a : b; }
+HOST_AND_DEVICE int32_t most(int32_t a, int32_t b) { return a > b ? a : b; }
+
+HOST_AND_DEVICE int64_t round_up(int64_t value, int64_t step) {
+    return (value + step - 1) / step * step;
+}
+
+HOST_AND_DEVICE int32_t count_tiles(int32_t length, int32_t tile) {
+    return (length + tile - 1) / tile;
+}
+
+/* Long columns start on cache lines, but never a multiple of 2 KiB apart: those share cache sets.
+ */
+HOST_AND_DEVICE int64_t leading_dimension(int32_t rows) {
+    if (rows <= 128) return rows;
+    int64_t ld = round_up(rows, 8);
+    return ld % 256 ? ld : ld + 8;
+}
+
+/* Where a row from the analysis lies in a front that received `delayed` pivots. */
+HOST_AND_DEVICE int32_t shifted_row(int32_t row, int32_t own, int32_t delayed) {
+    return row < own ? row : row + delayed;
+}
+
+/* Failed candidates get another pass by panels while they are too many for the search, which is
+ * slow but complete, and the last pass changed enough to give them a chance. */
+HOST_AND_DEVICE bool worth_another_pass(int32_t failed, int32_t eliminated) {
+    return failed > 16 && eliminated > failed / 16;
+}
+
+#endif

@@ -1,0 +1,116 @@
+/* The host's table of operations. Everything that knows the scalar type is behind it.
+ * No operation allocates, and none gives other bits on another number of threads. */
+#ifndef KERNELS_HOST_H
+#define KERNELS_HOST_H
+#include "kernels/front.h"
+
+/* Who works on one front. Operations that take a team are called inside a parallel region. */
+typedef struct {
+    int size;      /* above 1, tiles become OpenMP tasks */
+    char *scratch; /* `thread_scratch_bytes` for each thread of the region */
+} host_team;
+
+/* A symmetric matrix with both triangles, by sorted rows. */
+typedef struct {
+    int32_t n;
+    int64_t *start;
+    int32_t *column;
+    void *values;
+    double *row_max, *row_sum; /* of magnitudes */
+} csr_matrix;
+
+/* Which of the caller's values make up each entry of a csr_matrix. */
+typedef struct {
+    int64_t *start; /* an entry's terms; NULL if each has exactly one */
+    int64_t *term;  /* k for the caller's value k, and ~k where that lies across the diagonal */
+    bool full;      /* both triangles are given, and their mean counts */
+} csr_sources;
+
+/* A(row, column) and A(column, row), as given; row is -1 for "none". */
+typedef struct {
+    int32_t row, column;
+    double value, mirrored;
+} unequal_pair;
+
+/* What D says about the matrix. */
+typedef struct {
+    int32_t negative, zero;
+    double log_abs_determinant; /* of the pivots that are not zero */
+} pivot_summary;
+
+/* Right-hand sides on their way through the tree. An unknown's `columns` values lie together. */
+typedef struct {
+    void *x; /* all unknowns, in the order of elimination */
+    int32_t columns;
+    int32_t first, own;     /* the front's own unknowns */
+    const int32_t *unknown; /* of each candidate */
+    const int32_t *border;  /* and of each border row */
+    void *work; /* the front's rows; after `forward`, its border holds what to pass on */
+} front_vectors;
+
+/* Right-hand sides or solutions as the caller has them: by columns, in the original order. */
+typedef struct {
+    void *values;
+    int64_t ld;
+    int32_t rows, columns;
+} dense_block;
+
+/* Row i of a dense_block is row position[i] of the factored matrix, times scale[i]. */
+typedef struct {
+    const int32_t *position;
+    const double *scale;
+} row_transform;
+
+typedef struct {
+    int64_t scalar_bytes, thread_scratch_bytes;
+    int real_bits;
+
+    /* Factoring a front. `eliminate` leaves the candidates that it delays up to date. */
+    void (*assemble)(const dense_front *front, const front_inputs *inputs, host_team team);
+    int64_t (*eliminate_scratch_bytes)(int32_t rows, int32_t candidates);
+    void (*eliminate)(dense_front *front, pivot_rule rule, void *scratch, host_team team);
+    void (*contribute)(const dense_front *front, const front_inputs *inputs,
+                       const contribution *result, host_team team);
+    pivot_summary (*summarize)(const dense_front *front);
+
+    /* Solving with a front. `forward` applies L⁻¹ and D⁻¹, and `backward` L⁻ᵀ. */
+    void (*forward)(const dense_front *front, const front_vectors *vectors,
+                    const contribution *children, int32_t child_count, host_team team);
+    void (*backward)(const dense_front *front, const front_vectors *vectors, host_team team);
+
+    /* The rest open their own parallel regions. */
+
+    /* The index of the first value that is NaN or infinite, or -1. */
+    int64_t (*find_not_finite)(const void *values, int64_t count, int threads);
+    /* Fills a's values, row_max and row_sum. Returns the pair that is furthest from symmetric,
+     * unless all agree up to rounding. */
+    unequal_pair (*load_values)(const csr_matrix *a, const csr_sources *sources, const void *values,
+                                int threads);
+    /* largest[i] = the largest magnitude in row i of S A S. */
+    void (*scaled_row_max)(const csr_matrix *a, const double *scale, double *largest, int threads);
+    /* Gathers S A S by columns: column j takes from a's row `row[j]` the entries at offset[k], for
+     * start[j] ≤ k < start[j + 1]. */
+    void (*gather_scaled)(const csr_matrix *a, const double *scale, const int32_t *row,
+                          const int64_t *start, const int32_t *offset, void *values, int threads);
+
+    /* x = P S b, and result = base + S Pᵀ x, where base may be NULL. */
+    void (*to_tree_order)(dense_block b, row_transform transform, void *x, int threads);
+    void (*from_tree_order)(const void *x, row_transform transform, const dense_block *base,
+                            dense_block result, int threads);
+    /* r = b − A x, and each column's backward error; at most HOST_MAX_COLUMNS of them. */
+    void (*residual)(const csr_matrix *a, dense_block b, dense_block x, dense_block r,
+                     double *error, int threads);
+} host_kernels;
+
+/* Right-hand sides go through the factors this many at a time: enough for matrix products to run
+ * near their peak, and few enough to keep the work vectors small beside L. */
+enum { HOST_MAX_COLUMNS = 32 };
+
+/* The kernels for real doubles, in the widest instruction set that this processor has. */
+const host_kernels *host_kernels_for_double(void);
+
+/* Keeps BLAS on the calling thread between the two calls, which may nest and overlap. */
+void blas_serial_begin(void);
+void blas_serial_end(void);
+
+#endif

@@ -1,0 +1,112 @@
+/* Sums entries of A and contributions into a front. Each tile of the front gathers what is its own,
+ * child by child, so threads never meet and the order of every sum is fixed. */
+#include "kernels/host/tiles.h"
+#include "kernels/host/variant.h"
+
+#include <string.h>
+
+enum {
+    ASSEMBLY_COLUMNS = 32,
+    /* A patch on the diagonal reaches this far above it, and should find numbers there. */
+    OVERHANG = PATCH_ROWS + PATCH_COLUMNS
+};
+
+/* How many of the child's border rows land above `row` of the analysis. */
+static int32_t rows_above(const contribution *child, int32_t row) {
+    int32_t low = 0, high = child->border;
+    if (high == 0 || child->parent_row[0] >= row) return 0;
+    if (child->parent_row[high - 1] < row) return high;
+    while (low < high) {
+        int32_t middle = (low + high) / 2;
+        if (child->parent_row[middle] < row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The child's border rows that land in `rows` of the front. */
+static span landing_in(const contribution *child, span rows, int32_t own, int32_t delayed) {
+    int32_t first = rows.first <= own ? rows.first : most(own, rows.first - delayed);
+    int32_t end = rows.end <= own ? rows.end : most(own, rows.end - delayed);
+    return (span){rows_above(child, first), rows_above(child, end)};
+}
+
+static inline void scatter_add(scalar *restrict to, int32_t shift, const int32_t *row,
+                               const scalar *restrict from, span rows) {
+#pragma GCC unroll 4
+    for (int32_t i = rows.first; i < rows.end; i++) to[row[i] + shift] += from[i];
+}
+
+void add_children(const front_inputs *inputs, int32_t delayed, span rows, span columns,
+                  scalar *target, int64_t ld, int32_t origin) {
+    const int32_t own = inputs->entries.own;
+    for (int32_t c = 0; c < inputs->child_count; c++) {
+        const contribution *child = &inputs->children[c];
+        const span across = landing_in(child, columns, own, delayed);
+        if (length(across) == 0) continue;
+        const span down = landing_in(child, rows, own, delayed);
+        const int32_t unshifted = least(rows_above(child, own), down.end);
+        for (int32_t j = across.first; j < across.end; j++) {
+            const scalar *from = child->values;
+            from += (child->delayed + j) * child->ld + child->delayed;
+            scalar *to = target + (shifted_row(child->parent_row[j], own, delayed) - origin) * ld;
+            const int32_t first = most(j, down.first);
+            scatter_add(to, -origin, child->parent_row, from, (span){first, unshifted});
+            scatter_add(to, delayed - origin, child->parent_row, from,
+                        (span){most(first, unshifted), down.end});
+        }
+    }
+}
+
+/* A delayed pivot precedes the child's border but follows the parent's own pivots, so the entries
+ * between it and those change sides of the diagonal. */
+static void add_delayed(const dense_front *front, const contribution *child, int32_t own,
+                        span columns) {
+    const int32_t delayed = front->candidates - own, unshifted = rows_above(child, own);
+    const span mirrored = landing_in(child, (span){columns.first, least(columns.end, own)}, own, 0);
+    for (int32_t k = 0; k < child->delayed; k++) {
+        const scalar *from = (const scalar *)child->values + k * child->ld;
+        const int32_t pivot = child->delayed_to + k;
+        for (int32_t i = mirrored.first; i < mirrored.end; i++)
+            column_of(front, child->parent_row[i])[pivot] += from[child->delayed + i];
+        if (pivot < columns.first || pivot >= columns.end) continue;
+        scalar *to = column_of(front, pivot);
+        for (int32_t i = k; i < child->delayed; i++) to[child->delayed_to + i] += from[i];
+        scatter_add(to, delayed, child->parent_row, from + child->delayed,
+                    (span){unshifted, child->border});
+    }
+}
+
+typedef struct {
+    const dense_front *front;
+    const front_inputs *inputs;
+} assembly;
+
+static void assemble_tile(void *context, int32_t tile) {
+    const dense_front *front = ((assembly *)context)->front;
+    const front_inputs *inputs = ((assembly *)context)->inputs;
+    const front_entries *a = &inputs->entries;
+    const scalar *values = a->values;
+    const int32_t delayed = front->candidates - a->own;
+    const span columns = piece((span){0, front->candidates}, tile, ASSEMBLY_COLUMNS);
+
+    for (int32_t j = columns.first; j < columns.end; j++) {
+        scalar *column = column_of(front, j);
+        const int32_t top = most(0, j - OVERHANG);
+        memset(column + top, 0, (front->rows - top) * sizeof(scalar));
+        front->order[j] = j;
+        if (j >= a->own) continue;
+        for (int64_t k = a->start[j]; k < a->start[j + 1]; k++)
+            column[shifted_row(a->row[k], a->own, delayed)] = values[k];
+    }
+    add_children(inputs, delayed, (span){0, front->rows}, columns, front->l, front->ld, 0);
+    for (int32_t c = 0; c < inputs->child_count; c++)
+        if (inputs->children[c].delayed) add_delayed(front, &inputs->children[c], a->own, columns);
+}
+
+void assemble_front(const dense_front *front, const front_inputs *inputs, host_team team) {
+    assembly job = {front, inputs};
+    for_each_tile(team, count_tiles(front->candidates, ASSEMBLY_COLUMNS), assemble_tile, &job);
+}

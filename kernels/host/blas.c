@@ -1,0 +1,50 @@
+/* The one file that sees BLAS. */
+#include "kernels/host/blas.h"
+
+#include "kernels/host.h"
+
+#include <pthread.h>
+#include <stddef.h>
+
+/* The Fortran interface, which every BLAS has; the last two are the lengths of the strings. */
+void dgemm_(const char *transa, const char *transb, const int *m, const int *n, const int *k,
+            const double *alpha, const double *a, const int *lda, const double *b, const int *ldb,
+            const double *beta, double *c, const int *ldc, size_t, size_t);
+
+void blas_subtract_double(product_shape shape, const double *a, const double *b, double *c) {
+    const double alpha = -1, beta = shape.overwrite ? 0 : 1;
+    const int lda = (int)shape.lda, ldb = (int)shape.ldb, ldc = (int)shape.ldc;
+    dgemm_("N", shape.transpose_b ? "T" : "N", &shape.rows, &shape.columns, &shape.depth, &alpha, a,
+           &lda, b, &ldb, &beta, c, &ldc, 1, 1);
+}
+
+/* A BLAS on OpenMP stays serial inside our parallel regions by itself. OpenBLAS on pthreads has one
+ * setting for the process: the first solver in lowers it, and the last one out restores it. */
+__attribute__((weak)) int openblas_get_parallel(void);
+__attribute__((weak)) int openblas_get_num_threads(void);
+__attribute__((weak)) void openblas_set_num_threads(int threads);
+enum { OPENBLAS_ON_PTHREADS = 1 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int users, callers_threads;
+
+static bool has_own_threads(void) {
+    return openblas_get_parallel && openblas_get_parallel() == OPENBLAS_ON_PTHREADS;
+}
+
+void blas_serial_begin(void) {
+    if (!has_own_threads()) return;
+    pthread_mutex_lock(&lock);
+    if (users++ == 0) {
+        callers_threads = openblas_get_num_threads();
+        openblas_set_num_threads(1);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void blas_serial_end(void) {
+    if (!has_own_threads()) return;
+    pthread_mutex_lock(&lock);
+    if (--users == 0) openblas_set_num_threads(callers_threads);
+    pthread_mutex_unlock(&lock);
+}

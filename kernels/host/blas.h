@@ -1,0 +1,19 @@
+/* The BLAS calls that the kernels make, one function for each scalar type. */
+#ifndef KERNELS_HOST_BLAS_H
+#define KERNELS_HOST_BLAS_H
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    int32_t rows, columns, depth;
+    int64_t lda, ldb, ldc;
+    bool transpose_b;
+    bool overwrite; /* C counts as zero, and is not read */
+} product_shape;
+
+/* C −= A B, or C −= A Bᵀ, all by columns. */
+void blas_subtract_double(product_shape shape, const double *a, const double *b, double *c);
+
+#define blas_subtract blas_subtract_double
+
+#endif

@@ -1,0 +1,117 @@
+/* The rows of a panel below its diagonal block: L₂₁ = A₂₁ L₁₁⁻ᵀ D⁻¹, and the threshold test on
+ * the result. Each strip of rows is copied once, solved in the cache and written back; the copy is
+ * what restores the columns that fail. */
+#include "kernels/host/patch.h"
+#include "kernels/host/tiles.h"
+
+enum { PANEL_TILE_ROWS = 192 };
+
+typedef struct {
+    const dense_front *front;
+    int32_t first, width; /* the columns with a pivot in the block */
+    span rows;
+    const scalar *triangle; /* L₁₁: for each PATCH_COLUMNS of its rows, those by columns */
+    const pivot_row *inverse;
+    strip *backup; /* `width` columns for each strip of rows */
+    double threshold;
+    bool *failed;
+    int32_t kept;
+} panel;
+
+static int64_t triangle_size(int32_t width) {
+    const int64_t padded = round_up(width, PATCH_COLUMNS);
+    return round_up(padded * (padded + PATCH_COLUMNS) / 2, PATCH_ROWS);
+}
+
+int64_t panel_scratch_size(int32_t rows, int32_t width) {
+    return triangle_size(width) + round_up(rows, PATCH_ROWS) * width;
+}
+
+static void pack_triangle(const dense_front *block, scalar *packed) {
+    for (int32_t first = 0; first < block->pivots; first += PATCH_COLUMNS)
+        for (int32_t k = 0; k < first + PATCH_COLUMNS; k++)
+            for (int32_t i = first; i < first + PATCH_COLUMNS; i++)
+                *packed++ = i > k && i < block->pivots ? column_of(block, k)[i] : 0;
+}
+
+/* x = a L₁₁⁻ᵀ for one strip of rows. */
+static void solve_strip(const strip *a, int32_t width, const scalar *triangle, strip *x) {
+    for (int32_t first = 0; first < width; first += PATCH_COLUMNS) {
+        strip patch[PATCH_COLUMNS];
+#pragma GCC unroll 6
+        for (int32_t j = 0; j < PATCH_COLUMNS; j++) patch[j] = a[least(first + j, width - 1)];
+        subtract_patch(patch, first, x, triangle);
+        triangle += (int64_t)first * PATCH_COLUMNS;
+#pragma GCC unroll 6
+        for (int32_t k = 0; k < PATCH_COLUMNS; k++, triangle += PATCH_COLUMNS) {
+            x[first + k] = patch[k];
+#pragma GCC unroll 6
+            for (int32_t j = k + 1; j < PATCH_COLUMNS; j++)
+                patch[j] = strip_minus(patch[j], triangle[j], patch[k]);
+        }
+    }
+}
+
+static strip *backup_of(const panel *p, int32_t row) {
+    return p->backup + (int64_t)(row - p->rows.first) / PATCH_ROWS * p->width;
+}
+
+static void solve_tile(void *context, int32_t tile) {
+    const panel *p = context;
+    const span rows = piece(p->rows, tile, PANEL_TILE_ROWS);
+    scalar *const columns = column_of(p->front, p->first);
+    const int64_t ld = p->front->ld;
+    const int32_t width = p->width;
+    _Alignas(64) strip x[PANEL_WIDTH];
+
+    for (int32_t i = rows.first; i < rows.end; i += PATCH_ROWS) {
+        const int32_t count = least(PATCH_ROWS, rows.end - i);
+        strip *a = backup_of(p, i);
+        for (int32_t k = 0; k < width; k++) a[k] = load_strip(columns + k * ld + i, count);
+        solve_strip(a, width, p->triangle, x);
+        for (int32_t k = 0; k < width; k++) {
+            const pivot_row inverse = p->inverse[k];
+            const strip l = {x[k].upper * inverse.diagonal, x[k].lower * inverse.diagonal};
+            store_strip(strip_minus(l, -inverse.beside, x[inverse.partner]), columns + k * ld + i,
+                        count);
+        }
+    }
+    if (p->threshold == 0) return;
+    for (int32_t k = 0; k < width; k++) {
+        if (p->threshold * largest_of(columns + k * ld, rows.first, rows.end) <= 1) continue;
+#pragma omp atomic write
+        p->failed[k] = true;
+    }
+}
+
+static void restore_tile(void *context, int32_t tile) {
+    const panel *p = context;
+    const span rows = piece(p->rows, tile, PANEL_TILE_ROWS);
+    for (int32_t i = rows.first; i < rows.end; i += PATCH_ROWS)
+        for (int32_t k = p->kept; k < p->width; k++)
+            store_strip(backup_of(p, i)[k], column_of(p->front, p->first + k) + i,
+                        least(PATCH_ROWS, rows.end - i));
+}
+
+int32_t finish_panel(const dense_front *front, const dense_front *block, double threshold,
+                     bool *failed, scalar *scratch, host_team team) {
+    const int32_t first = front->pivots, width = block->pivots;
+    const span rows = {first + block->rows, front->rows};
+    const int32_t tiles = count_tiles(length(rows), PANEL_TILE_ROWS);
+    for (int32_t k = 0; k < block->rows; k++) failed[k] = k >= width;
+    if (tiles == 0 || width == 0) return width;
+
+    pivot_row inverse[PANEL_WIDTH];
+    for (int32_t k = 0; k < width; k++) inverse[k] = row_of_inverse(block->d, k);
+    pack_triangle(block, scratch);
+    strip *backup = (strip *)(scratch + triangle_size(width));
+    panel p = {front, first, width, rows, scratch, inverse, backup, threshold, failed, width};
+    for_each_tile(team, tiles, solve_tile, &p);
+
+    for (int32_t k = width - 1; k >= 0; k--) {
+        failed[k] |= failed[inverse[k].partner];
+        if (failed[k]) p.kept = k;
+    }
+    if (p.kept < width) for_each_tile(team, tiles, restore_tile, &p);
+    return p.kept;
+}

@@ -1,0 +1,197 @@
+/* Forward and backward substitution with one front. The front's rows of the right-hand sides are
+ * gathered into `work`, each row's values together. The triangle is halved recursively, so that
+ * nearly all the work is products with rectangles of L, which a team shares by tiles. */
+#include "kernels/host/blas.h"
+#include "kernels/host/tiles.h"
+#include "kernels/host/variant.h"
+
+#include <string.h>
+
+enum {
+    SMALL_TRIANGLE = 8,
+    FORWARD_TILE_ROWS = 512,
+    BACKWARD_TILE_COLUMNS = 64,
+    SHARED_LEAST_WORK = 1 << 16, /* multiplications; below it, waking the team takes longer */
+    BLAS_LEAST_WORK = 1 << 13
+};
+
+/* A rectangle of L between two runs of the work rows. */
+typedef struct {
+    const dense_front *front;
+    scalar *work;
+    int32_t width; /* right-hand sides */
+    span rows, pivots;
+} rectangle;
+
+static scalar *work_row(const rectangle *r, int32_t i) { return r->work + (int64_t)i * r->width; }
+
+static int64_t multiplications(const rectangle *r) {
+    return (int64_t)length(r->rows) * length(r->pivots) * r->width;
+}
+
+/* to −= Σₖ factor[k stride] from[k], over rows `from[k]` of `width` scalars that lie ld apart. */
+static inline void subtract_rows(scalar *restrict to, int32_t width, const scalar *restrict from,
+                                 int64_t ld, const scalar *factor, int64_t stride, int32_t count) {
+    int32_t k = 0;
+    for (; k + 4 <= count; k += 4, from += 4 * ld, factor += 4 * stride) {
+        const scalar a = factor[0], b = factor[stride];
+        const scalar c = factor[2 * stride], d = factor[3 * stride];
+        for (int32_t i = 0; i < width; i++)
+            to[i] -= a * from[i] + b * from[ld + i] + c * from[2 * ld + i] + d * from[3 * ld + i];
+    }
+    for (; k < count; k++, from += ld, factor += stride)
+        for (int32_t i = 0; i < width; i++) to[i] -= *factor * from[i];
+}
+
+/* y −= Lᵀ x, four columns at a time, which keeps four streams from memory in flight. */
+static void subtract_dots(scalar *y, const scalar *l, int64_t ld, int32_t rows, int32_t columns,
+                          const scalar *x) {
+    for (int32_t k = 0; k < columns; k += 4) {
+        const int32_t last = columns - 1;
+        const scalar *l0 = l + k * ld, *l1 = l + least(k + 1, last) * ld;
+        const scalar *l2 = l + least(k + 2, last) * ld, *l3 = l + least(k + 3, last) * ld;
+        scalar a = 0, b = 0, c = 0, d = 0;
+#pragma omp simd reduction(+ : a, b, c, d)
+        for (int32_t i = 0; i < rows; i++)
+            a += l0[i] * x[i], b += l1[i] * x[i], c += l2[i] * x[i], d += l3[i] * x[i];
+        const scalar sums[4] = {a, b, c, d};
+        for (int32_t j = k; j < least(k + 4, columns); j++) y[j] -= sums[j - k];
+    }
+}
+
+/* work(rows) −= L(rows, pivots) work(pivots) */
+static void forward_tile(void *context, int32_t tile) {
+    rectangle r = *(rectangle *)context;
+    r.rows = piece(r.rows, tile, FORWARD_TILE_ROWS);
+    const int32_t rows = length(r.rows), depth = length(r.pivots), width = r.width;
+    const int64_t ld = r.front->ld;
+    const scalar *l = column_of(r.front, r.pivots.first) + r.rows.first;
+    scalar *from = work_row(&r, r.pivots.first), *to = work_row(&r, r.rows.first);
+    if (width == 1)
+        subtract_rows(to, rows, l, ld, from, 1, depth);
+    else if (multiplications(&r) >= BLAS_LEAST_WORK)
+        blas_subtract((product_shape){width, rows, depth, width, ld, width, true, false}, from, l,
+                      to);
+    else
+        for (int32_t i = 0; i < rows; i++, to += width)
+            subtract_rows(to, width, from, width, l + i, ld, depth);
+}
+
+/* work(pivots) −= L(rows, pivots)ᵀ work(rows) */
+static void backward_tile(void *context, int32_t tile) {
+    rectangle r = *(rectangle *)context;
+    r.pivots = piece(r.pivots, tile, BACKWARD_TILE_COLUMNS);
+    const int32_t depth = length(r.rows), columns = length(r.pivots), width = r.width;
+    const int64_t ld = r.front->ld;
+    const scalar *l = column_of(r.front, r.pivots.first) + r.rows.first;
+    scalar *from = work_row(&r, r.rows.first), *to = work_row(&r, r.pivots.first);
+    if (width == 1)
+        subtract_dots(to, l, ld, depth, columns, from);
+    else if (multiplications(&r) >= BLAS_LEAST_WORK)
+        blas_subtract((product_shape){width, columns, depth, width, ld, width, false, false}, from,
+                      l, to);
+    else
+        for (int32_t k = 0; k < columns; k++, to += width)
+            subtract_rows(to, width, from, width, l + k * ld, 1, depth);
+}
+
+static void multiply(rectangle r, span rows, span pivots, bool forward, host_team team) {
+    r.rows = rows, r.pivots = pivots;
+    if (multiplications(&r) == 0) return;
+    if (multiplications(&r) < SHARED_LEAST_WORK) team.size = 1;
+    if (forward)
+        for_each_tile(team, count_tiles(length(rows), FORWARD_TILE_ROWS), forward_tile, &r);
+    else
+        for_each_tile(team, count_tiles(length(pivots), BACKWARD_TILE_COLUMNS), backward_tile, &r);
+}
+
+static int32_t middle_of(span s) {
+    return s.first + (int32_t)round_up(length(s) / 2, SMALL_TRIANGLE);
+}
+
+static void forward_triangle(const rectangle *r, span s, host_team team) {
+    if (length(s) <= SMALL_TRIANGLE) {
+        for (int32_t i = s.first + 1; i < s.end; i++)
+            subtract_rows(work_row(r, i), r->width, work_row(r, s.first), r->width,
+                          column_of(r->front, s.first) + i, r->front->ld, i - s.first);
+        return;
+    }
+    const span upper = {s.first, middle_of(s)}, lower = {upper.end, s.end};
+    forward_triangle(r, upper, team);
+    multiply(*r, lower, upper, true, team);
+    forward_triangle(r, lower, team);
+}
+
+static void backward_triangle(const rectangle *r, span s, host_team team) {
+    if (length(s) <= SMALL_TRIANGLE) {
+        for (int32_t k = s.end - 2; k >= s.first; k--)
+            subtract_rows(work_row(r, k), r->width, work_row(r, k + 1), r->width,
+                          column_of(r->front, k) + k + 1, 1, s.end - k - 1);
+        return;
+    }
+    const span upper = {s.first, middle_of(s)}, lower = {upper.end, s.end};
+    backward_triangle(r, lower, team);
+    multiply(*r, lower, upper, false, team);
+    backward_triangle(r, upper, team);
+}
+
+static scalar *x_row(const front_vectors *v, int32_t unknown) {
+    return (scalar *)v->x + (int64_t)unknown * v->columns;
+}
+
+static inline void copy_row(scalar *restrict to, const scalar *restrict from, int32_t width) {
+    if (width == 1)
+        *to = *from;
+    else
+        memcpy(to, from, width * sizeof(scalar));
+}
+
+/* A child's border goes to x where the front owns the unknown, and else to the front's border. */
+static void add_child(const front_vectors *v, scalar *border, const contribution *child) {
+    const scalar *from = child->values;
+    for (int32_t i = 0; i < child->border; i++, from += v->columns) {
+        const int32_t row = child->parent_row[i];
+        scalar *to =
+            row < v->own ? x_row(v, v->first + row) : border + (int64_t)(row - v->own) * v->columns;
+        for (int32_t c = 0; c < v->columns; c++) to[c] += from[c];
+    }
+}
+
+void solve_forward(const dense_front *front, const front_vectors *v, const contribution *children,
+                   int32_t child_count, host_team team) {
+    const rectangle r = {.front = front, .work = v->work, .width = v->columns};
+    const span pivots = {0, front->pivots};
+    scalar *border = work_row(&r, front->candidates);
+    memset(border, 0, (work_row(&r, front->rows) - border) * sizeof(scalar));
+    for (int32_t c = 0; c < child_count; c++) add_child(v, border, &children[c]);
+    for (int32_t i = 0; i < front->candidates; i++)
+        copy_row(work_row(&r, i), x_row(v, v->unknown[i]), r.width);
+
+    forward_triangle(&r, pivots, team);
+    multiply(r, (span){pivots.end, front->rows}, pivots, true, team);
+
+    for (int32_t k = 0; k < pivots.end; k++) {
+        const pivot_row inverse = row_of_inverse(front->d, k);
+        const scalar *y = work_row(&r, k), *partner = work_row(&r, inverse.partner);
+        scalar *x = x_row(v, v->unknown[k]);
+        for (int32_t c = 0; c < r.width; c++)
+            x[c] = y[c] * inverse.diagonal + partner[c] * inverse.beside;
+    }
+    for (int32_t i = pivots.end; i < front->candidates; i++)
+        copy_row(x_row(v, v->unknown[i]), work_row(&r, i), r.width);
+}
+
+void solve_backward(const dense_front *front, const front_vectors *v, host_team team) {
+    const rectangle r = {.front = front, .work = v->work, .width = v->columns};
+    const span pivots = {0, front->pivots};
+    for (int32_t i = 0; i < front->candidates; i++)
+        copy_row(work_row(&r, i), x_row(v, v->unknown[i]), r.width);
+    for (int32_t i = front->candidates; i < front->rows; i++)
+        copy_row(work_row(&r, i), x_row(v, v->border[i - front->candidates]), r.width);
+
+    multiply(r, (span){pivots.end, front->rows}, pivots, false, team);
+    backward_triangle(&r, pivots, team);
+
+    for (int32_t k = 0; k < pivots.end; k++)
+        copy_row(x_row(v, v->unknown[k]), work_row(&r, k), r.width);
+}

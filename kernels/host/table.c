@@ -1,0 +1,24 @@
+/* The table of one variant. */
+#include "kernels/host/variant.h"
+
+enum { PACKED_TILE = TILE_COLUMNS * TILE_DEPTH };
+
+const host_kernels OF_VARIANT(kernels) = {
+    .scalar_bytes = sizeof(scalar),
+    .thread_scratch_bytes = PACKED_TILE * sizeof(scalar),
+    .real_bits = 8 * sizeof(real),
+    .assemble = assemble_front,
+    .eliminate_scratch_bytes = scratch_to_eliminate,
+    .eliminate = eliminate_front,
+    .contribute = form_contribution,
+    .summarize = summarize_pivots,
+    .forward = solve_forward,
+    .backward = solve_backward,
+    .find_not_finite = first_not_finite,
+    .load_values = load_matrix,
+    .scaled_row_max = find_scaled_maxima,
+    .gather_scaled = gather_scaled_columns,
+    .to_tree_order = permute_in,
+    .from_tree_order = permute_out,
+    .residual = compute_residual,
+};

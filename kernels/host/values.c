@@ -1,0 +1,108 @@
+/* The values of the sparse matrix: from the caller's array to the rows of A, and on to the fronts.
+ */
+#include "kernels/host/variant.h"
+
+/* How far, in roundings of the largest entry of their rows, A(i,j) and A(j,i) may differ. */
+enum { SYMMETRY_ROUNDINGS = 128, ROWS_A_CHUNK = 512 };
+
+int64_t first_not_finite(const void *values, int64_t count, int threads) {
+    const scalar *value = values;
+    int64_t found = 0;
+#pragma omp parallel for simd num_threads(threads) reduction(+ : found)
+    for (int64_t k = 0; k < count; k++) found += !(magnitude(value[k]) <= DBL_MAX);
+    for (int64_t k = 0; found; k++)
+        if (!isfinite(magnitude(value[k]))) return k;
+    return -1;
+}
+
+/* What the caller gave for one entry, on its own side of the diagonal and on the other. */
+typedef struct {
+    scalar direct, mirrored;
+} two_sides;
+
+static inline two_sides sum_terms(const csr_sources *sources, const scalar *values, int64_t entry) {
+    two_sides sum = {0, 0};
+    const int64_t first = sources->start ? sources->start[entry] : entry;
+    const int64_t end = sources->start ? sources->start[entry + 1] : entry + 1;
+    for (int64_t t = first; t < end; t++) {
+        const int64_t k = sources->term[t];
+        if (k >= 0)
+            sum.direct += values[k];
+        else
+            sum.mirrored += values[~k];
+    }
+    return sum;
+}
+
+/* Returns true if the row's own size does not excuse the differences from its column. */
+static bool load_row(const csr_matrix *a, const csr_sources *sources, const scalar *values,
+                     int32_t i) {
+    real largest = 0, difference = 0;
+    double sum = 0;
+    for (int64_t p = a->start[i]; p < a->start[i + 1]; p++) {
+        const two_sides given = sum_terms(sources, values, p);
+        scalar value = given.direct + given.mirrored;
+        if (sources->full && a->column[p] != i) {
+            value = given.direct / 2 + given.mirrored / 2;
+            difference = larger(difference, magnitude(given.direct - given.mirrored));
+        }
+        ((scalar *)a->values)[p] = value;
+        largest = larger(largest, magnitude(value));
+        sum += magnitude(value);
+    }
+    a->row_max[i] = largest;
+    a->row_sum[i] = sum;
+    return difference > SYMMETRY_ROUNDINGS * REAL_EPSILON * largest;
+}
+
+static unequal_pair worst_pair(const csr_matrix *a, const csr_sources *sources,
+                               const scalar *values) {
+    unequal_pair worst = {.row = -1};
+    double worst_share = SYMMETRY_ROUNDINGS * REAL_EPSILON;
+    for (int32_t i = 0; i < a->n; i++)
+        for (int64_t p = a->start[i]; p < a->start[i + 1] && a->column[p] < i; p++) {
+            const int32_t j = a->column[p];
+            const two_sides given = sum_terms(sources, values, p);
+            const double difference = magnitude(given.direct - given.mirrored);
+            const double size = fmax(fmax(a->row_max[i], a->row_max[j]), magnitude(given.direct));
+            if (!(difference > worst_share * size)) continue;
+            worst_share = difference / size;
+            worst = (unequal_pair){i, j, real_part(given.direct), real_part(given.mirrored)};
+        }
+    return worst;
+}
+
+unequal_pair load_matrix(const csr_matrix *a, const csr_sources *sources, const void *values,
+                         int threads) {
+    bool doubtful = false;
+#pragma omp parallel for num_threads(threads) schedule(dynamic, ROWS_A_CHUNK)                      \
+    reduction(|                                                                                    \
+              : doubtful)
+    for (int32_t i = 0; i < a->n; i++) doubtful |= load_row(a, sources, values, i);
+    return doubtful ? worst_pair(a, sources, values) : (unequal_pair){.row = -1};
+}
+
+void find_scaled_maxima(const csr_matrix *a, const double *scale, double *largest, int threads) {
+    const scalar *values = a->values;
+#pragma omp parallel for num_threads(threads) schedule(dynamic, ROWS_A_CHUNK)
+    for (int32_t i = 0; i < a->n; i++) {
+        double found = 0;
+        for (int64_t p = a->start[i]; p < a->start[i + 1]; p++)
+            found = larger(magnitude(values[p]) * scale[a->column[p]], found);
+        largest[i] = found * scale[i];
+    }
+}
+
+void gather_scaled_columns(const csr_matrix *a, const double *scale, const int32_t *row,
+                           const int64_t *start, const int32_t *offset, void *values, int threads) {
+    const scalar *from = a->values;
+    scalar *to = values;
+#pragma omp parallel for num_threads(threads) schedule(dynamic, ROWS_A_CHUNK)
+    for (int32_t j = 0; j < a->n; j++) {
+        const int32_t i = row[j];
+        for (int64_t k = start[j]; k < start[j + 1]; k++) {
+            const int64_t p = a->start[i] + offset[k];
+            to[k] = from[p] * scale[i] * scale[a->column[p]];
+        }
+    }
+}

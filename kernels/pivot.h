@@ -1,0 +1,57 @@
+/* The arithmetic of 1×1 and 2×2 pivots, for host and GPU: the threshold tests, D and its inverse.
+ */
+#ifndef KERNELS_PIVOT_H
+#define KERNELS_PIVOT_H
+#include "kernels/scalar.h"
+
+/* The pivot is [a b; b c]. All are magnitudes, and all but b are divided by |b|, so that no product
+ * overflows. `beside_*` is the largest entry of that column outside the pivot. */
+typedef struct {
+    double a, c, determinant, beside_a, beside_c;
+} pair_magnitudes;
+
+/* True if the determinant did not cancel and |pivot⁻¹| beside ≤ 1/u. False for any NaN. */
+HOST_AND_DEVICE bool pair_passes(pair_magnitudes pair, double u) {
+    return pair.determinant >= 0.5 && pair.determinant >= 0.5 * pair.a * pair.c &&
+           pair.determinant < 1 / NULL_COLUMN &&
+           u * (pair.c * pair.beside_a + pair.beside_c) <= pair.determinant &&
+           u * (pair.beside_a + pair.a * pair.beside_c) <= pair.determinant;
+}
+
+/* True if a 1×1 pivot of this magnitude may divide a column whose largest entry is `beside`. */
+HOST_AND_DEVICE bool single_passes(double pivot, double beside, double u) {
+    return pivot >= NULL_COLUMN && pivot < 1 / NULL_COLUMN && u * beside <= pivot;
+}
+
+/* Row k of D or of D⁻¹: `diagonal` in column k, and `beside` in column `partner`. */
+typedef struct {
+    scalar diagonal, beside;
+    int32_t partner; /* k itself for a 1×1 pivot */
+} pivot_row;
+
+HOST_AND_DEVICE pivot_row row_of_d(const scalar *d, int32_t k) {
+    const scalar *pivot = d + 2 * (int64_t)k;
+    if (pivot[1] != 0) return (pivot_row){pivot[0], pivot[1], k + 1};
+    if (k > 0 && pivot[-1] != 0) return (pivot_row){pivot[0], pivot[-1], k - 1};
+    return (pivot_row){pivot[0], 0, k};
+}
+
+/* A null pivot's inverse is zero, which picks one solution of a singular system. */
+HOST_AND_DEVICE pivot_row inverse_of_single(scalar pivot, int32_t k) {
+    return (pivot_row){pivot == 0 ? 0 : 1 / pivot, 0, k};
+}
+
+/* The first row of [own beside; beside other]⁻¹. */
+HOST_AND_DEVICE pivot_row inverse_of_pair(scalar beside, scalar own, scalar other,
+                                          int32_t partner) {
+    const scalar ratio = other / beside, divisor = ratio * own - beside;
+    return (pivot_row){ratio / divisor, -1 / divisor, partner};
+}
+
+HOST_AND_DEVICE pivot_row row_of_inverse(const scalar *d, int32_t k) {
+    const pivot_row row = row_of_d(d, k);
+    if (row.partner == k) return inverse_of_single(row.diagonal, k);
+    return inverse_of_pair(row.beside, row.diagonal, d[2 * (int64_t)row.partner], row.partner);
+}
+
+#endif

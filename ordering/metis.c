@@ -1,0 +1,72 @@
+/* The one file that sees METIS. */
+#include "ordering/ordering.h"
+
+#include <metis.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+
+/* METIS reseeds libc's generator and draws from it, and replaces two signal handlers without
+ * putting their flags back. So calls take turns, each on a generator of its own. */
+static int call_metis(idx_t vertices, idx_t *start, idx_t *neighbour, idx_t *weight, idx_t *order,
+                      idx_t *position) {
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    static int32_t generator[32];
+    idx_t options[METIS_NOPTIONS];
+    METIS_SetDefaultOptions(options);
+    options[METIS_OPTION_COMPRESS] = 0; /* twins are merged already */
+
+    pthread_mutex_lock(&turn);
+    struct sigaction on_abort, on_terminate;
+    sigaction(SIGABRT, NULL, &on_abort);
+    sigaction(SIGTERM, NULL, &on_terminate);
+    char *callers_generator = initstate(1, (char *)generator, sizeof generator);
+
+    int status = METIS_NodeND(&vertices, start, neighbour, weight, options, order, position);
+
+    setstate(callers_generator);
+    sigaction(SIGTERM, &on_terminate, NULL);
+    sigaction(SIGABRT, &on_abort, NULL);
+    pthread_mutex_unlock(&turn);
+    return status;
+}
+
+static int has_edges(const graph *g, int32_t v) {
+    const int64_t degree = g->start[v + 1] - g->start[v];
+    return degree > 1 || (degree == 1 && g->neighbour[g->start[v]] != v);
+}
+
+ordering_status order_by_metis(const graph *g, int32_t *order) {
+    const int64_t n = g->vertices, edges = g->start[n];
+    if (edges > IDX_MAX) return ORDERING_TOO_LARGE;
+    idx_t *start = malloc((6 * n + 1 + edges) * sizeof *start);
+    if (!start) return ORDERING_NO_MEMORY;
+    idx_t *weight = start + n + 1, *vertex = weight + n, *renumbered = vertex + n;
+    idx_t *found = renumbered + n, *position = found + n, *neighbour = position + n;
+
+    /* Vertices without an edge cause no fill and only slow METIS down: they go first, as they are.
+     */
+    idx_t count = 0, placed = 0;
+    for (int32_t v = 0; v < n; v++) {
+        renumbered[v] = count;
+        if (has_edges(g, v))
+            vertex[count++] = v;
+        else
+            order[placed++] = v;
+    }
+    start[0] = 0;
+    for (idx_t k = 0; k < count; k++) {
+        const idx_t v = vertex[k];
+        weight[k] = g->weight[v];
+        start[k + 1] = start[k];
+        for (int64_t p = g->start[v]; p < g->start[v + 1]; p++)
+            if (g->neighbour[p] != v) neighbour[start[k + 1]++] = renumbered[g->neighbour[p]];
+    }
+
+    const int status =
+        count ? call_metis(count, start, neighbour, weight, found, position) : METIS_OK;
+    for (idx_t k = 0; status == METIS_OK && k < count; k++)
+        order[placed + k] = (int32_t)vertex[found[k]];
+    free(start);
+    return status == METIS_OK ? ORDERING_OK : ORDERING_NO_MEMORY;
+}
