@@ -1,0 +1,74 @@
+cmake_minimum_required(VERSION 3.18)
+project(mfsolve VERSION 0.1.0 LANGUAGES C)
+
+set(MFSOLVE_CUDA AUTO CACHE STRING "Build the CUDA module: AUTO (where nvcc is found), ON or OFF")
+option(MFSOLVE_WERROR "Make the compiler's warnings errors" OFF)
+option(MFSOLVE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Where the libraries go, under the prefix")
+include(GNUInstallDirs)
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+
+set(c_flags -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+            -Wno-missing-field-initializers -Wstrict-prototypes)
+if(MFSOLVE_WERROR)
+  list(APPEND c_flags -Werror)
+endif()
+if(MFSOLVE_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  list(APPEND c_flags ${sanitizers} -O2 -g -fno-omit-frame-pointer)
+  add_link_options(${sanitizers})
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_flags}>")
+
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+find_package(BLAS REQUIRED)
+find_package(METIS REQUIRED)
+
+# What every part of the library is compiled and linked with.
+add_library(mfsolve_internal INTERFACE)
+target_include_directories(mfsolve_internal INTERFACE . include)
+target_compile_definitions(mfsolve_internal INTERFACE _GNU_SOURCE)
+target_compile_options(mfsolve_internal INTERFACE -fno-semantic-interposition -fno-math-errno)
+target_link_libraries(mfsolve_internal INTERFACE OpenMP::OpenMP_C Threads::Threads BLAS::BLAS
+                                                 METIS::METIS m)
+
+add_subdirectory(kernels)
+
+# All of the library but its way to the GPU, which the tests replace.
+add_library(mfsolve_core OBJECT
+  ordering/metis.c ordering/twins.c
+  lib/api.c lib/options.c lib/statistics.c lib/runtime.c lib/memory.c lib/pool.c
+  lib/import_pattern.c lib/import_values.c lib/equilibrate.c
+  lib/analyze.c lib/merge_twins.c lib/elimination_tree.c lib/supernodes.c lib/fronts.c
+  lib/schedule.c lib/walk.c lib/waves.c lib/placement.c lib/gpu_link.c lib/gpu_staging.c
+  lib/factors.c lib/factor.c lib/factor_host.c lib/factor_gpu.c lib/wave_setup.c
+  lib/substitute.c lib/solve.c)
+target_compile_definitions(mfsolve_core PRIVATE MFSOLVE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mfsolve_core PRIVATE mfsolve_internal)
+set(MFSOLVE_OBJECTS $<TARGET_OBJECTS:mfsolve_core> ${MFSOLVE_HOST_KERNELS})
+
+add_library(mfsolve SHARED lib/gpu_module.c ${MFSOLVE_OBJECTS})
+target_include_directories(mfsolve PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(mfsolve PRIVATE mfsolve_internal ${CMAKE_DL_LIBS})
+target_link_options(mfsolve PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/lib/exports.map)
+set_target_properties(mfsolve PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+                                         INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS mfsolve LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(FILES include/mfsolve.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+
+add_subdirectory(tools)
+
+option(MFSOLVE_TESTS "Build the tests" ON)
+if(MFSOLVE_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,49 @@
+# The CUDA code is a module of its own, which the library loads from its folder on first need.
+if(MFSOLVE_CUDA STREQUAL AUTO)
+  include(CheckLanguage)
+  if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+    find_program(MFSOLVE_NVCC nvcc PATHS /usr/local/cuda/bin)
+    if(MFSOLVE_NVCC)
+      set(ENV{CUDACXX} ${MFSOLVE_NVCC})
+    endif()
+  endif()
+  check_language(CUDA)
+  if(NOT CMAKE_CUDA_COMPILER)
+    message(STATUS "No working nvcc: building without the GPU")
+    return()
+  endif()
+  if(NOT CMAKE_CUDA_HOST_COMPILER)
+    unset(CMAKE_CUDA_HOST_COMPILER CACHE)
+  endif()
+endif()
+
+if(CMAKE_CUDA_ARCHITECTURES OR DEFINED ENV{CUDAARCHS})
+  set(architectures_are_given ON)
+endif()
+enable_language(CUDA)
+find_package(CUDAToolkit 11.0 REQUIRED)
+
+add_library(mfsolve_cuda MODULE device.cu assemble.cu panels.cu products.cu)
+target_include_directories(mfsolve_cuda PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(mfsolve_cuda PRIVATE CUDA::cublas ${CMAKE_DL_LIBS})
+target_link_options(mfsolve_cuda PRIVATE
+                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/lib/exports.map)
+target_compile_options(mfsolve_cuda PRIVATE -lineinfo -Xcompiler=-Wall,-Wextra,-Wshadow
+                       "$<$<BOOL:${MFSOLVE_WERROR}>:-Werror=all-warnings;-Xcompiler=-Werror>")
+set_target_properties(mfsolve_cuda PROPERTIES
+  CUDA_STANDARD 17
+  CUDA_RUNTIME_LIBRARY Static
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+  INSTALL_RPATH_USE_LINK_PATH ON)
+
+# One for each way to multiply in tile.cuh; the driver compiles the last for later cards.
+if(NOT architectures_are_given)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 11.8)
+    set_target_properties(mfsolve_cuda PROPERTIES CUDA_ARCHITECTURES "70-real;80")
+  elseif(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.8)
+    set_target_properties(mfsolve_cuda PROPERTIES CUDA_ARCHITECTURES "70-real;80-real;90")
+  else()
+    set_target_properties(mfsolve_cuda PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;90")
+  endif()
+endif()
+install(TARGETS mfsolve_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

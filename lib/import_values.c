@@ -1,0 +1,36 @@
+/* Takes new values for an imported pattern, and says where they are at fault. */
+#include "lib/sparse.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* Only the sources remember where the caller's value k lies. */
+static mf_status report_not_finite(runtime *run, const sparse_matrix *a, int64_t k) {
+    int64_t term = 0;
+    while (a->sources.term[term] != k) term++;
+    int64_t entry = a->sources.start ? 0 : term;
+    while (a->sources.start && a->sources.start[entry + 1] <= term) entry++;
+    int32_t row = 0;
+    while (a->csr.start[row + 1] <= entry) row++;
+    return report(run, MF_BAD_INPUT,
+                  "the value of entry %" PRId64 " (row %d, column %d) is NaN or infinite",
+                  k + a->base, row + a->base, a->csr.column[entry] + a->base);
+}
+
+mf_status import_values(runtime *run, const void *values, sparse_matrix *a) {
+    const int threads = threads_for(run, (double)a->given_entries);
+    const int64_t k = run->kernels->find_not_finite(values, a->given_entries, threads);
+    if (k >= 0) return report_not_finite(run, a, k);
+
+    const unequal_pair pair = run->kernels->load_values(&a->csr, &a->sources, values, threads);
+    const int32_t i = pair.row + a->base, j = pair.column + a->base;
+    if (pair.row >= 0)
+        return report(run, MF_BAD_INPUT,
+                      "the matrix is not symmetric: A(%d,%d) is %.17g but A(%d,%d) is %.17g", i, j,
+                      pair.value, j, i, pair.mirrored);
+    for (int32_t row = 0; row < a->csr.n; row++)
+        if (isinf(a->csr.row_max[row]) || isnan(a->csr.row_sum[row]))
+            return report(run, MF_BAD_INPUT, "the sum of duplicate entries in row %d overflows",
+                          row + a->base);
+    return MF_OK;
+}

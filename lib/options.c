@@ -1,0 +1,146 @@
+#include "lib/options.h"
+
+#include <float.h>
+#include <locale.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { CHOICE, WHOLE_NUMBER, NUMBER } option_kind;
+
+typedef struct {
+    mf_description description;
+    option_kind kind;
+    double preset, least, most; /* a number whose preset is AUTOMATIC also takes "auto" */
+} option_rule;
+
+static const option_rule rules[OPTION_COUNT] = {
+    [OPTION_DEVICE] = {{"device", "auto|cpu|gpu",
+                        "where to factor; auto takes the GPU where one works and pays"},
+                       CHOICE},
+    [OPTION_GPU_DEVICE] = {{"gpu_device", "auto|NUMBER",
+                            "which GPU; auto is the calling thread's current one"},
+                           WHOLE_NUMBER,
+                           AUTOMATIC,
+                           0,
+                           1 << 16},
+    [OPTION_THREADS] = {{"threads", "0|COUNT", "host threads; 0 is OpenMP's own number"},
+                        WHOLE_NUMBER,
+                        0,
+                        0,
+                        1024},
+    [OPTION_GPU_THRESHOLD] = {{"gpu_threshold", "auto|FLOPS",
+                               "fronts of at least this many flops go to the GPU; 0 sends all"},
+                              NUMBER,
+                              AUTOMATIC,
+                              0,
+                              DBL_MAX},
+    [OPTION_ORDERING] = {{"ordering", "auto|metis|natural", "the fill-reducing ordering"}, CHOICE},
+    [OPTION_DEFINITE] = {{"definite", "auto|yes|no",
+                          "yes skips the pivot search, and fails on a pivot that is not positive"},
+                         CHOICE},
+    [OPTION_PIVOT_THRESHOLD] = {{"pivot_threshold", "0.01|NUMBER",
+                                 "from 0 to 0.5; higher is more stable, and delays more pivots"},
+                                NUMBER,
+                                0.01,
+                                0,
+                                0.5},
+    [OPTION_TOLERANCE] = {{"tolerance", "1e-14|NUMBER",
+                           "the backward error that a solve must reach"},
+                          NUMBER,
+                          1e-14,
+                          0,
+                          DBL_MAX},
+    [OPTION_REFINE] = {{"refine", "auto|COUNT",
+                        "the most refinement steps; 0 also skips the check of the residual"},
+                       WHOLE_NUMBER,
+                       AUTOMATIC,
+                       0,
+                       INT32_MAX},
+};
+
+const mf_description *mf_describe_option(int index) {
+    return index >= 0 && index < OPTION_COUNT ? &rules[index].description : NULL;
+}
+
+options default_options(void) {
+    options settings;
+    for (int k = 0; k < OPTION_COUNT; k++) settings.value[k] = rules[k].preset;
+    return settings;
+}
+
+/* The place of `text` among "a|b|c", or NaN. */
+static double parse_choice(const char *words, const char *text) {
+    for (int place = 0; *words; place++) {
+        const size_t length = strcspn(words, "|");
+        if (length == strlen(text) && strncmp(words, text, length) == 0) return place;
+        words += length + (words[length] == '|');
+    }
+    return NAN;
+}
+
+/* With a decimal point whatever the caller's locale; NaN if it is no number. */
+static double parse_number(const char *text) {
+    const locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
+    if (!plain) return NAN;
+    char *end;
+    const double number = strtod_l(text, &end, plain);
+    freelocale(plain);
+    return end > text && *end == '\0' ? number : NAN;
+}
+
+static double parse(const option_rule *rule, const char *text) {
+    if (rule->kind == CHOICE) return parse_choice(rule->description.values, text);
+    if (rule->preset == AUTOMATIC && strcmp(text, "auto") == 0) return AUTOMATIC;
+    const double number = parse_number(text);
+    if (rule->kind == WHOLE_NUMBER && number != floor(number)) return NAN;
+    return number >= rule->least && number <= rule->most ? number : NAN;
+}
+
+static mf_status refuse(runtime *run, const option_rule *rule, const char *text) {
+    const char *name = rule->description.name;
+    if (rule->kind == CHOICE)
+        return report(run, MF_BAD_CALL, "option %s takes one of %s, not \"%.100s\"", name,
+                      rule->description.values, text);
+    char range[40] = "up";
+    if (rule->most < INT32_MAX) snprintf(range, sizeof range, "to %g", rule->most);
+    return report(run, MF_BAD_CALL, "option %s takes %sa %snumber from %g %s, not \"%.100s\"", name,
+                  rule->preset == AUTOMATIC ? "auto or " : "",
+                  rule->kind == WHOLE_NUMBER ? "whole " : "", rule->least, range, text);
+}
+
+/* '-' stands for '_', as on the command line. */
+static bool is_named(const option_rule *rule, const char *name) {
+    const char *own = rule->description.name;
+    while (*own && *own == (*name == '-' ? '_' : *name)) own++, name++;
+    return !*own && !*name;
+}
+
+mf_status set_option(runtime *run, options *settings, const char *name, const char *text) {
+    for (int k = 0; k < OPTION_COUNT; k++) {
+        if (!is_named(&rules[k], name)) continue;
+        const double value = parse(&rules[k], text);
+        if (isnan(value)) return refuse(run, &rules[k], text);
+        settings->value[k] = value;
+        return MF_OK;
+    }
+    return report(run, MF_BAD_CALL, "unknown option \"%.100s\"", name);
+}
+
+mf_status set_options(runtime *run, options *settings, const char *list) {
+    static const char blanks[] = " \t\r\n";
+    mf_status status = MF_OK;
+    for (list += strspn(list, blanks); *list && status == MF_OK; list += strspn(list, blanks)) {
+        char item[MESSAGE_BYTES];
+        const size_t length = strcspn(list, blanks);
+        snprintf(item, sizeof item, "%.*s", (int)least64((int64_t)length, sizeof item), list);
+        list += length;
+        char *equals = strchr(item, '=');
+        if (!equals || length >= sizeof item)
+            return report(run, MF_BAD_CALL, "\"%.100s\" is not name=value", item);
+        *equals = '\0';
+        status = set_option(run, settings, item, equals + 1);
+    }
+    return status;
+}

@@ -1,0 +1,34 @@
+/* The options, and the one table that parses and describes them. */
+#ifndef LIB_OPTIONS_H
+#define LIB_OPTIONS_H
+#include "lib/runtime.h"
+
+typedef enum {
+    OPTION_DEVICE,
+    OPTION_GPU_DEVICE,
+    OPTION_THREADS,
+    OPTION_GPU_THRESHOLD,
+    OPTION_ORDERING,
+    OPTION_DEFINITE,
+    OPTION_PIVOT_THRESHOLD,
+    OPTION_TOLERANCE,
+    OPTION_REFINE,
+    OPTION_COUNT
+} option;
+
+enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU };
+enum { DEFINITE_AUTO, DEFINITE_YES, DEFINITE_NO };
+enum { AUTOMATIC = -1 };
+
+/* A choice is its place in the option's list of words. A number is itself, or AUTOMATIC. */
+typedef struct {
+    double value[OPTION_COUNT];
+} options;
+
+options default_options(void);
+mf_status set_option(runtime *run, options *settings, const char *name, const char *text);
+
+/* Applies "name=value name=value", up to the first mistake. */
+mf_status set_options(runtime *run, options *settings, const char *list);
+
+#endif

@@ -1,0 +1,107 @@
+/* First fit by address, with neighbouring gaps joined. */
+#include "lib/pool.h"
+
+#include "kernels/front.h"
+
+#include <string.h>
+
+enum {
+    LEAST_CHUNK = 1 << 16,
+    GROWTH_DIVISOR = 4, /* a new chunk adds at least a quarter, so POOL_CHUNKS always suffice */
+    GUARD = CACHE_LINE  /* unused after each chunk, so that gaps never join across two */
+};
+
+static void *obtain_host(void *book, int64_t bytes) { return counted_allocate(book, bytes); }
+static void release_host(void *book, void *data, int64_t bytes) { counted_free(book, data, bytes); }
+pool_source host_source(ledger *book) { return (pool_source){obtain_host, release_host, book}; }
+
+static int64_t piece_size(int64_t bytes) { return round_up(bytes ? bytes : 1, CACHE_LINE); }
+
+static void remove_gap(pool *p, int index) {
+    memmove(p->gaps + index, p->gaps + index + 1, (--p->gap_count - index) * sizeof(extent));
+}
+
+/* Only a swarm of tiny pieces fills the list. The smallest is then forgotten until the reset. */
+static void make_room(pool *p) {
+    int smallest = 0;
+    for (int i = 1; i < p->gap_count; i++)
+        if (p->gaps[i].bytes < p->gaps[smallest].bytes) smallest = i;
+    remove_gap(p, smallest);
+}
+
+static void add_gap(pool *p, extent gap) {
+    if (p->gap_count == POOL_GAPS) make_room(p);
+    int at = p->gap_count;
+    while (at > 0 && (uintptr_t)p->gaps[at - 1].data > (uintptr_t)gap.data) at--;
+    if (at < p->gap_count && gap.data + gap.bytes == p->gaps[at].data) {
+        gap.bytes += p->gaps[at].bytes;
+        remove_gap(p, at);
+    }
+    if (at > 0 && p->gaps[at - 1].data + p->gaps[at - 1].bytes == gap.data) {
+        p->gaps[at - 1].bytes += gap.bytes;
+        return;
+    }
+    memmove(p->gaps + at + 1, p->gaps + at, (p->gap_count++ - at) * sizeof(extent));
+    p->gaps[at] = gap;
+}
+
+static bool add_chunk(pool *p, int64_t bytes) {
+    if (bytes < p->capacity / GROWTH_DIVISOR) bytes = p->capacity / GROWTH_DIVISOR;
+    bytes = piece_size(bytes < LEAST_CHUNK ? LEAST_CHUNK : bytes);
+    if (p->chunk_count == POOL_CHUNKS) return false;
+    const extent chunk = {p->source.obtain(p->source.context, bytes + GUARD), bytes};
+    if (!chunk.data) return false;
+    p->chunks[p->chunk_count++] = chunk;
+    p->capacity += bytes;
+    add_gap(p, chunk);
+    return true;
+}
+
+static void *cut(pool *p, int64_t bytes) {
+    for (int i = 0; i < p->gap_count; i++) {
+        const extent gap = p->gaps[i];
+        if (gap.bytes < bytes) continue;
+        p->gaps[i] = (extent){gap.data + bytes, gap.bytes - bytes};
+        if (gap.bytes == bytes) remove_gap(p, i);
+        return gap.data;
+    }
+    return NULL;
+}
+
+static void *take(pool *p, int64_t bytes, bool may_grow) {
+    bytes = piece_size(bytes);
+    pthread_mutex_lock(&p->lock);
+    void *data = cut(p, bytes);
+    if (!data && may_grow && add_chunk(p, bytes)) data = cut(p, bytes);
+    pthread_mutex_unlock(&p->lock);
+    return data;
+}
+
+void *pool_take_if_free(pool *p, int64_t bytes) { return take(p, bytes, false); }
+void *pool_take(pool *p, int64_t bytes) { return take(p, bytes, true); }
+
+void pool_give(pool *p, void *data, int64_t bytes) {
+    if (!data) return;
+    pthread_mutex_lock(&p->lock);
+    add_gap(p, (extent){data, piece_size(bytes)});
+    pthread_mutex_unlock(&p->lock);
+}
+
+void pool_init(pool *p, pool_source source) {
+    *p = (pool){.source = source, .lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void pool_clear(pool *p) {
+    for (int i = 0; i < p->chunk_count; i++)
+        p->source.release(p->source.context, p->chunks[i].data, p->chunks[i].bytes + GUARD);
+    p->capacity = p->chunk_count = p->gap_count = 0;
+}
+
+void pool_reset(pool *p) {
+    p->gap_count = 0;
+    for (int i = 0; i < p->chunk_count; i++) add_gap(p, p->chunks[i]);
+}
+
+bool pool_reserve(pool *p, int64_t capacity) {
+    return capacity <= p->capacity || add_chunk(p, capacity - p->capacity);
+}

@@ -1,0 +1,48 @@
+/* Hands out pieces of a few large chunks, which it keeps between factorizations. It never touches
+ * the memory itself, so the same code serves the host and the GPU. Any thread may take and give. */
+#ifndef LIB_POOL_H
+#define LIB_POOL_H
+#include "lib/memory.h"
+
+#include <pthread.h>
+
+enum { POOL_CHUNKS = 96, POOL_GAPS = 256 };
+
+/* Where chunks come from. */
+typedef struct {
+    void *(*obtain)(void *context, int64_t bytes);
+    void (*release)(void *context, void *data, int64_t bytes);
+    void *context;
+} pool_source;
+
+typedef struct {
+    char *data;
+    int64_t bytes;
+} extent;
+
+typedef struct {
+    pool_source source;
+    pthread_mutex_t lock;
+    int64_t capacity;
+    int chunk_count, gap_count;
+    extent chunks[POOL_CHUNKS];
+    extent gaps[POOL_GAPS]; /* the free pieces, by address */
+} pool;
+
+pool_source host_source(ledger *book);
+
+void pool_init(pool *p, pool_source source);
+/* Returns the chunks to their source. The pool can be used again. */
+void pool_clear(pool *p);
+/* Makes everything free, and keeps the chunks. */
+void pool_reset(pool *p);
+/* Grows the pool to this capacity, in one chunk. */
+bool pool_reserve(pool *p, int64_t capacity);
+
+/* A piece on a cache line, or NULL. The first never grows the pool; the second does if it must. */
+void *pool_take_if_free(pool *p, int64_t bytes);
+void *pool_take(pool *p, int64_t bytes);
+/* Takes the size that the piece was asked for with. NULL is ignored. */
+void pool_give(pool *p, void *data, int64_t bytes);
+
+#endif

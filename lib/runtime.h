@@ -1,0 +1,31 @@
+/* What every phase of one solver needs: its kernels, its threads, its memory count, its message. */
+#ifndef LIB_RUNTIME_H
+#define LIB_RUNTIME_H
+#include "kernels/host.h"
+#include "lib/memory.h"
+
+#include <mfsolve.h>
+
+enum { MESSAGE_BYTES = 512 };
+
+typedef struct {
+    const host_kernels *kernels;
+    int threads;
+    ledger host_memory;
+    char message[MESSAGE_BYTES];
+} runtime;
+
+/* Sets the message and returns `status`. */
+__attribute__((format(printf, 3, 4))) mf_status report(runtime *run, mf_status status,
+                                                       const char *format, ...);
+
+/* MF_NO_MEMORY, with a message that ends "while <doing>". */
+mf_status out_of_memory(runtime *run, const char *doing);
+
+/* As many of the solver's threads as this many steps of simple work keep busy. */
+int threads_for(const runtime *run, double steps);
+
+static inline int64_t least64(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t most64(int64_t a, int64_t b) { return a > b ? a : b; }
+
+#endif

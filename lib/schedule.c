@@ -1,0 +1,82 @@
+/* Cuts the tree into jobs. */
+#include "lib/walk.h"
+
+/* More jobs balance better, and fewer keep more work inside one thread's cache. */
+enum { JOBS_A_THREAD = 8 };
+
+typedef struct {
+    const front_tree *tree;
+    const bool *skipped;
+    double *subtree; /* the cost of each front and all below it */
+    double limit;    /* of a job of whole subtrees */
+    int32_t *job_of; /* the fronts that end a job's subtrees */
+} cutting;
+
+/* True for the fronts that are above all jobs of whole subtrees. */
+static bool is_upper(const cutting *c, int32_t f) {
+    return f == c->tree->fronts || c->subtree[f] > c->limit || (c->skipped && c->skipped[f]);
+}
+
+/* Makes the jobs, with the parent front in place of the parent job, or only counts them. */
+static int32_t cut(const cutting *c, job *jobs) {
+    const front_tree *tree = c->tree;
+    int32_t count = 0, first = 0, open_parent = -1;
+    double open_cost = 0;
+    for (int32_t f = 0; f < tree->fronts; f++) {
+        const int32_t parent = tree->parent[f];
+        const bool upper = is_upper(c, f);
+        if (!upper && !is_upper(c, parent)) continue;
+        const bool joins = !upper && parent == open_parent && open_cost + c->subtree[f] <= c->limit;
+        open_cost = (joins ? open_cost : 0) + c->subtree[f];
+        open_parent = upper ? -1 : parent;
+        c->job_of[f] = -1;
+        if (!(c->skipped && c->skipped[f])) {
+            c->job_of[f] = joins ? count - 1 : count++;
+            if (jobs && !joins)
+                jobs[count - 1] = (job){.first = first, .parent = parent, .shared = upper};
+            if (jobs) jobs[count - 1].last = f;
+        }
+        first = f + 1;
+    }
+    c->job_of[tree->fronts] = -1;
+    return count;
+}
+
+static void link_jobs(const cutting *c, schedule *plan) {
+    plan->first_root = -1;
+    for (int32_t j = plan->count - 1; j >= 0; j--) {
+        job *this = &plan->jobs[j];
+        this->parent = c->job_of[this->parent];
+        this->first_child = -1;
+        int32_t *head =
+            this->parent < 0 ? &plan->first_root : &plan->jobs[this->parent].first_child;
+        this->sibling = *head;
+        *head = j;
+        if (this->parent >= 0) plan->jobs[this->parent].children++;
+    }
+}
+
+bool plan_walk(const runtime *run, const front_tree *tree, front_cost *cost, const bool *skipped,
+               schedule *plan) {
+    region_clear(&plan->memory);
+    plan->jobs = NULL;
+    region scratch = {.book = plan->memory.book};
+    cutting c = {tree, skipped, region_take_zeros(&scratch, tree->fronts + 1, sizeof(double)), 0,
+                 region_take(&scratch, tree->fronts + 1, sizeof(int32_t))};
+    if (!scratch.failed) {
+        for (int32_t f = 0; f < tree->fronts; f++) {
+            if (!(skipped && skipped[f])) c.subtree[f] += cost(tree, f);
+            c.subtree[tree->parent[f]] += c.subtree[f];
+        }
+        const double total = c.subtree[tree->fronts];
+        plan->threads = threads_for(run, total);
+        c.limit = plan->threads == 1 ? total : total / (JOBS_A_THREAD * plan->threads);
+        plan->jobs = region_take(&plan->memory, cut(&c, NULL), sizeof(job));
+    }
+    if (plan->jobs) {
+        plan->count = cut(&c, plan->jobs);
+        link_jobs(&c, plan);
+    }
+    region_clear(&scratch);
+    return plan->jobs;
+}

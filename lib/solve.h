@@ -1,0 +1,45 @@
+/* The solve: substitution through the stored factors, and refinement on the caller's matrix. */
+#ifndef LIB_SOLVE_H
+#define LIB_SOLVE_H
+#include "lib/factors.h"
+#include "lib/sparse.h"
+#include "lib/walk.h"
+
+/* All that solving reads, and keeps for the next time. */
+typedef struct {
+    runtime *run;
+    const sparse_matrix *matrix;
+    const front_tree *tree;
+    workspace *space;
+    const factors *factors;
+
+    pool vectors;
+    region memory;
+    contribution *updates; /* by slot: what the forward pass hands to each parent */
+    schedule walk;
+    int planned_threads; /* 0 before the first time */
+} substitution;
+
+void substitution_init(substitution *work, runtime *run, const sparse_matrix *matrix,
+                       const front_tree *tree, workspace *space, const factors *stored);
+void substitution_clear(substitution *work);
+
+/* result = base + A⁻¹ b, by the factors, for at most HOST_MAX_COLUMNS. `base` may be NULL, and the
+ * blocks may be the same. Returns false, with `result` untouched, when memory runs out. */
+bool substitute(substitution *work, dense_block b, const dense_block *base, dense_block result);
+
+typedef struct {
+    double tolerance;
+    int most_steps; /* 0 for a bare solve, without a residual */
+} refinement;
+
+typedef struct {
+    double backward_error; /* the largest over the columns */
+    int steps;             /* likewise */
+} solve_facts;
+
+/* Solves for any number of columns. b and x say where the first lies, and may be the same. */
+mf_status solve_refined(substitution *work, int64_t columns, dense_block b, dense_block x,
+                        refinement limits, solve_facts *facts);
+
+#endif

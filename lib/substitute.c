@@ -1,0 +1,108 @@
+/* x = A⁻¹ b by the factors: forward up the tree, and backward down. As in the factorization, a
+ * front passes its border's share to its parent alone, so no two threads write to the same place.
+ */
+#include "lib/solve.h"
+
+typedef struct {
+    const substitution *work;
+    void *x;
+    int32_t columns;
+    atomic_bool out_of_memory;
+} sweep;
+
+static int64_t rows_bytes(const sweep *s, int32_t rows) {
+    return (int64_t)rows * s->columns * s->work->run->kernels->scalar_bytes;
+}
+
+/* The work rows come from `memory`; they are NULL if it, or any other pool, has run out. */
+static front_vectors vectors_of(sweep *s, int32_t f, pool *memory) {
+    const front_tree *tree = s->work->tree;
+    const dense_front *front = &s->work->factors->fronts[f];
+    void *work = s->out_of_memory ? NULL : pool_take(memory, rows_bytes(s, front->rows));
+    if (!work) s->out_of_memory = true;
+    return (front_vectors){s->x,
+                           s->columns,
+                           tree->first[f],
+                           own_pivots(tree, f),
+                           front->order,
+                           tree->border + tree->border_start[f],
+                           work};
+}
+
+static void visit_forward(void *context, int32_t f, worker w) {
+    sweep *s = context;
+    const front_tree *tree = s->work->tree;
+    const dense_front *fronts = s->work->factors->fronts;
+    contribution *updates = s->work->updates;
+    const front_vectors v = vectors_of(s, f, w.for_parent);
+    if (!v.work) return;
+
+    s->work->run->kernels->forward(&fronts[f], &v, updates + tree->child_start[f],
+                                   child_count(tree, f), w.team);
+    updates[tree->slot[f]] =
+        (contribution){.values = (char *)v.work + rows_bytes(s, fronts[f].candidates),
+                       .border = border_rows(tree, f),
+                       .parent_row = tree->parent_row + tree->border_start[f]};
+    for (int32_t c = tree->child_start[f]; c < tree->child_start[f + 1]; c++) {
+        const dense_front *child = &fronts[tree->child[c]];
+        pool_give(w.local, (char *)updates[c].values - rows_bytes(s, child->candidates),
+                  rows_bytes(s, child->rows));
+    }
+    if (tree->parent[f] == tree->fronts)
+        pool_give(w.for_parent, v.work, rows_bytes(s, fronts[f].rows));
+}
+
+static void visit_backward(void *context, int32_t f, worker w) {
+    sweep *s = context;
+    const dense_front *front = &s->work->factors->fronts[f];
+    const front_vectors v = vectors_of(s, f, w.local);
+    if (!v.work) return;
+    s->work->run->kernels->backward(front, &v, w.team);
+    pool_give(w.local, v.work, rows_bytes(s, front->rows));
+}
+
+/* A solve reads each entry of L once a pass. */
+static double solve_cost(const front_tree *tree, int32_t f) {
+    return 0.5 * count_entries(own_pivots(tree, f), border_rows(tree, f)) + 100;
+}
+
+static bool plan(substitution *work) {
+    if (work->planned_threads == work->run->threads) return true;
+    region_clear(&work->memory);
+    work->updates = region_take(&work->memory, work->tree->fronts, sizeof(contribution));
+    const bool planned =
+        work->updates && plan_walk(work->run, work->tree, solve_cost, NULL, &work->walk);
+    work->planned_threads = planned ? work->run->threads : 0;
+    return planned;
+}
+
+bool substitute(substitution *work, dense_block b, const dense_block *base, dense_block result) {
+    if (!plan(work) || !workspace_prepare(work->run, work->space, work->walk.threads)) return false;
+    const host_kernels *kernels = work->run->kernels;
+    const row_transform transform = {work->tree->position, work->factors->scale};
+    const int threads = threads_for(work->run, (double)b.rows * b.columns);
+    sweep s = {.work = work, .columns = b.columns};
+    s.x = pool_take(&work->vectors, rows_bytes(&s, b.rows));
+    if (!s.x) return false;
+
+    kernels->to_tree_order(b, transform, s.x, threads);
+    walk_up(work->tree, &work->walk, work->space, visit_forward, &s);
+    walk_down(work->tree, &work->walk, work->space, visit_backward, &s);
+    if (!s.out_of_memory) kernels->from_tree_order(s.x, transform, base, result, threads);
+    pool_give(&work->vectors, s.x, rows_bytes(&s, b.rows));
+    return !s.out_of_memory;
+}
+
+void substitution_init(substitution *work, runtime *run, const sparse_matrix *matrix,
+                       const front_tree *tree, workspace *space, const factors *stored) {
+    const region empty = {.book = &run->host_memory};
+    *work = (substitution){run, matrix, tree, space, stored, .memory = empty, .walk.memory = empty};
+    pool_init(&work->vectors, host_source(&run->host_memory));
+}
+
+void substitution_clear(substitution *work) {
+    pool_clear(&work->vectors);
+    region_clear(&work->memory);
+    region_clear(&work->walk.memory);
+    work->planned_threads = 0;
+}

@@ -1,0 +1,50 @@
+/* The steps of the analysis. They work on a graph in which twin unknowns are one weighted vertex,
+ * which for three unknowns a node has a ninth of the edges. Each returns false when memory runs
+ * out, and takes its work arrays from `scratch`. */
+#ifndef LIB_SYMBOLIC_H
+#define LIB_SYMBOLIC_H
+#include "lib/tree.h"
+#include "ordering/ordering.h"
+
+enum { NONE = -1 };
+
+typedef struct {
+    graph graph;
+    int32_t *vertex_of; /* each unknown */
+} merged_graph;
+
+/* Without `merge`, every unknown is a vertex. */
+bool merge_twins(const runtime *run, const csr_matrix *a, bool merge, region *scratch,
+                 merged_graph *merged);
+
+/* Step k eliminates vertex[k]; the steps are in postorder, and a root's parent is `steps`. */
+typedef struct {
+    int32_t steps;
+    int32_t *vertex, *step_of;
+    int32_t *parent;
+    int32_t *below; /* the unknowns in the step's column of L, without its own */
+} elimination_tree;
+
+/* Takes e->vertex, reorders it without changing the fill, and finds the rest. */
+bool build_elimination_tree(const graph *g, region *scratch, elimination_tree *e);
+
+/* order[k] is the k-th of `nodes` in a postorder of the forest whose roots have the parent `nodes`.
+ * Siblings come as in `preference`, or ascending if that is NULL. */
+bool postorder(int32_t nodes, const int32_t *parent, const int32_t *preference, region *scratch,
+               int32_t *order);
+
+/* Numbered as the fronts that they become. */
+typedef struct {
+    int32_t count;
+    int32_t *of_step;
+    int32_t *parent, *pivots, *border;
+} supernodes;
+
+bool relax_supernodes(const graph *g, const elimination_tree *e, region *scratch, supernodes *s);
+
+/* Numbers the unknowns and fills all of `tree`. */
+bool build_fronts(const runtime *run, const csr_matrix *a, const merged_graph *merged,
+                  const elimination_tree *e, const supernodes *s, region *scratch,
+                  front_tree *tree);
+
+#endif

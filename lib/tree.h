@@ -1,0 +1,60 @@
+/* The result of the analysis: the tree of fronts as it is when no pivot is delayed. It holds no
+ * values and never changes, so any number of factorizations can share it. */
+#ifndef LIB_TREE_H
+#define LIB_TREE_H
+#include "lib/runtime.h"
+
+/* Unknowns are numbered in the order of elimination, and fronts in postorder with the heaviest
+ * child first. The roots are the children of one more node, number `fronts`, which is no front. */
+typedef struct {
+    region memory;
+    int32_t n, fronts;
+    int32_t *original, *position; /* the caller's number of each unknown, and the inverse */
+
+    int32_t *first; /* front f owns the unknowns first[f], ..., first[f + 1] − 1 */
+    int32_t *parent;
+    int32_t *child_start, *child;
+    int32_t *slot; /* child[slot[f]] is f */
+
+    int64_t *border_start;
+    int32_t *border;     /* the unknown of each border row, ascending */
+    int32_t *parent_row; /* and its row in the parent */
+
+    int64_t *entry_start;  /* the lower triangle of A, by unknowns */
+    int32_t *entry_row;    /* in the front that owns the column */
+    int32_t *entry_offset; /* within the matrix's row `original[column]` */
+} front_tree;
+
+typedef enum { ORDER_AUTO, ORDER_METIS, ORDER_NATURAL } ordering_choice;
+
+/* Orders the pattern of `a` and builds `tree`, whose region must be empty. */
+mf_status analyze_pattern(runtime *run, const csr_matrix *a, ordering_choice ordering,
+                          front_tree *tree);
+
+static inline int32_t own_pivots(const front_tree *tree, int32_t f) {
+    return tree->first[f + 1] - tree->first[f];
+}
+
+static inline int32_t border_rows(const front_tree *tree, int32_t f) {
+    return (int32_t)(tree->border_start[f + 1] - tree->border_start[f]);
+}
+
+static inline int32_t child_count(const front_tree *tree, int32_t f) {
+    return tree->child_start[f + 1] - tree->child_start[f];
+}
+
+/* Of eliminating `pivots` with `below` more rows: the columns' lengths summed, and their squares.
+ */
+static inline double count_entries(double pivots, double below) {
+    return pivots * (below + (pivots + 1) / 2);
+}
+
+static inline double count_flops(double pivots, double below) {
+    return pivots * below * (below + pivots + 1) + pivots * (pivots + 1) * (2 * pivots + 1) / 6;
+}
+
+static inline double front_flops(const front_tree *tree, int32_t f) {
+    return count_flops(own_pivots(tree, f), border_rows(tree, f));
+}
+
+#endif

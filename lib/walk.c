@@ -1,0 +1,112 @@
+/* Runs the jobs of a schedule. A job starts as soon as those that it depends on are done. */
+#include "lib/walk.h"
+
+#include <omp.h>
+
+void workspace_init(workspace *space, ledger *book) {
+    *space = (workspace){.memory.book = book};
+    pool_init(&space->shared, host_source(book));
+}
+
+static void clear_threads(workspace *space) {
+    for (int t = 0; t < space->threads; t++) pool_clear(&space->by_thread[t].pool);
+    region_clear(&space->memory);
+    space->threads = 0;
+}
+
+void workspace_clear(workspace *space) {
+    clear_threads(space);
+    pool_clear(&space->shared);
+}
+
+bool workspace_prepare(const runtime *run, workspace *space, int threads) {
+    if (threads > space->threads) {
+        clear_threads(space);
+        space->by_thread = region_take(&space->memory, threads, sizeof(thread_space));
+        space->scratch = region_take(&space->memory, threads, run->kernels->thread_scratch_bytes);
+        if (space->memory.failed) return false;
+        for (; space->threads < threads; space->threads++)
+            pool_init(&space->by_thread[space->threads].pool, host_source(space->memory.book));
+    }
+    for (int t = 0; t < space->threads; t++) {
+        pool_reset(&space->by_thread[t].pool);
+        space->by_thread[t].slab = (extent){NULL, 0};
+    }
+    pool_reset(&space->shared);
+    return true;
+}
+
+typedef struct {
+    const front_tree *tree;
+    job *jobs;
+    workspace *space;
+    visitor *visit;
+    void *context;
+} walk;
+
+static void run_job(const walk *w, const job *j, bool upward) {
+    thread_space *mine = &w->space->by_thread[omp_get_thread_num()];
+    pool *shared = &w->space->shared, *local = j->shared ? shared : &mine->pool;
+    const host_team team = {j->shared ? omp_get_num_threads() : 1, w->space->scratch};
+    for (int32_t k = 0; k <= j->last - j->first; k++) {
+        const int32_t f = upward ? j->first + k : j->last - k;
+        pool *for_parent = w->tree->parent[f] <= j->last ? local : shared;
+        w->visit(w->context, f, (worker){team, local, for_parent, &mine->slab});
+    }
+}
+
+/* Whoever finishes a job's last child goes on to that job. */
+static void climb(const walk *w, job *j) {
+    run_job(w, j, true);
+    while (j->parent >= 0 && atomic_fetch_sub(&w->jobs[j->parent].waiting, 1) == 1) {
+        j = &w->jobs[j->parent];
+        run_job(w, j, true);
+    }
+}
+
+/* Inside the region this sets only our own threads, and keeps an OpenMP BLAS from forking. */
+static void forbid_nested_teams(void) { omp_set_num_threads(1); }
+
+void walk_up(const front_tree *tree, const schedule *plan, workspace *space, visitor *visit,
+             void *context) {
+    const walk w = {tree, plan->jobs, space, visit, context};
+    for (int32_t j = 0; j < plan->count; j++) w.jobs[j].waiting = w.jobs[j].children;
+    blas_serial_begin();
+#pragma omp parallel num_threads(plan->threads)
+    {
+        forbid_nested_teams();
+#pragma omp for schedule(dynamic)
+        for (int32_t j = 0; j < plan->count; j++)
+            if (w.jobs[j].children == 0) climb(&w, &w.jobs[j]);
+    }
+    blas_serial_end();
+}
+
+static void descend(const walk *w, int32_t j);
+
+/* Leaves the lighter siblings of job j to other threads, and returns j. */
+static int32_t spawn_siblings(const walk *w, int32_t j) {
+    for (int32_t other = j < 0 ? j : w->jobs[j].sibling; other >= 0;
+         other = w->jobs[other].sibling) {
+#pragma omp task
+        descend(w, other);
+    }
+    return j;
+}
+
+static void descend(const walk *w, int32_t j) {
+    for (; j >= 0; j = spawn_siblings(w, w->jobs[j].first_child)) run_job(w, &w->jobs[j], false);
+}
+
+void walk_down(const front_tree *tree, const schedule *plan, workspace *space, visitor *visit,
+               void *context) {
+    const walk w = {tree, plan->jobs, space, visit, context};
+    blas_serial_begin();
+#pragma omp parallel num_threads(plan->threads)
+    {
+        forbid_nested_teams();
+#pragma omp single
+        descend(&w, spawn_siblings(&w, plan->first_root));
+    }
+    blas_serial_end();
+}

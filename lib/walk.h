@@ -1,0 +1,67 @@
+/* Visits the fronts of a tree on the host's threads. Near the leaves, a thread takes a run of whole
+ * subtrees as one job. Above those, each front is a job, and idle threads help with its tiles. */
+#ifndef LIB_WALK_H
+#define LIB_WALK_H
+#include "lib/pool.h"
+#include "lib/tree.h"
+
+typedef struct {
+    int32_t first, last;          /* fronts */
+    int32_t parent;               /* job, or -1 */
+    int32_t first_child, sibling; /* jobs, heaviest first, or -1 */
+    int32_t children;
+    bool shared; /* one front, for the whole team */
+    atomic_int waiting;
+} job;
+
+/* The jobs of a walk, in postorder. Starts as {.memory.book = ...}. */
+typedef struct {
+    region memory;
+    int threads;
+    int32_t count, first_root;
+    job *jobs;
+} schedule;
+
+typedef double front_cost(const front_tree *tree, int32_t f);
+
+/* Plans a walk over the fronts that are not `skipped`. That may be NULL, and otherwise holds the
+ * ancestors of every front in it. */
+bool plan_walk(const runtime *run, const front_tree *tree, front_cost *cost, const bool *skipped,
+               schedule *plan);
+
+typedef struct {
+    pool pool; /* for what stays inside a job */
+    extent slab;
+} thread_space;
+
+/* The memory that a walk borrows, kept from one to the next. */
+typedef struct {
+    region memory;
+    int threads;
+    pool shared; /* for what passes between jobs, and for shared fronts */
+    thread_space *by_thread;
+    char *scratch;
+} workspace;
+
+void workspace_init(workspace *space, ledger *book);
+void workspace_clear(workspace *space);
+/* Frees all that was taken, and makes room for a walk on these threads. */
+bool workspace_prepare(const runtime *run, workspace *space, int threads);
+
+/* What a visit works with. */
+typedef struct {
+    host_team team;
+    pool *local;      /* its scratch, and what its children left for it */
+    pool *for_parent; /* what it leaves for its parent */
+    extent *slab; /* the thread's own, for the visitor to fill and use up; empty as a walk starts */
+} worker;
+
+typedef void visitor(void *context, int32_t f, worker w);
+
+/* Visits each front after its children, or before them. */
+void walk_up(const front_tree *tree, const schedule *plan, workspace *space, visitor *visit,
+             void *context);
+void walk_down(const front_tree *tree, const schedule *plan, workspace *space, visitor *visit,
+               void *context);
+
+#endif
