@@ -88,6 +88,36 @@ HOST_AND_DEVICE int32_t shifted_row(int32_t row, int32_t own, int32_t delayed) {
     return row < own ? row : row + delayed;
 }
 
+/* The indices first, ..., end − 1. */
+typedef struct {
+    int32_t first, end;
+} span;
+
+HOST_AND_DEVICE int32_t length(span s) { return s.end - s.first; }
+
+/* How many of the child's border rows land above `row` of the analysis. */
+HOST_AND_DEVICE int32_t rows_above(const contribution *child, int32_t row) {
+    int32_t low = 0, high = child->border;
+    if (high == 0 || child->parent_row[0] >= row) return 0;
+    if (child->parent_row[high - 1] < row) return high;
+    while (low < high) {
+        int32_t middle = (low + high) / 2;
+        if (child->parent_row[middle] < row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The child's border rows that land in `rows` of the front. */
+HOST_AND_DEVICE span landing_in(const contribution *child, span rows, int32_t own,
+                                int32_t delayed) {
+    int32_t first = rows.first <= own ? rows.first : most(own, rows.first - delayed);
+    int32_t end = rows.end <= own ? rows.end : most(own, rows.end - delayed);
+    return (span){rows_above(child, first), rows_above(child, end)};
+}
+
 /* Failed candidates get another pass by panels while they are too many for the search, which is
  * slow but complete, and the last pass changed enough to give them a chance. */
 HOST_AND_DEVICE bool worth_another_pass(int32_t failed, int32_t eliminated) {

@@ -17,11 +17,22 @@ if(MFSOLVE_CUDA STREQUAL AUTO)
   endif()
 endif()
 
-if(CMAKE_CUDA_ARCHITECTURES OR DEFINED ENV{CUDAARCHS})
-  set(architectures_are_given ON)
-endif()
+set(given_architectures "${CMAKE_CUDA_ARCHITECTURES}")
 enable_language(CUDA)
 find_package(CUDAToolkit 11.0 REQUIRED)
+
+# By default one for each way to multiply in tile.cuh; the driver compiles the last for later cards.
+# The choice is kept apart from CMAKE_CUDA_ARCHITECTURES, which CMake has by now set to the oldest.
+if(given_architectures)
+  set(architectures ${given_architectures})
+elseif(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 11.8)
+  set(architectures 70-real 80)
+elseif(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.8)
+  set(architectures 70-real 80-real 90)
+else()
+  set(architectures 75-real 80-real 90)
+endif()
+set(MFSOLVE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "The GPUs to compile for")
 
 add_library(mfsolve_cuda MODULE device.cu assemble.cu panels.cu products.cu)
 target_include_directories(mfsolve_cuda PRIVATE ${PROJECT_SOURCE_DIR})
@@ -32,18 +43,10 @@ target_compile_options(mfsolve_cuda PRIVATE -lineinfo -Xcompiler=-Wall,-Wextra,-
                        "$<$<BOOL:${MFSOLVE_WERROR}>:-Werror=all-warnings;-Xcompiler=-Werror>")
 set_target_properties(mfsolve_cuda PROPERTIES
   CUDA_STANDARD 17
+  CUDA_ARCHITECTURES "${MFSOLVE_CUDA_ARCHITECTURES}"
   CUDA_RUNTIME_LIBRARY Static
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-  INSTALL_RPATH_USE_LINK_PATH ON)
+  BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR}
+  INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
 
-# One for each way to multiply in tile.cuh; the driver compiles the last for later cards.
-if(NOT architectures_are_given)
-  if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 11.8)
-    set_target_properties(mfsolve_cuda PROPERTIES CUDA_ARCHITECTURES "70-real;80")
-  elseif(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.8)
-    set_target_properties(mfsolve_cuda PROPERTIES CUDA_ARCHITECTURES "70-real;80-real;90")
-  else()
-    set_target_properties(mfsolve_cuda PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;90")
-  endif()
-endif()
 install(TARGETS mfsolve_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -15,6 +15,7 @@ struct tile {
     static constexpr int ROWS = 4, COLUMNS = 8; /* of one lane */
     static constexpr int LAYER = 8, STAGES = 4; /* the product's depth goes by in layers */
     static constexpr int PITCH = GPU_TILE + 4;  /* keeps a warp's reads on different banks */
+    static constexpr int FEW_CHILDREN = 4; /* are visited without first asking where they land */
     using layer = scalar[LAYER][PITCH];
 
     int32_t top, left;             /* in the front */
@@ -56,15 +57,36 @@ struct tile {
                     negated[r][c] -= __ldg(&source.lower(i[r], j[c]));
     }
 
+    __device__ static bool reaches(const gpu_front &front, const contribution &child,
+                                   int32_t first) {
+        const int32_t own = front.inputs.entries.own;
+        return (child.delayed_to < first + WARP && first < child.delayed_to + child.delayed) ||
+               length(landing_in(&child, {first, first + WARP}, own,
+                                 front.factor.candidates - own)) > 0;
+    }
+
+    /* A bit for each of the next 32 children that may have entries in this warp's quarter. A front
+     * of a saddle-point system can have thousands, each of which touches a few rows. */
+    __device__ unsigned children_in_reach(const gpu_front &front, int32_t first_child) const {
+        const int32_t c = first_child + threadIdx.x % WARP, count = front.inputs.child_count;
+        return __ballot_sync(WHOLE_WARP,
+                             c < count &&
+                                 (count <= FEW_CHILDREN ||
+                                  (reaches(front, front.inputs.children[c], left + warp_left()) &&
+                                   reaches(front, front.inputs.children[c], top + warp_top()))));
+    }
+
     /* Adds the children's contributions, in their order, to the columns from `first` on. */
     __device__ void gather_children(const gpu_front &front, int32_t first) {
-        for (int32_t c = 0; c < front.inputs.child_count; c++) {
-            const contribution &child = front.inputs.children[c];
-            const int32_t *child_row = front.child_row + (int64_t)c * front.factor.rows;
-            gather(
-                {(scalar *)child.values, child.ld}, [=](int32_t i) { return child_row[i]; },
-                [=](int32_t j) { return j < first ? -1 : child_row[j]; });
-        }
+        for (int32_t batch = 0; batch < front.inputs.child_count; batch += WARP)
+            for (unsigned todo = children_in_reach(front, batch); todo; todo &= todo - 1) {
+                const int32_t c = batch + __ffs((int)todo) - 1;
+                const contribution &child = front.inputs.children[c];
+                const int32_t *child_row = front.child_row + (int64_t)c * front.factor.rows;
+                gather(
+                    {(scalar *)child.values, child.ld}, [=](int32_t i) { return child_row[i]; },
+                    [=](int32_t j) { return j < first ? -1 : child_row[j]; });
+            }
     }
 
     /* Adds the assembled values of the columns that are candidates, in their present order. */

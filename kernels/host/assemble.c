@@ -11,28 +11,6 @@ enum {
     OVERHANG = PATCH_ROWS + PATCH_COLUMNS
 };
 
-/* How many of the child's border rows land above `row` of the analysis. */
-static int32_t rows_above(const contribution *child, int32_t row) {
-    int32_t low = 0, high = child->border;
-    if (high == 0 || child->parent_row[0] >= row) return 0;
-    if (child->parent_row[high - 1] < row) return high;
-    while (low < high) {
-        int32_t middle = (low + high) / 2;
-        if (child->parent_row[middle] < row)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-/* The child's border rows that land in `rows` of the front. */
-static span landing_in(const contribution *child, span rows, int32_t own, int32_t delayed) {
-    int32_t first = rows.first <= own ? rows.first : most(own, rows.first - delayed);
-    int32_t end = rows.end <= own ? rows.end : most(own, rows.end - delayed);
-    return (span){rows_above(child, first), rows_above(child, end)};
-}
-
 static inline void scatter_add(scalar *restrict to, int32_t shift, const int32_t *row,
                                const scalar *restrict from, span rows) {
 #pragma GCC unroll 4

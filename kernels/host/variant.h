@@ -37,13 +37,6 @@ enum {
     TILE_DEPTH = 256 /* TILE_COLUMNS × TILE_DEPTH scalars stay in the second-level cache */
 };
 
-/* The indices first, ..., end − 1. */
-typedef struct {
-    int32_t first, end;
-} span;
-
-static inline int32_t length(span s) { return s.end - s.first; }
-
 /* The piece number `index` of `whole`, cut into pieces of `size`. */
 static inline span piece(span whole, int32_t index, int32_t size) {
     int32_t first = whole.first + index * size;
