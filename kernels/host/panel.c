@@ -38,9 +38,11 @@ static void pack_triangle(const dense_front *block, scalar *packed) {
 static void solve_strip(const strip *a, int32_t width, const scalar *triangle, strip *x) {
     for (int32_t first = 0; first < width; first += PATCH_COLUMNS) {
         strip patch[PATCH_COLUMNS];
+        _Alignas(64) strip earlier[PATCH_COLUMNS];
+        multiply_patch(first, x, triangle, earlier);
 #pragma GCC unroll 6
-        for (int32_t j = 0; j < PATCH_COLUMNS; j++) patch[j] = a[least(first + j, width - 1)];
-        subtract_patch(patch, first, x, triangle);
+        for (int32_t j = 0; j < PATCH_COLUMNS; j++)
+            patch[j] = strip_minus(a[least(first + j, width - 1)], 1, earlier[j]);
         triangle += (int64_t)first * PATCH_COLUMNS;
 #pragma GCC unroll 6
         for (int32_t k = 0; k < PATCH_COLUMNS; k++, triangle += PATCH_COLUMNS) {
@@ -67,7 +69,7 @@ static void solve_tile(void *context, int32_t tile) {
     for (int32_t i = rows.first; i < rows.end; i += PATCH_ROWS) {
         const int32_t count = least(PATCH_ROWS, rows.end - i);
         strip *a = backup_of(p, i);
-        for (int32_t k = 0; k < width; k++) a[k] = load_strip(columns + k * ld + i, count);
+        load_strips(columns + i, ld, count, width, a);
         solve_strip(a, width, p->triangle, x);
         for (int32_t k = 0; k < width; k++) {
             const pivot_row inverse = p->inverse[k];

@@ -20,6 +20,16 @@ static inline strip load_strip(const scalar *from, int32_t rows) {
     return s;
 }
 
+/* One strip of each of `count` columns. The hardware cannot follow so many streams at once, so this
+ * also asks for the strips below. */
+static inline void load_strips(const scalar *from, int64_t ld, int32_t rows, int32_t count,
+                               strip *to) {
+    for (int32_t k = 0; k < count; k++, from += ld) {
+        __builtin_prefetch(from + 2 * PATCH_ROWS - 1, 0, 2);
+        to[k] = load_strip(from, rows);
+    }
+}
+
 static inline void store_strip(strip s, scalar *to, int32_t rows) {
     if (rows == PATCH_ROWS) {
         *(vector *)to = s.upper;
@@ -36,14 +46,21 @@ static inline strip strip_minus(strip s, scalar factor, strip t) {
     return (strip){s.upper - factor * t.upper, s.lower - factor * t.lower};
 }
 
-/* patch[j] −= Σₖ a[k] b[k][j], where b holds PATCH_COLUMNS scalars for each k. */
-static inline __attribute__((always_inline)) void
-subtract_patch(strip patch[PATCH_COLUMNS], int32_t depth, const strip *a, const scalar *b) {
-#pragma GCC unroll 2
-    for (int32_t k = 0; k < depth; k++, b += PATCH_COLUMNS) {
+/* patch[j] = Σₖ a[k] b[k][j], where b holds PATCH_COLUMNS scalars for each k. The loop needs nearly
+ * every register of AVX2: inlined, it shares them with its caller and runs at two thirds the speed.
+ */
+static __attribute__((noinline)) void multiply_patch(int32_t depth, const strip *a, const scalar *b,
+                                                     strip patch[PATCH_COLUMNS]) {
+    vector upper[PATCH_COLUMNS] = {0}, lower[PATCH_COLUMNS] = {0};
+    for (const strip *end = a + depth; a < end; a++, b += PATCH_COLUMNS) {
 #pragma GCC unroll 6
-        for (int32_t j = 0; j < PATCH_COLUMNS; j++) patch[j] = strip_minus(patch[j], b[j], a[k]);
+        for (int32_t j = 0; j < PATCH_COLUMNS; j++) {
+            upper[j] += a->upper * b[j];
+            lower[j] += a->lower * b[j];
+        }
     }
+#pragma GCC unroll 6
+    for (int32_t j = 0; j < PATCH_COLUMNS; j++) patch[j] = (strip){upper[j], lower[j]};
 }
 
 #endif

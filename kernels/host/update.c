@@ -20,20 +20,20 @@ typedef struct {
     scalar *scratch;
 } update;
 
-/* packed = L(rows, pivots) D, by columns of `height` scalars, padded with zeros. */
-static inline __attribute__((always_inline)) void pack_scaled(const dense_front *front, span rows,
-                                                              span pivots, int32_t height,
-                                                              scalar *restrict packed) {
+/* packed = L(rows, pivots) D, in bands of `height` rows, each by columns and padded with zeros. */
+static inline __attribute__((always_inline)) void
+pack_scaled(const dense_front *front, span rows, span pivots, int32_t height, scalar *packed) {
+    const int64_t band = (int64_t)height * length(pivots);
     for (int32_t k = pivots.first; k < pivots.end; k++, packed += height) {
         const pivot_row d = row_of_d(front->d, k);
-        const scalar *l = column_of(front, k) + rows.first;
-        const scalar *partner = column_of(front, d.partner) + rows.first;
-        if (length(rows) == height)
+        const scalar *l = column_of(front, k), *partner = column_of(front, d.partner);
+        scalar *restrict to = packed;
+        int32_t top = rows.first;
+        for (; top + height <= rows.end; top += height, to += band)
             for (int32_t i = 0; i < height; i++)
-                packed[i] = l[i] * d.diagonal + partner[i] * d.beside;
-        else
-            for (int32_t i = 0; i < height; i++)
-                packed[i] = i < length(rows) ? l[i] * d.diagonal + partner[i] * d.beside : 0;
+                to[i] = l[top + i] * d.diagonal + partner[top + i] * d.beside;
+        for (int32_t i = 0; i < height && top < rows.end; i++)
+            to[i] = top + i < rows.end ? l[top + i] * d.diagonal + partner[top + i] * d.beside : 0;
     }
 }
 
@@ -55,15 +55,15 @@ static inline __attribute__((always_inline)) void update_patch(scalar *c, int64_
                                                                int32_t columns, bool overwrite,
                                                                int32_t depth, const strip *a,
                                                                const scalar *b) {
-    strip patch[PATCH_COLUMNS] = {0};
+    _Alignas(64) strip patch[PATCH_COLUMNS];
 #pragma GCC unroll 6
     for (int32_t j = 0; j < PATCH_COLUMNS; j++) __builtin_prefetch(c + j * ld + PATCH_ROWS - 1, 1);
-    subtract_patch(patch, depth, a, b);
+    multiply_patch(depth, a, b, patch);
 #pragma GCC unroll 6
     for (int32_t j = 0; j < PATCH_COLUMNS; j++) {
         if (j >= columns) break;
-        if (!overwrite) patch[j] = strip_minus(patch[j], -1, load_strip(c + j * ld, rows));
-        store_strip(patch[j], c + j * ld, rows);
+        const strip before = overwrite ? (strip){{0}, {0}} : load_strip(c + j * ld, rows);
+        store_strip(strip_minus(before, 1, patch[j]), c + j * ld, rows);
     }
 }
 
@@ -71,15 +71,12 @@ static void subtract_by_patches(const update *u, span rows, span columns, span p
                                 bool overwrite, scalar *packed) {
     const int32_t depth = length(pivots);
     const int64_t ld = u->ld;
-    for (int32_t j = columns.first; j < columns.end; j += PATCH_COLUMNS)
-        pack_scaled(u->front, (span){j, least(j + PATCH_COLUMNS, columns.end)}, pivots,
-                    PATCH_COLUMNS, packed + (int64_t)(j - columns.first) * depth);
+    pack_scaled(u->front, columns, pivots, PATCH_COLUMNS, packed);
 
     _Alignas(64) strip a[TILE_DEPTH];
     for (int32_t i = rows.first; i < rows.end; i += PATCH_ROWS) {
         const int32_t height = least(PATCH_ROWS, rows.end - i);
-        for (int32_t k = 0; k < depth; k++)
-            a[k] = load_strip(column_of(u->front, pivots.first + k) + i, height);
+        load_strips(column_of(u->front, pivots.first) + i, u->front->ld, height, depth, a);
         for (int32_t j = columns.first; j < least(columns.end, i + height); j += PATCH_COLUMNS)
             update_patch(target_at(u, i, j), ld, height, columns.end - j, overwrite, depth, a,
                          packed + (int64_t)(j - columns.first) * depth);
