@@ -2,10 +2,11 @@
  * front would then carry cost less than the child's front does by being one of its own. */
 #include "lib/symbolic.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Costs, in flops of a large matrix product. */
-#define FRONT_COST 8e3     /* the calls and the bookkeeping of any front */
+#define FRONT_COST 5e3     /* the calls and the bookkeeping of any front */
 #define ASSEMBLY_COST 60.0 /* writing one entry of a contribution and adding it to the parent */
 #define ZERO_COST 30.0     /* storing a zero in L, and reading it in the solves */
 
@@ -27,19 +28,20 @@ static double cost(int32_t pivots, int32_t border) {
 /* The supernodes while they grow, each under its last step. */
 typedef struct {
     int32_t *pivots;
-    double *waste;  /* the cost of its zeros so far */
+    double *waste;  /* the cost of the zeros along its dearest chain of merges */
     bool *absorbed; /* into its parent's */
 } growth;
 
-/* The waste adds up over a chain of merges, which together save only the last contribution. */
+/* Waste adds up along a chain of merges, which together save only the last contribution. Siblings
+ * each save one of their own, so theirs does not. */
 static void consider_merge(const elimination_tree *e, growth g, int32_t child, int32_t parent) {
     const int32_t border = e->below[child], rows = g.pivots[parent] + e->below[parent];
-    const double waste = g.waste[parent] + g.waste[child] + cost(g.pivots[child], rows) -
-                         cost(g.pivots[child], border);
+    const double waste =
+        g.waste[child] + cost(g.pivots[child], rows) - cost(g.pivots[child], border);
     if (border < rows && waste > FRONT_COST + ASSEMBLY_COST * count_entries(border, 0)) return;
     g.absorbed[child] = true;
     g.pivots[parent] += g.pivots[child];
-    g.waste[parent] = waste;
+    g.waste[parent] = fmax(g.waste[parent], waste);
 }
 
 /* Children with the longest borders add the fewest zeros, so they are asked first. */

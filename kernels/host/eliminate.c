@@ -86,5 +86,11 @@ static void eliminate_by(dense_front *front, pivot_rule rule, int32_t width, sca
 void eliminate_front(dense_front *front, pivot_rule rule, void *scratch, host_team team) {
     front->pivots = 0;
     eliminate_by(front, rule, PANEL_WIDTH, scratch, team);
-    if (!rule.definite) search_pivots(front, rule, true);
+    if (rule.definite) return;
+    /* A zero block on the diagonal that is wider than a panel hides every partner from it. */
+    if (front->candidates - front->pivots > PANEL_WIDTH) {
+        seat_partners(front);
+        eliminate_by(front, rule, PANEL_WIDTH, scratch, team);
+    }
+    search_pivots(front, rule, true);
 }

@@ -113,6 +113,13 @@ static bool try_candidate(dense_front *front, int32_t j, double u, bool whole_co
     return true;
 }
 
+void seat_partners(const dense_front *front) {
+    for (dense_front rest = *front; rest.pivots + 2 < rest.candidates; rest.pivots += 2) {
+        const int32_t partner = survey(&rest, rest.pivots, -1).partner;
+        if (partner >= 0) swap_candidates(front, rest.pivots + 1, partner);
+    }
+}
+
 static void take_positive_pivots(dense_front *front) {
     while (front->pivots < front->candidates) {
         const scalar pivot = *entry(front, front->pivots, front->pivots);

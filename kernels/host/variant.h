@@ -10,6 +10,7 @@
 #define scratch_to_eliminate OF_VARIANT(scratch_to_eliminate)
 #define eliminate_front OF_VARIANT(eliminate_front)
 #define search_pivots OF_VARIANT(search_pivots)
+#define seat_partners OF_VARIANT(seat_partners)
 #define swap_candidates OF_VARIANT(swap_candidates)
 #define summarize_pivots OF_VARIANT(summarize_pivots)
 #define panel_scratch_size OF_VARIANT(panel_scratch_size)
@@ -70,6 +71,8 @@ void eliminate_front(dense_front *front, pivot_rule rule, void *scratch, host_te
 /* Eliminates, one pivot at a time, every remaining candidate that passes against its whole column.
  * A null column is a pivot only if `whole_columns`: a diagonal block cannot tell. */
 void search_pivots(dense_front *front, pivot_rule rule, bool whole_columns);
+/* Reorders the remaining candidates in pairs that may make good 2×2 pivots. */
+void seat_partners(const dense_front *front);
 /* Exchanges two candidates that are not yet eliminated: rows, columns and `order`. */
 void swap_candidates(const dense_front *front, int32_t a, int32_t b);
 pivot_summary summarize_pivots(const dense_front *front);
