@@ -6,7 +6,7 @@ target_link_libraries(mfsolve-simulated PRIVATE mfsolve_command mfsolve_simulate
 
 add_subdirectory(cli)
 
-add_library(test_support STATIC check.c random.c matrix.c models.c solver.c)
+add_library(test_support STATIC check.c random.c matrix.c models.c solver.c fingerprint.c)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(test_support PUBLIC _GNU_SOURCE)
 target_link_libraries(test_support PUBLIC OpenMP::OpenMP_C Threads::Threads m)
@@ -37,7 +37,39 @@ function(add_device_tests topic)
   set_tests_properties(${topic}_gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
 endfunction()
 
+# The same tests on each of the host's kernels but the widest.
+set(narrower_kernels "")
+if(TARGET mfsolve_avx2)
+  set(narrower_kernels portable avx2)
+endif()
+function(add_kernel_tests topic)
+  foreach(kernels ${narrower_kernels})
+    set(program test_${topic}_${kernels})
+    add_program(${program} ${topic} mfsolve_simulated)
+    target_sources(${program} PRIVATE narrower_kernels.c)
+    target_compile_definitions(${program} PRIVATE KERNELS=kernels_${kernels})
+    target_link_options(${program} PRIVATE LINKER:--wrap=host_kernels_for_double)
+    add_test(NAME ${topic}_${kernels} COMMAND ${program} cpu)
+    set_tests_properties(${topic}_${kernels} PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
+endfunction()
+
+foreach(topic errors input process singular solve)
+  add_device_tests(${topic})
+endforeach()
 add_device_tests(large thousands_of_fronts)
+add_kernel_tests(singular)
+add_kernel_tests(solve)
+
+add_program(test_analysis analysis mfsolve)
+add_test(NAME analysis COMMAND test_analysis cpu)
+add_program(test_scheduling scheduling mfsolve_simulated)
+add_test(NAME scheduling COMMAND test_scheduling gpu)
+add_program(test_pool pool mfsolve_simulated)
+add_test(NAME pool COMMAND test_pool)
+add_test(NAME exported_symbols
+         COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:mfsolve>
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/exported_symbols.cmake)
 
 find_path(LAPACKE_INCLUDE_DIR lapacke.h PATH_SUFFIXES lapacke openblas)
 find_library(LAPACKE_LIBRARY lapacke)
@@ -45,13 +77,18 @@ if(LAPACKE_INCLUDE_DIR AND LAPACKE_LIBRARY)
   target_sources(test_support PRIVATE reference.c)
   target_include_directories(test_support SYSTEM PRIVATE ${LAPACKE_INCLUDE_DIR})
   target_link_libraries(test_support PRIVATE ${LAPACKE_LIBRARY})
-  foreach(topic shapes sizes pivoting)
+  foreach(topic definite pivoting shapes sizes)
     add_device_tests(${topic})
   endforeach()
+  add_kernel_tests(pivoting)
+  add_kernel_tests(sizes)
 else()
   message(STATUS "LAPACKE not found: the tests against dense LAPACK are left out")
 endif()
 
-# The dense references are small, and OpenBLAS's own threads would only fight ours for the cores.
+# Threads that spin while they wait, OpenBLAS's or OpenMP's, make the many small problems several
+# times slower on a machine that has other work.
 get_directory_property(tests TESTS)
-set_tests_properties(${tests} PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1 TIMEOUT 600)
+set_tests_properties(${tests} PROPERTIES
+  ENVIRONMENT "OPENBLAS_NUM_THREADS=1;OMP_WAIT_POLICY=passive"
+  TIMEOUT 600)

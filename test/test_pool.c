@@ -1,0 +1,147 @@
+/* The pool of lib/pool.c under random takes and gives. */
+#include "lib/pool.h"
+#include "test/check.h"
+#include "test/random.h"
+
+#include <string.h>
+
+/* Pieces that are each filled with a mark of their own, which an overlap would spoil. */
+enum { MOST_PIECES = 4 * POOL_GAPS };
+
+typedef struct {
+    pool *from;
+    int count;
+    unsigned char first_mark;
+    extent pieces[MOST_PIECES];
+} holder;
+
+static char mark_of(const holder *h, int slot) { return (char)(h->first_mark + slot); }
+
+static bool lies_in_a_chunk(const pool *p, extent piece) {
+    for (int c = 0; c < p->chunk_count; c++) {
+        const int64_t offset = (int64_t)((uintptr_t)piece.data - (uintptr_t)p->chunks[c].data);
+        if (offset >= 0 && offset + piece.bytes <= p->chunks[c].bytes) return true;
+    }
+    return false;
+}
+
+static void take(holder *h, int slot, int64_t bytes) {
+    char *data = pool_take(h->from, bytes);
+    CHECK(data && (uintptr_t)data % CACHE_LINE == 0);
+    if (data) h->pieces[slot] = (extent){memset(data, mark_of(h, slot), bytes), bytes};
+}
+
+static void give(holder *h, int slot) {
+    const extent piece = h->pieces[slot];
+    int64_t spoiled = 0;
+    for (int64_t k = 0; k < piece.bytes; k++) spoiled += piece.data[k] != mark_of(h, slot);
+    CHECK_EQUAL(spoiled, 0);
+    pool_give(h->from, piece.data, piece.bytes);
+    h->pieces[slot] = (extent){NULL, 0};
+}
+
+static void give_all(holder *h) {
+    for (int slot = 0; slot < h->count; slot++) give(h, slot);
+}
+
+static void churn(holder *h, int steps) {
+    for (int step = 0; step < steps; step++) {
+        const int slot = random_below(h->count);
+        if (h->pieces[slot].data)
+            give(h, slot);
+        else
+            take(h, slot, random_below(2 << random_below(16)));
+    }
+}
+
+/* Only if every gap has joined its neighbours can each chunk be taken whole. Leaves none free. */
+static void check_all_is_free(pool *p) {
+    int64_t taken = 0;
+    for (int64_t size = p->capacity; size > 0;) {
+        int64_t next_size = 0;
+        for (int c = 0; c < p->chunk_count; c++) {
+            const int64_t bytes = p->chunks[c].bytes;
+            if (bytes == size && pool_take_if_free(p, bytes)) taken += bytes;
+            if (bytes < size && bytes > next_size) next_size = bytes;
+        }
+        size = next_size;
+    }
+    CHECK_EQUAL(taken, p->capacity);
+    CHECK(!pool_take_if_free(p, 1));
+}
+
+static void pieces_never_overlap_and_all_comes_back(void) {
+    ledger book = {0};
+    pool p;
+    pool_init(&p, host_source(&book));
+    for (int round = 0; round < 20; round++) {
+        holder h = {&p, 10 + 10 * round};
+        churn(&h, 3000);
+        for (int slot = 0; slot < h.count; slot++)
+            CHECK(!h.pieces[slot].data || lies_in_a_chunk(&p, h.pieces[slot]));
+        give_all(&h);
+        check_all_is_free(&p);
+        pool_clear(&p);
+        CHECK_EQUAL(book.bytes, 0);
+    }
+}
+
+static void threads_share_a_pool(void) {
+    enum { THREADS = 4, PIECES = 50 };
+    ledger book = {0};
+    pool p;
+    pool_init(&p, host_source(&book));
+#pragma omp parallel for num_threads(THREADS)
+    for (int thread = 0; thread < THREADS; thread++) {
+        seed_random(thread);
+        holder h = {&p, PIECES, (unsigned char)(thread * PIECES)};
+        churn(&h, 20000);
+        give_all(&h);
+    }
+    check_all_is_free(&p);
+    pool_clear(&p);
+}
+
+/* With more gaps than it can list, the pool forgets some until its reset. */
+static void reset_recovers_forgotten_gaps(void) {
+    ledger book = {0};
+    pool p;
+    pool_init(&p, host_source(&book));
+    holder h = {&p, MOST_PIECES};
+    for (int slot = 0; slot < h.count; slot++) take(&h, slot, 100);
+    for (int slot = 0; slot < h.count; slot += 2) give(&h, slot);
+    churn(&h, 5000);
+    give_all(&h);
+    const int64_t held = book.bytes;
+    pool_reset(&p);
+    check_all_is_free(&p);
+    CHECK_EQUAL(book.bytes, held);
+    pool_clear(&p);
+}
+
+static void *obtain_nothing(void *context, int64_t bytes) {
+    (void)context, (void)bytes;
+    return NULL;
+}
+
+static void grows_only_when_allowed_and_able(void) {
+    enum { RESERVED = 1 << 20 };
+    ledger book = {0};
+    pool p;
+    pool_init(&p, host_source(&book));
+    CHECK(!pool_take_if_free(&p, 1));
+    CHECK(pool_reserve(&p, RESERVED));
+    p.source.obtain = obtain_nothing;
+    CHECK(!pool_take(&p, p.capacity + 1));
+    CHECK(!pool_reserve(&p, p.capacity + 1));
+    CHECK(pool_take_if_free(&p, RESERVED));
+    pool_clear(&p);
+    CHECK_EQUAL(book.bytes, 0);
+}
+
+int main(int argc, char **argv) {
+    const test_case cases[] = {CASE(pieces_never_overlap_and_all_comes_back),
+                               CASE(threads_share_a_pool), CASE(reset_recovers_forgotten_gaps),
+                               CASE(grows_only_when_allowed_and_able)};
+    return run_cases(cases, COUNT(cases), argc > 1 ? argv[1] : NULL);
+}

@@ -1,0 +1,194 @@
+/* What only the simulated GPU can show: any order of its streams, the traffic on the bus, and a
+ * GPU that is absent, full or failing. */
+#include "test/fingerprint.h"
+#include "test/models.h"
+#include "test/simulator/simulator.h"
+
+#include <string.h>
+
+static matrix model(void) { return grid_matrix(7, 6, 6, 2, TINY_DIAGONAL); }
+
+/* A solver of its own, since the simulation's seed is taken as a device opens. */
+static mf_solver *analyzed_in(simulation settings, const char *device, const matrix *a) {
+    simulate(settings);
+    mf_solver *solver = new_solver();
+    set(solver, "device", device);
+    analyze(solver, a);
+    return solver;
+}
+
+static void destroy_without_a_leak(mf_solver *solver, int64_t held_by_others) {
+    mf_destroy(solver);
+    CHECK_EQUAL(simulated_so_far().bytes_held, held_by_others);
+}
+
+static void any_order_gives_the_same_bits(void) {
+    enum { SEEDS = 25, PLACEMENTS = 3 };
+    matrix a = model();
+    uint32_t first[PLACEMENTS] = {0};
+    for (int seed = 0; seed < SEEDS; seed++) {
+        note(NOTE_OPTIONS, "seed %d", seed);
+        mf_solver *solver = analyzed_in((simulation){.seed = seed}, "gpu", &a);
+        for (int placement = 0; placement < PLACEMENTS; placement++) {
+            CHECK_OK(solver, factor_placed(solver, &a, placement));
+            const uint32_t bits = fingerprint(solver, &a);
+            if (seed == 0) first[placement] = bits;
+            CHECK_EQUAL(bits, first[placement]);
+        }
+        mf_destroy(solver);
+    }
+    free_matrix(&a);
+}
+
+static void copies_overlap_work(void) {
+    matrix a = grid_matrix(12, 12, 12, 2, DEFINITE);
+    mf_solver *solver = analyzed_in((simulation){0}, "gpu", &a);
+    CHECK_OK(solver, mf_factor(solver, a.value, 0));
+    CHECK_BELOW(0, simulated_so_far().overlapped_copies);
+    mf_destroy(solver);
+    free_matrix(&a);
+}
+
+/* In natural order the first unknown fills in a border, and so a contribution, that is far larger
+ * than the matrix. */
+static matrix with_a_large_contribution(int32_t pivots, int32_t border, int32_t rest) {
+    matrix a = {.n = pivots + border + rest};
+    for (int32_t i = 1; i < pivots; i++) add_entry(&a, i, i - 1, 1);
+    for (int32_t i = pivots; i < a.n; i++) add_entry(&a, i, i < pivots + border ? 0 : pivots, 1);
+    add_diagonal(&a, DEFINITE);
+    return a;
+}
+
+static void contributions_stay_on_the_gpu(void) {
+    enum { PIVOTS = 300, BORDER = 500, REST = 200 };
+    const double contribution_bytes = 0.5 * BORDER * BORDER * sizeof(double);
+    matrix a = with_a_large_contribution(PIVOTS, BORDER, REST);
+    simulate((simulation){0});
+    mf_solver *solver = new_solver();
+    set(solver, "ordering", "natural");
+    analyze(solver, &a);
+    CHECK_OK(solver, factor_placed(solver, &a, 0));
+    CHECK_AT_MOST(2, get(solver, "fronts"));
+    CHECK_BELOW(get(solver, "bytes_to_gpu"), contribution_bytes / 10);
+    check_solves(solver, &a);
+    mf_destroy(solver);
+    free_matrix(&a);
+}
+
+static void refactoring_reuses_maps_and_memory(void) {
+    matrix a = grid_matrix(9, 8, 7, 2, DEFINITE);
+    mf_solver *solver = analyzed_in((simulation){0}, "gpu", &a);
+    CHECK_OK(solver, mf_factor(solver, a.value, 0));
+    const double first_upload = get(solver, "bytes_to_gpu");
+    const int64_t allocations = simulated_so_far().allocations;
+    CHECK_OK(solver, mf_factor(solver, a.value, 0));
+    const double second_upload = get(solver, "bytes_to_gpu") - first_upload;
+    CHECK_AT_MOST(a.entries * sizeof(double), second_upload);
+    CHECK_BELOW(second_upload, first_upload);
+    CHECK_EQUAL(simulated_so_far().allocations, allocations);
+    CHECK_EQUAL(simulated_so_far().opened, 1);
+    mf_destroy(solver);
+    free_matrix(&a);
+}
+
+static void check_recovers(mf_solver *solver, const matrix *a) {
+    simulate((simulation){0});
+    CHECK_OK(solver, factor_placed(solver, a, 0));
+    CHECK_EQUAL(strlen(mf_message(solver)), 0);
+    check_solves(solver, a);
+}
+
+/* Under device=gpu the trouble is an error, and under device=auto the host takes over. Returns the
+ * error. */
+static mf_status meet_trouble(simulation trouble, const matrix *a, const char *words) {
+    const int64_t held = simulated_so_far().bytes_held;
+    mf_solver *solver = analyzed_in(trouble, "gpu", a);
+    const mf_status status = mf_factor(solver, a->value, 0);
+    CHECK_CONTAINS(mf_message(solver), words);
+    CHECK_STATUS(solver, mf_solve(solver, 0, NULL, a->n, NULL, a->n, 0), MF_BAD_CALL);
+    check_recovers(solver, a);
+    destroy_without_a_leak(solver, held);
+
+    solver = analyzed_in(trouble, "auto", a);
+    CHECK_OK(solver, mf_factor(solver, a->value, 0));
+    CHECK_CONTAINS(mf_message(solver), "on the host");
+    CHECK_CONTAINS(mf_message(solver), words);
+    CHECK_EQUAL(get(solver, "gpu_fronts"), 0);
+    check_solves(solver, a);
+    check_recovers(solver, a);
+    destroy_without_a_leak(solver, held);
+    return status;
+}
+
+static void absent_gpu(void) {
+    matrix a = model();
+    CHECK_EQUAL(meet_trouble((simulation){.absent = true}, &a, "no GPU"), MF_GPU_FAILED);
+
+    mf_solver *solver = analyzed_in((simulation){0}, "gpu", &a);
+    set(solver, "gpu_device", "1");
+    CHECK_STATUS(solver, mf_factor(solver, a.value, 0), MF_GPU_FAILED);
+    set(solver, "gpu_device", "0");
+    check_recovers(solver, &a);
+    mf_destroy(solver);
+    free_matrix(&a);
+}
+
+/* What a factorization takes when nothing is wrong. */
+typedef struct {
+    int64_t gpu_bytes, calls;
+} demand;
+
+static demand demand_of(const matrix *a) {
+    mf_solver *solver = analyzed_in((simulation){0}, "gpu", a);
+    CHECK_OK(solver, mf_factor(solver, a->value, 0));
+    const demand found = {(int64_t)get(solver, "gpu_bytes"), simulated_so_far().calls};
+    mf_destroy(solver);
+    return found;
+}
+
+static void full_gpu(void) {
+    matrix a = model();
+    for (int64_t cap = demand_of(&a).gpu_bytes / 4; cap > 0; cap /= 8) {
+        note(NOTE_OPTIONS, "a cap of %ld bytes", (long)cap);
+        CHECK_EQUAL(meet_trouble((simulation){.memory_cap = cap}, &a, "memory"), MF_NO_MEMORY);
+    }
+    free_matrix(&a);
+}
+
+static void every_call_fails_in_turn(void) {
+    matrix a = grid_matrix(6, 5, 4, 2, TINY_DIAGONAL);
+    const int64_t calls = demand_of(&a).calls;
+    CHECK_BELOW(20, calls);
+    for (int64_t call = 1; call <= calls; call++) {
+        note(NOTE_OPTIONS, "call %ld of %ld failing", (long)call, (long)calls);
+        const mf_status status = meet_trouble((simulation){.failing_call = call}, &a, "");
+        CHECK(status == MF_GPU_FAILED || status == MF_NO_MEMORY);
+    }
+    free_matrix(&a);
+}
+
+static void small_problem_leaves_the_gpu_alone(void) {
+    matrix a = grid_matrix(10, 10, 10, 3, DEFINITE);
+    simulate((simulation){0});
+    mf_solver *solver = NULL;
+    CHECK_EQUAL(mf_create(&solver), MF_OK);
+    analyze(solver, &a);
+    CHECK_OK(solver, mf_factor(solver, a.value, 0));
+    check_solves(solver, &a);
+    CHECK_EQUAL(simulated_so_far().opened, 0);
+    CHECK_EQUAL(get(solver, "gpu_copies"), 0);
+    mf_destroy(solver);
+    free_matrix(&a);
+}
+
+int main(int argc, char **argv) {
+    const test_case cases[] = {CASE(any_order_gives_the_same_bits),
+                               CASE(copies_overlap_work),
+                               CASE(contributions_stay_on_the_gpu),
+                               CASE(refactoring_reuses_maps_and_memory),
+                               CASE(absent_gpu),
+                               CASE(full_gpu),
+                               CASE(every_call_fails_in_turn),
+                               CASE(small_problem_leaves_the_gpu_alone)};
+    return run_on_device(argc, argv, cases, COUNT(cases));
+}
