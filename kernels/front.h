@@ -32,10 +32,15 @@ typedef struct {
     int32_t *order; /* for each candidate, the row in which it was assembled */
 } dense_front;
 
-/* The Schur complement that a front passes to its parent: delayed pivots first, then border. */
+enum { BAND_COLUMNS = 240 };
+
+/* The Schur complement that a front passes to its parent: delayed pivots first, then border. The
+ * GPU takes it as a square. On the host it is `banded`, which nearly halves it: after every
+ * BAND_COLUMNS columns of the border, the columns lose as many rows at their top. */
 typedef struct {
     void *values;
     int64_t ld;
+    bool banded;
     int32_t delayed, border;
     int32_t delayed_to;        /* the parent's row of the first delayed pivot */
     const int32_t *parent_row; /* of each border row, ascending, were no pivot delayed */
@@ -81,6 +86,17 @@ HOST_AND_DEVICE int64_t leading_dimension(int32_t rows) {
     if (rows <= 128) return rows;
     int64_t ld = round_up(rows, 8);
     return ld % 256 ? ld : ld + 8;
+}
+
+/* The rows that column j of a contribution has lost. */
+HOST_AND_DEVICE int64_t rows_cut(const contribution *c, int32_t j) {
+    return c->banded ? most(0, j - c->delayed) / BAND_COLUMNS * BAND_COLUMNS : 0;
+}
+
+/* Entry (i, j) of a contribution is its value number column_offset(j) + i. */
+HOST_AND_DEVICE int64_t column_offset(const contribution *c, int32_t j) {
+    const int64_t cut = rows_cut(c, j);
+    return j * c->ld - cut * (cut - BAND_COLUMNS) / 2 - cut * (j - c->delayed - cut + 1);
 }
 
 /* Where a row from the analysis lies in a front that received `delayed` pivots. */

@@ -6,13 +6,10 @@
 
 /* Room for some delayed pivots. Pages that stay untouched cost nothing. */
 #define STORAGE_MARGIN 1.1
-
-contribution describe_contribution(const front_tree *tree, int32_t f, const dense_front *front) {
-    return (contribution){.ld = leading_dimension(front->rows - front->pivots),
-                          .delayed = front->candidates - front->pivots,
-                          .border = border_rows(tree, f),
-                          .parent_row = tree->parent_row + tree->border_start[f]};
-}
+/* Contributions take more than their peak on one thread: for the gaps between them, and with each
+ * doubling of the threads for the subtrees under way at once. */
+#define WAITING_MARGIN 1.5
+#define WAITING_GROWTH 0.15
 
 int32_t receive_delayed(const factorization *work, int32_t f) {
     const front_tree *tree = work->tree;
@@ -33,33 +30,36 @@ bool note_if_stuck(factorization *work, int32_t f, const dense_front *front) {
     return true;
 }
 
-/* The bytes of the stored factors, and the most that contributions take on one thread. */
+/* The bytes to reserve for the stored factors, and for the contributions of the host's fronts. */
 typedef struct {
     double stored, waiting;
 } memory_need;
 
-static memory_need predict_memory(const runtime *run, const front_tree *tree) {
+static memory_need predict_memory(const runtime *run, const front_tree *tree, const bool *on_gpu) {
     memory_need need = {0, 0};
     double waiting = 0;
     for (int32_t f = 0; f < tree->fronts; f++) {
         const int32_t own = own_pivots(tree, f), border = border_rows(tree, f);
-        need.stored += (double)stored_bytes(run, own + border, own, 0);
-        waiting += (double)contribution_bytes(run, border);
+        need.stored += STORAGE_MARGIN * (double)stored_bytes(run, own + border, own, 0);
+        if (on_gpu && on_gpu[f]) continue;
+        waiting += (double)contribution_bytes(run, describe_contribution(tree, f, 0, true));
         need.waiting = fmax(need.waiting, waiting);
         for (int32_t c = tree->child_start[f]; c < tree->child_start[f + 1]; c++)
-            waiting -= (double)contribution_bytes(run, border_rows(tree, tree->child[c]));
+            waiting -= (double)contribution_bytes(
+                run, describe_contribution(tree, tree->child[c], 0, true));
     }
+    need.waiting *= WAITING_MARGIN + WAITING_GROWTH * log2(run->threads);
     return need;
 }
 
 factor_forecast forecast_factors(const runtime *run, const front_tree *tree) {
-    const memory_need need = predict_memory(run, tree);
+    const memory_need need = predict_memory(run, tree, NULL);
     const int64_t arrays = tree->entry_start[tree->n] * run->kernels->scalar_bytes +
                            (int64_t)(sizeof(double) * 2 * tree->n) +
                            (int64_t)((sizeof(dense_front) + sizeof(contribution)) * tree->fronts) +
                            run->threads * run->kernels->thread_scratch_bytes;
-    factor_forecast forecast = {.bytes = (double)(run->host_memory.bytes + arrays) +
-                                         STORAGE_MARGIN * need.stored + need.waiting};
+    factor_forecast forecast = {.bytes = (double)(run->host_memory.bytes + arrays) + need.stored +
+                                         need.waiting};
     for (int32_t f = 0; f < tree->fronts; f++) {
         forecast.entries += count_entries(own_pivots(tree, f), border_rows(tree, f));
         forecast.flops += front_flops(tree, f);
@@ -98,9 +98,15 @@ static bool allocate(factorization *work) {
     work->on_gpu = region_take(&work->memory, tree->fronts + 1, sizeof(bool));
     result->scale = region_take(&result->memory, tree->n, sizeof(double));
     result->fronts = region_take(&result->memory, tree->fronts, sizeof(dense_front));
-    const double stored = STORAGE_MARGIN * predict_memory(work->run, tree).stored;
-    return !work->memory.failed && !result->memory.failed && stored < (double)INT64_MAX / 2 &&
-           pool_reserve(&result->storage, (int64_t)stored);
+    return !work->memory.failed && !result->memory.failed;
+}
+
+/* One chunk each: a pool that grows as it goes is left with pieces too small for the top fronts. */
+static bool reserve_pools(factorization *work) {
+    const memory_need need = predict_memory(work->run, work->tree, work->on_gpu);
+    return need.stored + need.waiting < (double)INT64_MAX / 2 &&
+           pool_reserve(&work->result->storage, (int64_t)need.stored) &&
+           pool_reserve(&work->space->shared, (int64_t)need.waiting);
 }
 
 /* Small fronts run far below the rate of large ones, so their entries count too. */
@@ -115,15 +121,16 @@ static bool place_fronts(factorization *work, double gpu_threshold) {
     if (work->placed_threads == work->run->threads && work->placed_at == gpu_threshold) return true;
     if (!work->placed_threads && !allocate(work)) return false;
     work->gpu_fronts = 0;
-    for (int32_t f = 0; f < tree->fronts; f++)
-        work->on_gpu[f] = front_flops(tree, f) >= gpu_threshold;
+    for (int32_t f = 0; f <= tree->fronts; f++)
+        work->on_gpu[f] = f < tree->fronts && front_flops(tree, f) >= gpu_threshold;
     for (int32_t f = 0; f < tree->fronts; f++) {
         if (!work->on_gpu[f]) continue;
         work->on_gpu[tree->parent[f]] = true;
         work->gpu_fronts++;
     }
     const bool planned = plan_walk(work->run, tree, factor_cost, work->on_gpu, &work->host_walk) &&
-                         plan_waves(work->run, tree, work->on_gpu, &work->waves);
+                         plan_waves(work->run, tree, work->on_gpu, &work->waves) &&
+                         reserve_pools(work);
     work->placed_threads = planned ? work->run->threads : 0;
     work->placed_at = gpu_threshold;
     return planned;

@@ -61,9 +61,6 @@ mf_status factor_on_gpu(factorization *work, gpu_link *link);
 /* Gives each delayed pivot of f's children its row in f, and returns how many there are. */
 int32_t receive_delayed(const factorization *work, int32_t f);
 
-/* What front f passes on once it has these pivots; the values are still to be placed. */
-contribution describe_contribution(const front_tree *tree, int32_t f, const dense_front *front);
-
 /* True if front f has candidates left that it may not delay, which it then records. */
 bool note_if_stuck(factorization *work, int32_t f, const dense_front *front);
 

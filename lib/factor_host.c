@@ -55,15 +55,16 @@ static bool factor_front(host_pass *pass, int32_t f, worker w) {
     if (note_if_stuck(work, f, front)) return true;
 
     contribution *passed = &work->contributions[tree->slot[f]];
-    *passed = describe_contribution(tree, f, front);
+    *passed =
+        describe_contribution(tree, f, candidates - front->pivots, !work->on_gpu[tree->parent[f]]);
     if (rows > front->pivots) {
-        passed->values = pool_take(w.for_parent, contribution_bytes(run, rows - front->pivots));
+        passed->values = pool_take(w.for_parent, contribution_bytes(run, *passed));
         if (!passed->values) return false;
         kernels->contribute(front, &inputs, passed, w.team);
     }
     for (int32_t c = 0; c < inputs.child_count; c++) {
         const contribution *child = &inputs.children[c];
-        pool_give(w.local, child->values, contribution_bytes(run, child->delayed + child->border));
+        pool_give(w.local, child->values, contribution_bytes(run, *child));
     }
     return true;
 }

@@ -16,8 +16,9 @@ typedef struct {
 int64_t stored_bytes(const runtime *run, int32_t rows, int32_t candidates, int32_t delayed);
 dense_front stored_front(const runtime *run, int32_t rows, int32_t candidates, char *piece);
 
-/* A contribution is a square of this order, of which the lower triangle counts. */
-int64_t contribution_bytes(const runtime *run, int32_t order);
+/* What front f passes on if it delays this many pivots; the values are still to be placed. */
+contribution describe_contribution(const front_tree *tree, int32_t f, int32_t delayed, bool banded);
+int64_t contribution_bytes(const runtime *run, contribution c);
 
 /* Turns front f's order into unknowns. Its children must have had their turn. */
 void name_candidates(const front_tree *tree, const factors *result, int32_t f);

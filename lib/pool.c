@@ -7,6 +7,7 @@
 
 enum {
     LEAST_CHUNK = 1 << 16,
+    LARGE_PIECE = 1 << 17,
     GROWTH_DIVISOR = 4, /* a new chunk adds at least a quarter, so POOL_CHUNKS always suffice */
     GUARD = CACHE_LINE  /* unused after each chunk, so that gaps never join across two */
 };
@@ -68,7 +69,12 @@ static void *cut(pool *p, int64_t bytes) {
     return NULL;
 }
 
+static pool *serving(pool *p, int64_t bytes) {
+    return p->for_large && bytes >= LARGE_PIECE ? p->for_large : p;
+}
+
 static void *take(pool *p, int64_t bytes, bool may_grow) {
+    p = serving(p, bytes);
     bytes = piece_size(bytes);
     pthread_mutex_lock(&p->lock);
     void *data = cut(p, bytes);
@@ -82,6 +88,7 @@ void *pool_take(pool *p, int64_t bytes) { return take(p, bytes, true); }
 
 void pool_give(pool *p, void *data, int64_t bytes) {
     if (!data) return;
+    p = serving(p, bytes);
     pthread_mutex_lock(&p->lock);
     add_gap(p, (extent){data, piece_size(bytes)});
     pthread_mutex_unlock(&p->lock);

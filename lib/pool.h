@@ -20,8 +20,9 @@ typedef struct {
     int64_t bytes;
 } extent;
 
-typedef struct {
+typedef struct pool {
     pool_source source;
+    struct pool *for_large; /* if set, the pool that serves the large pieces in this one's place */
     pthread_mutex_t lock;
     int64_t capacity;
     int chunk_count, gap_count;

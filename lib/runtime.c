@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* About as long as it takes to wake the threads. */
-#define LEAST_PARALLEL_STEPS 2e4
+/* A few times what it takes to wake the threads. */
+#define LEAST_PARALLEL_STEPS 1e5
 
 mf_status report(runtime *run, mf_status status, const char *format, ...) {
     va_list arguments;

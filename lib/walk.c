@@ -25,8 +25,11 @@ bool workspace_prepare(const runtime *run, workspace *space, int threads) {
         space->by_thread = region_take(&space->memory, threads, sizeof(thread_space));
         space->scratch = region_take(&space->memory, threads, run->kernels->thread_scratch_bytes);
         if (space->memory.failed) return false;
-        for (; space->threads < threads; space->threads++)
-            pool_init(&space->by_thread[space->threads].pool, host_source(space->memory.book));
+        for (; space->threads < threads; space->threads++) {
+            pool *own = &space->by_thread[space->threads].pool;
+            pool_init(own, host_source(space->memory.book));
+            own->for_large = &space->shared;
+        }
     }
     for (int t = 0; t < space->threads; t++) {
         pool_reset(&space->by_thread[t].pool);

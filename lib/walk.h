@@ -30,7 +30,7 @@ bool plan_walk(const runtime *run, const front_tree *tree, front_cost *cost, con
                schedule *plan);
 
 typedef struct {
-    pool pool; /* for what stays inside a job */
+    pool pool; /* for the small pieces that stay inside a job */
     extent slab;
 } thread_space;
 
@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     region memory;
     int threads;
-    pool shared; /* for what passes between jobs, and for shared fronts */
+    pool shared; /* for all that is large, passes between jobs or serves a shared front */
     thread_space *by_thread;
     char *scratch;
 } workspace;

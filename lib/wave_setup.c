@@ -58,6 +58,8 @@ bool upload_matrix(gpu_pass *pass) {
         upload(link, start, tree->entry_start, start_bytes);
         upload(link, row, tree->entry_row, row_bytes);
         upload(link, parent_row, tree->parent_row, border_bytes);
+        finish_uploads(
+            link); /* the values may lie right behind, and no copy may span two allocations */
     }
     upload(link, values.data, work->values, values.bytes);
     pass->entries = (front_entries){0, (int64_t *)start, (int32_t *)row, values.data};
@@ -66,7 +68,7 @@ bool upload_matrix(gpu_pass *pass) {
 }
 
 static int64_t bytes_of(const gpu_pass *pass, const contribution *child) {
-    return contribution_bytes(pass->work->run, child->delayed + child->border);
+    return contribution_bytes(pass->work->run, *child);
 }
 
 /* Finds each front's size, now that its children are done. Returns how many children they have. */
@@ -170,7 +172,8 @@ bool set_up_contributions(gpu_pass *pass) {
     extent *block = &pass->memory[pass->index].contributions;
     for (int32_t k = 0; k < pass->wave.count; k++) {
         gpu_front *front = &pass->fronts[k];
-        front->result = describe_contribution(tree, pass->front[k], &front->factor);
+        front->result = describe_contribution(
+            tree, pass->front[k], front->factor.candidates - front->factor.pivots, false);
         block->bytes += bytes_of(pass, &front->result);
     }
     if (!take_block(pass, block)) return false;

@@ -46,11 +46,12 @@ static wave_size measure_wave(const runtime *run, const front_tree *tree, const 
         size.stored += stored_bytes(run, own + border, own, 0);
         size.scratch += front_scratch_bytes(run, own + border, own, child_count(tree, f)) +
                         (int64_t)(sizeof(gpu_front) + sizeof(gpu_progress));
-        size.contributions += contribution_bytes(run, border);
+        size.contributions += contribution_bytes(run, describe_contribution(tree, f, 0, false));
         size.children += child_count(tree, f);
         for (int32_t c = tree->child_start[f]; c < tree->child_start[f + 1]; c++)
             if (!on_gpu[tree->child[c]])
-                size.scratch += contribution_bytes(run, border_rows(tree, tree->child[c]));
+                size.scratch +=
+                    contribution_bytes(run, describe_contribution(tree, tree->child[c], 0, false));
     }
     return size;
 }

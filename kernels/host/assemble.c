@@ -18,7 +18,7 @@ static inline void scatter_add(scalar *restrict to, int32_t shift, const int32_t
 }
 
 void add_children(const front_inputs *inputs, int32_t delayed, span rows, span columns,
-                  scalar *target, int64_t ld, int32_t origin) {
+                  scalar *target, int64_t ld) {
     const int32_t own = inputs->entries.own;
     for (int32_t c = 0; c < inputs->child_count; c++) {
         const contribution *child = &inputs->children[c];
@@ -28,11 +28,12 @@ void add_children(const front_inputs *inputs, int32_t delayed, span rows, span c
         const int32_t unshifted = least(rows_above(child, own), down.end);
         for (int32_t j = across.first; j < across.end; j++) {
             const scalar *from = child->values;
-            from += (child->delayed + j) * child->ld + child->delayed;
-            scalar *to = target + (shifted_row(child->parent_row[j], own, delayed) - origin) * ld;
+            from += column_offset(child, child->delayed + j) + child->delayed;
+            scalar *to =
+                target + (shifted_row(child->parent_row[j], own, delayed) - columns.first) * ld;
             const int32_t first = most(j, down.first);
-            scatter_add(to, -origin, child->parent_row, from, (span){first, unshifted});
-            scatter_add(to, delayed - origin, child->parent_row, from,
+            scatter_add(to, -rows.first, child->parent_row, from, (span){first, unshifted});
+            scatter_add(to, delayed - rows.first, child->parent_row, from,
                         (span){most(first, unshifted), down.end});
         }
     }
@@ -79,7 +80,8 @@ static void assemble_tile(void *context, int32_t tile) {
         for (int64_t k = a->start[j]; k < a->start[j + 1]; k++)
             column[shifted_row(a->row[k], a->own, delayed)] = values[k];
     }
-    add_children(inputs, delayed, (span){0, front->rows}, columns, front->l, front->ld, 0);
+    add_children(inputs, delayed, (span){0, front->rows}, columns, column_of(front, columns.first),
+                 front->ld);
     for (int32_t c = 0; c < inputs->child_count; c++)
         if (inputs->children[c].delayed) add_delayed(front, &inputs->children[c], a->own, columns);
 }

@@ -13,12 +13,18 @@ enum { BLAS_LEAST_SIDE = 96 };
 typedef struct {
     const dense_front *front;
     span pivots, columns;
-    scalar *target; /* C(i, j) is target[i − origin + (j − origin) ld] */
-    int64_t ld;
-    int32_t origin;
-    const front_inputs *inputs; /* for a contribution: C starts as the sum of these */
+    const contribution *result; /* C, or NULL if that is the front's own columns */
+    const front_inputs *inputs; /* of which a contribution is the sum, before the product */
     scalar *scratch;
 } update;
+
+/* One task's part of C. */
+typedef struct {
+    span rows, columns;
+    scalar *corner;
+    int64_t ld;
+    scalar *packed;
+} tile;
 
 /* packed = L(rows, pivots) D, in bands of `height` rows, each by columns and padded with zeros. */
 static inline __attribute__((always_inline)) void
@@ -37,17 +43,12 @@ pack_scaled(const dense_front *front, span rows, span pivots, int32_t height, sc
     }
 }
 
-static scalar *target_at(const update *u, int32_t i, int32_t j) {
-    return u->target + (i - u->origin) + (j - u->origin) * u->ld;
-}
-
-static void subtract_by_blas(const update *u, span rows, span columns, span pivots, bool overwrite,
-                             scalar *packed) {
-    pack_scaled(u->front, columns, pivots, length(columns), packed);
-    const product_shape shape = {length(rows),    length(columns), length(pivots), u->front->ld,
-                                 length(columns), u->ld,           true,           overwrite};
-    blas_subtract(shape, column_of(u->front, pivots.first) + rows.first, packed,
-                  target_at(u, rows.first, columns.first));
+static void subtract_by_blas(const dense_front *front, const tile *t, span pivots, bool overwrite) {
+    const int32_t width = length(t->columns);
+    pack_scaled(front, t->columns, pivots, width, t->packed);
+    const product_shape shape = {length(t->rows), width, length(pivots), front->ld,
+                                 width,           t->ld, true,           overwrite};
+    blas_subtract(shape, column_of(front, pivots.first) + t->rows.first, t->packed, t->corner);
 }
 
 /* One patch of C, of which `rows` × `columns` exist. */
@@ -67,19 +68,21 @@ static inline __attribute__((always_inline)) void update_patch(scalar *c, int64_
     }
 }
 
-static void subtract_by_patches(const update *u, span rows, span columns, span pivots,
-                                bool overwrite, scalar *packed) {
-    const int32_t depth = length(pivots);
-    const int64_t ld = u->ld;
-    pack_scaled(u->front, columns, pivots, PATCH_COLUMNS, packed);
+static void subtract_by_patches(const dense_front *front, const tile *t, span pivots,
+                                bool overwrite) {
+    const int32_t depth = length(pivots), rows = length(t->rows), columns = length(t->columns);
+    const int32_t below_diagonal = t->rows.first - t->columns.first;
+    const int64_t ld = t->ld;
+    pack_scaled(front, t->columns, pivots, PATCH_COLUMNS, t->packed);
 
     _Alignas(64) strip a[TILE_DEPTH];
-    for (int32_t i = rows.first; i < rows.end; i += PATCH_ROWS) {
-        const int32_t height = least(PATCH_ROWS, rows.end - i);
-        load_strips(column_of(u->front, pivots.first) + i, u->front->ld, height, depth, a);
-        for (int32_t j = columns.first; j < least(columns.end, i + height); j += PATCH_COLUMNS)
-            update_patch(target_at(u, i, j), ld, height, columns.end - j, overwrite, depth, a,
-                         packed + (int64_t)(j - columns.first) * depth);
+    for (int32_t i = 0; i < rows; i += PATCH_ROWS) {
+        const int32_t height = least(PATCH_ROWS, rows - i);
+        load_strips(column_of(front, pivots.first) + t->rows.first + i, front->ld, height, depth,
+                    a);
+        for (int32_t j = 0; j < least(columns, below_diagonal + i + height); j += PATCH_COLUMNS)
+            update_patch(t->corner + i + j * ld, ld, height, columns - j, overwrite, depth, a,
+                         t->packed + (int64_t)j * depth);
     }
 }
 
@@ -87,45 +90,54 @@ static int32_t tiles_down(const update *u) {
     return count_tiles(u->front->rows - u->columns.first, TILE_ROWS);
 }
 
-static void update_tile(void *context, int32_t tile) {
+static tile tile_at(const update *u, span rows, span columns) {
+    scalar *packed = u->scratch + (int64_t)omp_get_thread_num() * TILE_COLUMNS * TILE_DEPTH;
+    if (!u->result)
+        return (tile){rows, columns, column_of(u->front, columns.first) + rows.first, u->front->ld,
+                      packed};
+    const int32_t i = rows.first - u->pivots.end, j = columns.first - u->pivots.end;
+    return (tile){rows, columns, (scalar *)u->result->values + column_offset(u->result, j) + i,
+                  u->result->ld - rows_cut(u->result, j), packed};
+}
+
+static void update_tile(void *context, int32_t index) {
     const update *u = context;
     const dense_front *front = u->front;
-    const span columns = piece(u->columns, tile / tiles_down(u), TILE_COLUMNS);
-    const span rows = piece((span){columns.first, front->rows}, tile % tiles_down(u), TILE_ROWS);
+    const span columns = piece(u->columns, index / tiles_down(u), TILE_COLUMNS);
+    const span rows = piece((span){columns.first, front->rows}, index % tiles_down(u), TILE_ROWS);
     if (length(rows) <= 0) return;
 
-    scalar *packed = u->scratch + (int64_t)omp_get_thread_num() * TILE_COLUMNS * TILE_DEPTH;
+    const tile t = tile_at(u, rows, columns);
     const bool by_blas = rows.first >= columns.end && length(rows) >= BLAS_LEAST_SIDE &&
                          length(columns) >= BLAS_LEAST_SIDE && length(u->pivots) > 0;
     const int32_t layers = most(1, count_tiles(length(u->pivots), TILE_DEPTH));
     for (int32_t layer = 0; layer < layers; layer++) {
         const span pivots = piece(u->pivots, layer, count_tiles(length(u->pivots), layers));
-        const bool overwrite = u->inputs && layer == 0;
-        (by_blas ? subtract_by_blas : subtract_by_patches)(u, rows, columns, pivots, overwrite,
-                                                           packed);
+        (by_blas ? subtract_by_blas : subtract_by_patches)(front, &t, pivots,
+                                                           u->result && layer == 0);
     }
-    if (u->inputs)
-        add_children(u->inputs, front->candidates - u->inputs->entries.own, rows, columns,
-                     u->target, u->ld, u->origin);
+    if (u->result)
+        add_children(u->inputs, front->candidates - u->inputs->entries.own, rows, columns, t.corner,
+                     t.ld);
 }
 
-static void run_update(update *u, host_team team) {
-    u->scratch = (scalar *)team.scratch;
-    for_each_tile(team, count_tiles(length(u->columns), TILE_COLUMNS) * tiles_down(u), update_tile,
-                  u);
+static void run_update(update u, host_team team) {
+    u.scratch = (scalar *)team.scratch;
+    for_each_tile(team, count_tiles(length(u.columns), TILE_COLUMNS) * tiles_down(&u), update_tile,
+                  &u);
 }
 
 void update_candidates(const dense_front *front, span pivots, host_team team) {
-    update u = {front, pivots, {pivots.end, front->candidates}, front->l, front->ld, 0, NULL, NULL};
-    if (length(pivots) > 0) run_update(&u, team);
+    if (length(pivots) > 0)
+        run_update((update){front, pivots, {pivots.end, front->candidates}}, team);
 }
 
 void form_contribution(const dense_front *front, const front_inputs *inputs,
                        const contribution *result, host_team team) {
-    const int32_t origin = front->pivots;
-    const span border = {front->candidates, front->rows};
-    update u = {front, {0, origin}, border, result->values, result->ld, origin, inputs, NULL};
-    for (int32_t j = origin; j < front->candidates; j++)
-        memcpy(target_at(&u, j, j), column_of(front, j) + j, (front->rows - j) * sizeof(scalar));
-    run_update(&u, team);
+    for (int32_t k = 0, j = front->pivots; j < front->candidates; k++, j++)
+        memcpy((scalar *)result->values + column_offset(result, k) + k, column_of(front, j) + j,
+               (front->rows - j) * sizeof(scalar));
+    run_update(
+        (update){front, {0, front->pivots}, {front->candidates, front->rows}, result, inputs},
+        team);
 }

@@ -31,9 +31,9 @@
 enum {
     PATCH_ROWS = 2 * LANES, /* a patch of a product fills twelve registers */
     PATCH_COLUMNS = 6,
-    BLOCK_WIDTH = 24,   /* a diagonal block this small is factored column by column */
-    PANEL_WIDTH = 144,  /* deep enough for products near their peak, and cheap to take back */
-    TILE_COLUMNS = 240, /* one task's share of a product */
+    BLOCK_WIDTH = 24,  /* a diagonal block this small is factored column by column */
+    PANEL_WIDTH = 144, /* deep enough for products near their peak, and cheap to take back */
+    TILE_COLUMNS = BAND_COLUMNS, /* one task's share of a product */
     TILE_ROWS = 480,
     TILE_DEPTH = 256 /* TILE_COLUMNS × TILE_DEPTH scalars stay in the second-level cache */
 };
@@ -58,10 +58,10 @@ static inline real largest_of(const scalar *column, int32_t first, int32_t end) 
 
 /* assemble.c */
 void assemble_front(const dense_front *front, const front_inputs *inputs, host_team team);
-/* Adds the children's entries in these rows and columns of the front to target(i, j), which lies at
- * target[i − origin + (j − origin) ld]. It leaves out the children's delayed pivots. */
+/* Adds the children's entries in these rows and columns of the front to `target`, which
+ * starts at the first of both. It leaves out the children's delayed pivots. */
 void add_children(const front_inputs *inputs, int32_t delayed, span rows, span columns,
-                  scalar *target, int64_t ld, int32_t origin);
+                  scalar *target, int64_t ld);
 
 /* eliminate.c */
 int64_t scratch_to_eliminate(int32_t rows, int32_t candidates);
