@@ -45,7 +45,7 @@ add_subdirectory(kernels)
 
 # All of the library but its way to the GPU, which the tests replace.
 add_library(mfsolve_core OBJECT
-  ordering/metis.c ordering/twins.c
+  ordering/matching.c ordering/metis.c ordering/twins.c
   lib/api.c lib/options.c lib/statistics.c lib/runtime.c lib/memory.c lib/pool.c
   lib/import_pattern.c lib/import_values.c lib/equilibrate.c
   lib/analyze.c lib/merge_twins.c lib/elimination_tree.c lib/supernodes.c lib/fronts.c

@@ -111,19 +111,24 @@ typedef struct {
 
 HOST_AND_DEVICE int32_t length(span s) { return s.end - s.first; }
 
-/* How many of the child's border rows land above `row` of the analysis. */
-HOST_AND_DEVICE int32_t rows_above(const contribution *child, int32_t row) {
-    int32_t low = 0, high = child->border;
-    if (high == 0 || child->parent_row[0] >= row) return 0;
-    if (child->parent_row[high - 1] < row) return high;
-    while (low < high) {
-        int32_t middle = (low + high) / 2;
-        if (child->parent_row[middle] < row)
+/* How many of the ascending `numbers` are below `bound`. */
+HOST_AND_DEVICE int32_t count_below(const int32_t *numbers, int32_t count, int32_t bound) {
+    if (count == 0 || numbers[0] >= bound) return 0;
+    if (numbers[count - 1] < bound) return count;
+    int32_t low = 0;
+    for (int32_t high = count; low < high;) {
+        const int32_t middle = low + (high - low) / 2;
+        if (numbers[middle] < bound)
             low = middle + 1;
         else
             high = middle;
     }
     return low;
+}
+
+/* How many of the child's border rows land above `row` of the analysis. */
+HOST_AND_DEVICE int32_t rows_above(const contribution *child, int32_t row) {
+    return count_below(child->parent_row, child->border, row);
 }
 
 /* The child's border rows that land in `rows` of the front. */

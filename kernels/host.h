@@ -88,6 +88,11 @@ typedef struct {
                                 int threads);
     /* largest[i] = the largest magnitude in row i of S A S. */
     void (*scaled_row_max)(const csr_matrix *a, const double *scale, double *largest, int threads);
+    /* The least magnitude on the diagonal of S A S. */
+    double (*weakest_diagonal)(const csr_matrix *a, const double *scale, int threads);
+    /* How often each entry of S A S must double to reach 2 to this power; UINT16_MAX for a zero. */
+    void (*count_doublings)(const csr_matrix *a, const double *scale, int exponent,
+                            uint16_t *doublings, int threads);
     /* Gathers S A S by columns: column j takes from a's row `row[j]` the entries at offset[k], for
      * start[j] ≤ k < start[j + 1]. */
     void (*gather_scaled)(const csr_matrix *a, const double *scale, const int32_t *row,

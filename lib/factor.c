@@ -204,7 +204,7 @@ mf_status factorize(factorization *work, pivot_rule rule, gpu_link *link, double
     work->rule = rule;
     work->stuck_front = tree->fronts;
 
-    equilibrate(run, a, work->result->scale, work->work);
+    if (!equilibrate(run, a, work->result->scale, work->work)) return out_of_memory(run, "scaling");
     run->kernels->gather_scaled(a, work->result->scale, tree->original, tree->entry_start,
                                 tree->entry_offset, work->values,
                                 threads_for(run, (double)a->start[a->n]));

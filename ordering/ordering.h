@@ -1,9 +1,9 @@
-/* Fill-reducing orderings: a graph in, a permutation out. */
+/* Orderings and matchings: a graph in, a permutation out. */
 #ifndef ORDERING_ORDERING_H
 #define ORDERING_ORDERING_H
 #include <stdint.h>
 
-/* Undirected, with sorted neighbours. A vertex may be among its own neighbours, to no effect. */
+/* Undirected, with sorted neighbours. A vertex may be among its own neighbours. */
 typedef struct {
     int32_t vertices;
     const int64_t *start;
@@ -19,5 +19,20 @@ void find_twins(const graph *g, int32_t *leader, uint64_t *hash, int threads);
 
 /* Nested dissection by METIS: order[k] is the vertex to eliminate k-th. */
 ordering_status order_by_metis(const graph *g, int32_t *order);
+
+/* Of the rows and columns of a graph's symmetric matrix. The potentials of a row and a column add
+ * up to the cost between them where they are matched, and to no more elsewhere, as long as every
+ * row is matched. */
+typedef struct {
+    int32_t *column_of; /* each row, or -1 */
+    int32_t *row_potential, *column_potential;
+} matching;
+
+enum { NO_EDGE = UINT16_MAX };
+
+/* Matches rows at the least cost, in time linear in the graph: a large one may keep some rows
+ * unmatched that a longer search would match. `cost` goes with g->neighbour. */
+void match_cheaply(const graph *g, const uint16_t *cost, int64_t *work, matching result);
+int64_t matching_work_size(int32_t vertices);
 
 #endif

@@ -4,7 +4,8 @@
 
 namespace {
 
-/* From here on a contribution fills the GPU alone, and cuBLAS forms it faster than our tiles. */
+/* From here on a contribution fills the GPU alone. cuBLAS then makes up for the extra pass over it
+ * on an H100, and it is tuned for the other cards too. */
 constexpr int32_t BLAS_LEAST_ORDER = 2048, BLAS_LEAST_DEPTH = 512;
 
 __host__ __device__ bool goes_to_blas(const dense_front &front) {

@@ -2,6 +2,8 @@
  */
 #include "kernels/host/variant.h"
 
+#include <string.h>
+
 /* How far, in roundings of the largest entry of their rows, A(i,j) and A(j,i) may differ. */
 enum { SYMMETRY_ROUNDINGS = 128, ROWS_A_CHUNK = 512 };
 
@@ -91,6 +93,39 @@ void find_scaled_maxima(const csr_matrix *a, const double *scale, double *larges
             found = larger(magnitude(values[p]) * scale[a->column[p]], found);
         largest[i] = found * scale[i];
     }
+}
+
+double find_weakest_diagonal(const csr_matrix *a, const double *scale, int threads) {
+    const scalar *values = a->values;
+    double weakest = INFINITY;
+#pragma omp parallel for num_threads(threads) reduction(min : weakest)
+    for (int32_t i = 0; i < a->n; i++) {
+        const int64_t start = a->start[i], end = a->start[i + 1];
+        const int64_t p = start + count_below(a->column + start, (int32_t)(end - start), i);
+        const double size =
+            p < end && a->column[p] == i ? magnitude(values[p]) * scale[i] * scale[i] : 0;
+        weakest = size < weakest ? size : weakest;
+    }
+    return weakest;
+}
+
+/* ilogb, without the call; a subnormal number counts as the largest of them. */
+static int exponent_of(double positive) {
+    uint64_t bits;
+    memcpy(&bits, &positive, sizeof bits);
+    return (int)(bits >> (DBL_MANT_DIG - 1)) - (DBL_MAX_EXP - 1);
+}
+
+void find_doublings(const csr_matrix *a, const double *scale, int exponent, uint16_t *doublings,
+                    int threads) {
+    const scalar *values = a->values;
+#pragma omp parallel for num_threads(threads) schedule(dynamic, ROWS_A_CHUNK)
+    for (int32_t i = 0; i < a->n; i++)
+        for (int64_t p = a->start[i]; p < a->start[i + 1]; p++) {
+            const int found = exponent_of(magnitude(values[p])) + exponent_of(scale[i]) +
+                              exponent_of(scale[a->column[p]]);
+            doublings[p] = values[p] == 0 ? UINT16_MAX : (uint16_t)most(0, exponent - found);
+        }
 }
 
 void gather_scaled_columns(const csr_matrix *a, const double *scale, const int32_t *row,
