@@ -101,7 +101,7 @@ int32_t finish_panel(const dense_front *front, const dense_front *block, double 
     const span rows = {first + block->rows, front->rows};
     const int32_t tiles = count_tiles(length(rows), PANEL_TILE_ROWS);
     for (int32_t k = 0; k < block->rows; k++) failed[k] = k >= width;
-    if (tiles == 0 || width == 0) return width;
+    if (tiles == 0 || width <= 0) return width;
 
     pivot_row inverse[PANEL_WIDTH];
     for (int32_t k = 0; k < width; k++) inverse[k] = row_of_inverse(block->d, k);

@@ -25,7 +25,7 @@ static inline strip load_strip(const scalar *from, int32_t rows) {
 static inline void load_strips(const scalar *from, int64_t ld, int32_t rows, int32_t count,
                                strip *to) {
     for (int32_t k = 0; k < count; k++, from += ld) {
-        __builtin_prefetch(from + 2 * PATCH_ROWS - 1, 0, 2);
+        __builtin_prefetch(from + PATCH_ROWS + PATCH_ROWS - 1, 0, 2);
         to[k] = load_strip(from, rows);
     }
 }

@@ -112,7 +112,9 @@ static void run_next(gpu *g, gpu_stream stream) {
 /* Runs what the mark depends on, and now and then something else. */
 static void run_until(gpu *g, mark m) {
     while (!is_reached(g, m)) {
-        run_until(g, g->streams[m.stream].first->after);
+        const command *next = g->streams[m.stream].first;
+        insist(next, "a queued command before each mark");
+        run_until(g, next->after);
         run_next(g, draw(g, 4) ? m.stream : (gpu_stream)draw(g, GPU_STREAMS));
     }
 }

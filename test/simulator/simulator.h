@@ -16,7 +16,7 @@ typedef struct {
     bool absent;
 } simulation;
 
-void simulate(simulation settings);
+void simulate(simulation wanted);
 
 /* Of all devices, since the last `simulate`. */
 typedef struct {
