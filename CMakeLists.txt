@@ -12,12 +12,17 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Where the libraries go, under the prefix")
+if(NOT DEFINED CMAKE_INSTALL_LIBDIR)
+  set(CMAKE_INSTALL_LIBDIR lib)
+endif()
 include(GNUInstallDirs)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
 set(c_flags -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
             -Wno-missing-field-initializers -Wstrict-prototypes)
+if(CMAKE_C_COMPILER_ID MATCHES Clang)
+  list(APPEND c_flags -Wno-pass-failed) # a loop that it does not vectorize is no fault
+endif()
 if(MFSOLVE_WERROR)
   list(APPEND c_flags -Werror)
 endif()

@@ -15,6 +15,9 @@
 enum {
     GPU_INTERFACE = 1, /* changes with anything here or in front.h */
     GPU_TILE = 64,
+    /* A front's first children, the heaviest, get the inverse of their map. A saddle point's front
+     * can have thousands more with a few rows each; those maps are searched instead. */
+    GPU_MAPPED_CHILDREN = 4,
     GPU_EVENTS = 16,
     GPU_CURRENT_DEVICE = -1
 };
@@ -33,7 +36,7 @@ typedef struct {
     void *assembled;    /* like factor.l: the candidates' columns, in their first order */
     void *scaled;       /* like factor.l: L D, and to the right of that the panel being tried */
     int32_t *swaps;     /* one for each candidate */
-    int32_t *child_row; /* for each child and each row: the contribution's row there, or -1 */
+    int32_t *child_row; /* for each mapped child and each row: the child's row there, or -1 */
     int32_t first_tile[GPU_TILINGS]; /* among those of the wave */
 } gpu_front;
 

@@ -42,7 +42,8 @@ static memory_need predict_memory(const runtime *run, const front_tree *tree, co
         const int32_t own = own_pivots(tree, f), border = border_rows(tree, f);
         need.stored += STORAGE_MARGIN * (double)stored_bytes(run, own + border, own, 0);
         if (on_gpu && on_gpu[f]) continue;
-        waiting += (double)contribution_bytes(run, describe_contribution(tree, f, 0, true));
+        waiting += (double)contribution_bytes(
+            run, describe_contribution(tree, f, 0, !(on_gpu && on_gpu[tree->parent[f]])));
         need.waiting = fmax(need.waiting, waiting);
         for (int32_t c = tree->child_start[f]; c < tree->child_start[f + 1]; c++)
             waiting -= (double)contribution_bytes(

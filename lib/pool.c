@@ -8,7 +8,7 @@
 enum {
     LEAST_CHUNK = 1 << 16,
     LARGE_PIECE = 1 << 17,
-    GROWTH_DIVISOR = 4, /* a new chunk adds at least a quarter, so POOL_CHUNKS always suffice */
+    GROWTH_DIVISOR = 4, /* a new chunk adds a quarter or more, so that POOL_CHUNKS suffice */
     GUARD = CACHE_LINE  /* unused after each chunk, so that gaps never join across two */
 };
 
@@ -47,8 +47,6 @@ static void add_gap(pool *p, extent gap) {
 }
 
 static bool add_chunk(pool *p, int64_t bytes) {
-    if (bytes < p->capacity / GROWTH_DIVISOR) bytes = p->capacity / GROWTH_DIVISOR;
-    bytes = piece_size(bytes < LEAST_CHUNK ? LEAST_CHUNK : bytes);
     if (p->chunk_count == POOL_CHUNKS) return false;
     const extent chunk = {p->source.obtain(p->source.context, bytes + GUARD), bytes};
     if (!chunk.data) return false;
@@ -56,6 +54,12 @@ static bool add_chunk(pool *p, int64_t bytes) {
     p->capacity += bytes;
     add_gap(p, chunk);
     return true;
+}
+
+/* By a generous step if there is room for one, and else by just what is needed. */
+static bool grow(pool *p, int64_t bytes) {
+    const int64_t step = piece_size(LEAST_CHUNK + p->capacity / GROWTH_DIVISOR);
+    return (step > bytes && add_chunk(p, step)) || add_chunk(p, piece_size(bytes));
 }
 
 static void *cut(pool *p, int64_t bytes) {
@@ -78,7 +82,7 @@ static void *take(pool *p, int64_t bytes, bool may_grow) {
     bytes = piece_size(bytes);
     pthread_mutex_lock(&p->lock);
     void *data = cut(p, bytes);
-    if (!data && may_grow && add_chunk(p, bytes)) data = cut(p, bytes);
+    if (!data && may_grow && grow(p, bytes)) data = cut(p, bytes);
     pthread_mutex_unlock(&p->lock);
     return data;
 }
@@ -110,5 +114,5 @@ void pool_reset(pool *p) {
 }
 
 bool pool_reserve(pool *p, int64_t capacity) {
-    return capacity <= p->capacity || add_chunk(p, capacity - p->capacity);
+    return capacity <= p->capacity || grow(p, capacity - p->capacity);
 }

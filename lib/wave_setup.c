@@ -110,7 +110,8 @@ static void place_children(gpu_pass *pass, char **scratch) {
 }
 
 /* Gives each front its place on the device, and its factors the same place in a block at `home`. */
-static void place_fronts(gpu_pass *pass, char *home, char *scratch, const contribution *children) {
+static void lay_out_fronts(gpu_pass *pass, char *home, char *scratch,
+                           const contribution *children) {
     const factorization *work = pass->work;
     const front_tree *tree = work->tree;
     const runtime *run = work->run;
@@ -161,7 +162,7 @@ char *set_up_wave(gpu_pass *pass) {
     pass->wave.fronts = (gpu_front *)(children + child_bytes);
     pass->wave.progress = (gpu_progress *)(children + child_bytes + front_bytes);
     place_children(pass, &scratch);
-    place_fronts(pass, home, scratch, (contribution *)children);
+    lay_out_fronts(pass, home, scratch, (contribution *)children);
     upload(pass->link, children, pass->children, child_bytes);
     upload_fronts(pass);
     return home;

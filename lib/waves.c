@@ -10,7 +10,7 @@ static int64_t panel_bytes(const runtime *run, int32_t rows, int32_t candidates)
 
 int64_t front_scratch_bytes(const runtime *run, int32_t rows, int32_t candidates,
                             int32_t children) {
-    const int64_t indices = candidates + (int64_t)children * rows;
+    const int64_t indices = candidates + (int64_t)least(children, GPU_MAPPED_CHILDREN) * rows;
     return 2 * panel_bytes(run, rows, candidates) +
            round_up(indices * (int64_t)sizeof(int32_t), CACHE_LINE);
 }

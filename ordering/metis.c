@@ -4,7 +4,32 @@
 #include <metis.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdlib.h>
+#include <time.h>
+
+/* Rows with this many times the mean degree, in tenths, are ordered last. One of them, such as the
+ * master node of a rigid link, would otherwise spoil every separator. */
+enum { DENSE_ROW_TENTHS = 200 };
+
+typedef struct {
+    struct sigaction callers;
+    atomic_bool finished;
+} termination_watch;
+
+/* METIS's handler of SIGTERM takes a request to stop for an error of its own, and crashes on any
+ * other thread. So the caller's handler goes back as soon as METIS has replaced it. */
+static void *keep_callers_handler(void *argument) {
+    termination_watch *watch = argument;
+    for (struct sigaction now; !watch->finished; nanosleep(&(struct timespec){0, 10000}, NULL)) {
+        sigaction(SIGTERM, NULL, &now);
+        if (now.sa_handler == watch->callers.sa_handler) continue;
+        sigaction(SIGTERM, &watch->callers, NULL);
+        break;
+    }
+    return NULL;
+}
 
 /* METIS reseeds libc's generator and draws from it, and replaces two signal handlers without
  * putting their flags back. So calls take turns, each on a generator of its own. */
@@ -15,17 +40,23 @@ static int call_metis(idx_t vertices, idx_t *start, idx_t *neighbour, idx_t *wei
     idx_t options[METIS_NOPTIONS];
     METIS_SetDefaultOptions(options);
     options[METIS_OPTION_COMPRESS] = 0; /* twins are merged already */
+    options[METIS_OPTION_PFACTOR] = DENSE_ROW_TENTHS;
 
     pthread_mutex_lock(&turn);
-    struct sigaction on_abort, on_terminate;
+    struct sigaction on_abort;
+    termination_watch watch = {.finished = false};
     sigaction(SIGABRT, NULL, &on_abort);
-    sigaction(SIGTERM, NULL, &on_terminate);
+    sigaction(SIGTERM, NULL, &watch.callers);
+    pthread_t watcher;
+    const int watched = pthread_create(&watcher, NULL, keep_callers_handler, &watch) == 0;
     char *callers_generator = initstate(1, (char *)generator, sizeof generator);
 
     int status = METIS_NodeND(&vertices, start, neighbour, weight, options, order, position);
 
     setstate(callers_generator);
-    sigaction(SIGTERM, &on_terminate, NULL);
+    watch.finished = true;
+    if (watched) pthread_join(watcher, NULL);
+    sigaction(SIGTERM, &watch.callers, NULL);
     sigaction(SIGABRT, &on_abort, NULL);
     pthread_mutex_unlock(&turn);
     return status;

@@ -102,6 +102,20 @@ static void ordering_reduces_the_fill(void) {
     check_ordering_gains(grid_matrix(12, 12, 12, 1, DEFINITE), 1.5);
 }
 
+/* Multipliers tie every fourth node of a mesh to one master node. */
+static void a_rigid_link_adds_little_fill(void) {
+    matrix a = grid_matrix(150, 150, 1, 1, DEFINITE);
+    const double alone = predicted_cost(shared_solver(), &a, "auto").flops;
+    const int32_t master = a.n++;
+    for (int32_t node = 0; node < master; node += 4) {
+        const int32_t multiplier = a.n++;
+        add_entry(&a, multiplier, node, 1);
+        add_entry(&a, multiplier, master, -1);
+    }
+    CHECK_BELOW(predicted_cost(shared_solver(), &a, "auto").flops, 1.5 * alone);
+    free_matrix(&a);
+}
+
 static void every_statistic_appears(void) {
     mf_solver *solver = shared_solver();
     matrix a = grid_matrix(4, 4, 4, 1, DEFINITE);
@@ -117,8 +131,11 @@ static void every_statistic_appears(void) {
 }
 
 int main(int argc, char **argv) {
-    const test_case cases[] = {CASE(predictions_come_true), CASE(exact_for_dense_matrices),
+    const test_case cases[] = {CASE(predictions_come_true),
+                               CASE(exact_for_dense_matrices),
                                CASE(natural_order_has_the_naive_fill),
-                               CASE(ordering_reduces_the_fill), CASE(every_statistic_appears)};
+                               CASE(ordering_reduces_the_fill),
+                               CASE(a_rigid_link_adds_little_fill),
+                               CASE(every_statistic_appears)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }

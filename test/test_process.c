@@ -6,7 +6,9 @@
 #include <omp.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Large enough for threads, and it delays pivots. */
 static matrix model(void) {
@@ -58,6 +60,38 @@ static void signal_handlers_are_kept(void) {
         CHECK_EQUAL(after.sa_flags, before.sa_flags);
         CHECK(sigismember(&after.sa_mask, SIGUSR1));
     }
+}
+
+static atomic_bool analyzed, terminated;
+static void note_termination(int number) { terminated = number == SIGTERM; }
+
+static bool handled_by(int number, void (*handler)(int)) {
+    struct sigaction now;
+    sigaction(number, NULL, &now);
+    return now.sa_handler == handler;
+}
+
+/* METIS is at work for as long as SIGABRT has its handler, which it installs just before SIGTERM's.
+ */
+static void *terminate_while_ordering(void *unused) {
+    while (!analyzed && handled_by(SIGABRT, SIG_DFL)) usleep(100);
+    do usleep(1000);
+    while (!analyzed && !handled_by(SIGTERM, note_termination));
+    if (!handled_by(SIGABRT, SIG_DFL)) raise(SIGTERM);
+    return unused;
+}
+
+static void termination_reaches_the_caller(void) {
+    matrix a = grid_matrix(250, 250, 1, 1, DEFINITE);
+    signal(SIGTERM, note_termination);
+    pthread_t sender;
+    CHECK_EQUAL(pthread_create(&sender, NULL, terminate_while_ordering, NULL), 0);
+    analyze(shared_solver(), &a);
+    analyzed = true;
+    pthread_join(sender, NULL);
+    CHECK(terminated);
+    signal(SIGTERM, SIG_DFL);
+    free_matrix(&a);
 }
 
 static void openmp_settings_are_kept(void) {
@@ -162,10 +196,14 @@ static void memory_stays_flat(void) {
 }
 
 int main(int argc, char **argv) {
-    const test_case cases[] = {
-        CASE(random_sequence_is_kept),       CASE(signal_handlers_are_kept),
-        CASE(openmp_settings_are_kept),      CASE(two_solvers_in_two_threads),
-        CASE(calls_inside_an_openmp_region), CASE(same_bits_in_a_tree),
-        CASE(same_bits_in_wide_fronts),      CASE(memory_stays_flat)};
+    const test_case cases[] = {CASE(random_sequence_is_kept),
+                               CASE(signal_handlers_are_kept),
+                               CASE(termination_reaches_the_caller),
+                               CASE(openmp_settings_are_kept),
+                               CASE(two_solvers_in_two_threads),
+                               CASE(calls_inside_an_openmp_region),
+                               CASE(same_bits_in_a_tree),
+                               CASE(same_bits_in_wide_fronts),
+                               CASE(memory_stays_flat)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }

@@ -181,11 +181,29 @@ static void small_problem_leaves_the_gpu_alone(void) {
     free_matrix(&a);
 }
 
+/* Thousands of leaves, each with one row in a root of 300. */
+static void many_children_take_little_memory(void) {
+    enum { ROOT = 300, LEAVES = 30000 };
+    matrix a = dense_matrix(ROOT, DEFINITE);
+    for (int32_t k = 0; k < LEAVES; k++) {
+        const int32_t leaf = a.n++;
+        add_entry(&a, leaf, leaf, 1);
+        add_entry(&a, leaf, k % ROOT, 0.01);
+    }
+    mf_solver *solver = analyzed_in((simulation){0}, "gpu", &a);
+    CHECK_OK(solver, mf_factor(solver, a.value, 0));
+    CHECK_BELOW(get(solver, "gpu_bytes"), sizeof(int32_t) * ROOT * LEAVES);
+    check_solves(solver, &a);
+    mf_destroy(solver);
+    free_matrix(&a);
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {CASE(any_order_gives_the_same_bits),
                                CASE(copies_overlap_work),
                                CASE(contributions_stay_on_the_gpu),
                                CASE(refactoring_reuses_maps_and_memory),
+                               CASE(many_children_take_little_memory),
                                CASE(absent_gpu),
                                CASE(full_gpu),
                                CASE(every_call_fails_in_turn),

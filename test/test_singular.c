@@ -94,9 +94,20 @@ static void regular_after_singular(void) {
     free_matrix(&a);
 }
 
+static void rows_whose_norm_overflows(void) {
+    static const int32_t row[] = {0, 1, 1}, column[] = {0, 0, 1};
+    static const double values[] = {1e308, 1e308, 1e308};
+    double x[] = {1, -1};
+    mf_solver *solver = shared_solver();
+    CHECK_OK(solver, mf_analyze_coo(solver, 2, 3, row, column, NULL, 0));
+    CHECK_STATUS(solver, mf_factor(solver, values, 0), MF_SINGULAR);
+    CHECK_STATUS(solver, mf_solve(solver, 1, x, 2, x, 2, 0), MF_INACCURATE);
+}
+
 int main(int argc, char **argv) {
-    const test_case cases[] = {CASE(no_entries_at_all),      CASE(empty_rows),
-                               CASE(null_columns_in_a_tree), CASE(null_columns_in_wide_fronts),
-                               CASE(columns_that_cancel),    CASE(regular_after_singular)};
+    const test_case cases[] = {CASE(no_entries_at_all),        CASE(empty_rows),
+                               CASE(null_columns_in_a_tree),   CASE(null_columns_in_wide_fronts),
+                               CASE(columns_that_cancel),      CASE(regular_after_singular),
+                               CASE(rows_whose_norm_overflows)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }

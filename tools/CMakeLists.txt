@@ -21,10 +21,11 @@ target_include_directories(mfsolve_command PRIVATE ${PROJECT_SOURCE_DIR}/include
 target_compile_definitions(mfsolve_command PRIVATE _XOPEN_SOURCE=700)
 target_link_libraries(mfsolve_command PUBLIC ZLIB::ZLIB m)
 
+file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 add_executable(mfsolve_cli)
 target_link_libraries(mfsolve_cli PRIVATE mfsolve_command mfsolve)
 set_target_properties(mfsolve_cli PROPERTIES
     OUTPUT_NAME mfsolve
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-    INSTALL_RPATH "$ORIGIN/../lib")
-install(TARGETS mfsolve_cli RUNTIME DESTINATION bin)
+    INSTALL_RPATH "$ORIGIN/${to_library}")
+install(TARGETS mfsolve_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

@@ -19,7 +19,14 @@ endif()
 
 set(given_architectures "${CMAKE_CUDA_ARCHITECTURES}")
 enable_language(CUDA)
-find_package(CUDAToolkit 11.0 REQUIRED)
+find_package(CUDAToolkit 11.0)
+if(NOT CUDAToolkit_FOUND OR NOT TARGET CUDA::cublas)
+  if(NOT MFSOLVE_CUDA STREQUAL AUTO)
+    message(FATAL_ERROR "MFSOLVE_CUDA needs CUDA 11.0 or later, with cuBLAS")
+  endif()
+  message(STATUS "No CUDA 11.0 or later with cuBLAS: building without the GPU")
+  return()
+endif()
 
 # By default one for each way to multiply in tile.cuh; the driver compiles the last for later cards.
 # The choice is kept apart from CMAKE_CUDA_ARCHITECTURES, which CMake has by now set to the oldest.

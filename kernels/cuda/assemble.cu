@@ -6,11 +6,12 @@ namespace {
 
 constexpr int MAP_THREADS = 256;
 
-/* A block a front: starts its progress and its order, and inverts its children's maps. */
+/* A block a front: starts its progress and its order, and inverts its first children's maps. */
 __global__ void __launch_bounds__(MAP_THREADS) start_fronts(wave_view wave) {
     const gpu_front &front = wave.fronts[blockIdx.x];
     const int32_t rows = front.factor.rows, candidates = front.factor.candidates;
-    const int32_t own = front.inputs.entries.own, children = front.inputs.child_count;
+    const int32_t own = front.inputs.entries.own,
+                  children = least(front.inputs.child_count, GPU_MAPPED_CHILDREN);
     if (threadIdx.x == 0) wave.progress[blockIdx.x] = gpu_progress{0, candidates, 0, {}};
     for (int32_t k = threadIdx.x; k < candidates; k += MAP_THREADS) front.factor.order[k] = k;
     for (int64_t k = threadIdx.x; k < (int64_t)children * rows; k += MAP_THREADS)

@@ -95,7 +95,7 @@ struct pivot_search {
         const pivot_row second =
             SIZE == 2 ? inverse_of_pair(pivot[1], pivot[2], pivot[0], 0) : first;
 
-        for (int32_t j = last + 1 + threadIdx.x / WARP; j < candidates; j += WARPS) {
+        for (int32_t j = last + 1 + threadIdx.x / WARP; j < candidates && !null; j += WARPS) {
             const scalar x = a(j, k), y = a(j, last);
             const scalar lx =
                 SIZE == 2 ? x * first.diagonal + y * first.beside : x * first.diagonal;
@@ -125,7 +125,7 @@ struct pivot_search {
     /* A null column is a pivot only if `whole_columns`: a diagonal block cannot tell. */
     __device__ void run(pivot_rule rule, bool whole_columns) {
         if (rule.definite) {
-            while (pivots < candidates && single_passes(real_part(a(pivots, pivots)), 0, 0)) {
+            while (pivots < candidates && is_positive(a(pivots, pivots))) {
                 bring_to(pivots, pivots);
                 eliminate<1>();
             }

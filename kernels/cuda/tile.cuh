@@ -15,7 +15,7 @@ struct tile {
     static constexpr int ROWS = 4, COLUMNS = 8; /* of one lane */
     static constexpr int LAYER = 8, STAGES = 4; /* the product's depth goes by in layers */
     static constexpr int PITCH = GPU_TILE + 4;  /* keeps a warp's reads on different banks */
-    static constexpr int FEW_CHILDREN = 4; /* are visited without first asking where they land */
+
     using layer = scalar[LAYER][PITCH];
 
     int32_t top, left;             /* in the front */
@@ -65,27 +65,44 @@ struct tile {
                                  front.factor.candidates - own)) > 0;
     }
 
-    /* A bit for each of the next 32 children that may have entries in this warp's quarter. A front
-     * of a saddle-point system can have thousands, each of which touches a few rows. */
+    /* A bit for each of the next 32 children that has entries in this warp's quarter. */
     __device__ unsigned children_in_reach(const gpu_front &front, int32_t first_child) const {
-        const int32_t c = first_child + threadIdx.x % WARP, count = front.inputs.child_count;
+        const int32_t c = first_child + threadIdx.x % WARP;
         return __ballot_sync(WHOLE_WARP,
-                             c < count &&
-                                 (count <= FEW_CHILDREN ||
-                                  (reaches(front, front.inputs.children[c], left + warp_left()) &&
-                                   reaches(front, front.inputs.children[c], top + warp_top()))));
+                             c < front.inputs.child_count &&
+                                 reaches(front, front.inputs.children[c], left + warp_left()) &&
+                                 reaches(front, front.inputs.children[c], top + warp_top()));
+    }
+
+    /* The child's row that lands in row i of the front, or -1. */
+    __device__ static int32_t search_row(const gpu_front &front, const contribution &child,
+                                         int32_t i) {
+        const int32_t own = front.inputs.entries.own, candidates = front.factor.candidates;
+        if (i >= own && i < candidates)
+            return i >= child.delayed_to && i < child.delayed_to + child.delayed
+                       ? i - child.delayed_to
+                       : -1;
+        const int32_t row = i < own ? i : i - (candidates - own), k = rows_above(&child, row);
+        return k < child.border && child.parent_row[k] == row ? child.delayed + k : -1;
+    }
+
+    template <class RowMap>
+    __device__ void gather_child(const contribution &child, int32_t first, RowMap row_of) {
+        gather({(scalar *)child.values, child.ld}, row_of,
+               [&](int32_t j) { return j < first ? -1 : row_of(j); });
     }
 
     /* Adds the children's contributions, in their order, to the columns from `first` on. */
     __device__ void gather_children(const gpu_front &front, int32_t first) {
-        for (int32_t batch = 0; batch < front.inputs.child_count; batch += WARP)
+        const contribution *children = front.inputs.children;
+        for (int32_t c = 0; c < least(front.inputs.child_count, GPU_MAPPED_CHILDREN); c++) {
+            const int32_t *child_row = front.child_row + (int64_t)c * front.factor.rows;
+            gather_child(children[c], first, [=](int32_t i) { return child_row[i]; });
+        }
+        for (int32_t batch = GPU_MAPPED_CHILDREN; batch < front.inputs.child_count; batch += WARP)
             for (unsigned todo = children_in_reach(front, batch); todo; todo &= todo - 1) {
-                const int32_t c = batch + __ffs((int)todo) - 1;
-                const contribution &child = front.inputs.children[c];
-                const int32_t *child_row = front.child_row + (int64_t)c * front.factor.rows;
-                gather(
-                    {(scalar *)child.values, child.ld}, [=](int32_t i) { return child_row[i]; },
-                    [=](int32_t j) { return j < first ? -1 : child_row[j]; });
+                const contribution &child = children[batch + __ffs((int)todo) - 1];
+                gather_child(child, first, [&](int32_t i) { return search_row(front, child, i); });
             }
     }
 

@@ -4,7 +4,9 @@
 #include "kernels/host.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stddef.h>
+#include <sys/resource.h>
 
 /* The Fortran interface, which every BLAS has; the last two are the lengths of the strings. */
 void dgemm_(const char *transa, const char *transb, const int *m, const int *n, const int *k,
@@ -32,7 +34,17 @@ static bool has_own_threads(void) {
     return openblas_get_parallel && openblas_get_parallel() == OPENBLAS_ON_PTHREADS;
 }
 
+static atomic_bool safe;
+
+bool blas_is_safe(void) { return safe; }
+
+static bool is_unlimited(int resource) {
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
 void blas_serial_begin(void) {
+    safe = is_unlimited(RLIMIT_AS) && is_unlimited(RLIMIT_DATA);
     if (!has_own_threads()) return;
     pthread_mutex_lock(&lock);
     if (users++ == 0) {

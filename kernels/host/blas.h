@@ -11,6 +11,10 @@ typedef struct {
     bool overwrite; /* C counts as zero, and is not read */
 } product_shape;
 
+/* False under a limit on the address space. OpenBLAS maps 128 MB for each thread that calls it, and
+ * if it cannot, tries again for ever. Holds between blas_serial_begin and blas_serial_end. */
+bool blas_is_safe(void);
+
 /* C −= A B, or C −= A Bᵀ, all by columns. */
 void blas_subtract_double(product_shape shape, const double *a, const double *b, double *c);
 

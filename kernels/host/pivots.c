@@ -59,7 +59,7 @@ static void eliminate_single(dense_front *front, scalar pivot) {
     d[2 * (int64_t)k] = pivot;
     d[2 * (int64_t)k + 1] = 0;
     const scalar inverse = row_of_inverse(d, k).diagonal;
-    for (int32_t j = k + 1; j < front->candidates; j++) {
+    for (int32_t j = k + 1; j < front->candidates && pivot != 0; j++) {
         scalar *restrict column = column_of(front, j);
         const scalar l = x[j] * inverse;
         for (int32_t i = j; i < rows; i++) column[i] -= x[i] * l;
@@ -123,7 +123,7 @@ void seat_partners(const dense_front *front) {
 static void take_positive_pivots(dense_front *front) {
     while (front->pivots < front->candidates) {
         const scalar pivot = *entry(front, front->pivots, front->pivots);
-        if (!single_passes(real_part(pivot), 0, 0)) return;
+        if (!is_positive(pivot)) return;
         eliminate_single(front, pivot);
     }
 }

@@ -29,6 +29,10 @@ static int64_t multiplications(const rectangle *r) {
     return (int64_t)length(r->rows) * length(r->pivots) * r->width;
 }
 
+static bool goes_to_blas(const rectangle *r) {
+    return multiplications(r) >= BLAS_LEAST_WORK && blas_is_safe();
+}
+
 /* to −= Σₖ factor[k stride] from[k], over rows `from[k]` of `width` scalars that lie ld apart. */
 static inline void subtract_rows(scalar *restrict to, int32_t width, const scalar *restrict from,
                                  int64_t ld, const scalar *factor, int64_t stride, int32_t count) {
@@ -69,7 +73,7 @@ static void forward_tile(void *context, int32_t tile) {
     scalar *from = work_row(&r, r.pivots.first), *to = work_row(&r, r.rows.first);
     if (width == 1)
         subtract_rows(to, rows, l, ld, from, 1, depth);
-    else if (multiplications(&r) >= BLAS_LEAST_WORK)
+    else if (goes_to_blas(&r))
         blas_subtract((product_shape){width, rows, depth, width, ld, width, true, false}, from, l,
                       to);
     else
@@ -87,7 +91,7 @@ static void backward_tile(void *context, int32_t tile) {
     scalar *from = work_row(&r, r.rows.first), *to = work_row(&r, r.pivots.first);
     if (width == 1)
         subtract_dots(to, l, ld, depth, columns, from);
-    else if (multiplications(&r) >= BLAS_LEAST_WORK)
+    else if (goes_to_blas(&r))
         blas_subtract((product_shape){width, columns, depth, width, ld, width, false, false}, from,
                       l, to);
     else

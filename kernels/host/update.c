@@ -109,7 +109,8 @@ static void update_tile(void *context, int32_t index) {
 
     const tile t = tile_at(u, rows, columns);
     const bool by_blas = rows.first >= columns.end && length(rows) >= BLAS_LEAST_SIDE &&
-                         length(columns) >= BLAS_LEAST_SIDE && length(u->pivots) > 0;
+                         length(columns) >= BLAS_LEAST_SIDE && length(u->pivots) > 0 &&
+                         blas_is_safe();
     const int32_t layers = most(1, count_tiles(length(u->pivots), TILE_DEPTH));
     for (int32_t layer = 0; layer < layers; layer++) {
         const span pivots = piece(u->pivots, layer, count_tiles(length(u->pivots), layers));

@@ -45,7 +45,8 @@ static bool load_row(const csr_matrix *a, const csr_sources *sources, const scal
         const two_sides given = sum_terms(sources, values, p);
         scalar value = given.direct + given.mirrored;
         if (sources->full && a->column[p] != i) {
-            value = given.direct / 2 + given.mirrored / 2;
+            value = given.direct == given.mirrored ? given.direct
+                                                   : given.direct / 2 + given.mirrored / 2;
             difference = larger(difference, magnitude(given.direct - given.mirrored));
         }
         ((scalar *)a->values)[p] = value;
@@ -53,7 +54,7 @@ static bool load_row(const csr_matrix *a, const csr_sources *sources, const scal
         sum += magnitude(value);
     }
     a->row_max[i] = largest;
-    a->row_sum[i] = sum;
+    a->row_sum[i] = sum > DBL_MAX ? DBL_MAX : sum; /* too small a norm only overstates an error */
     return difference > SYMMETRY_ROUNDINGS * REAL_EPSILON * largest;
 }
 

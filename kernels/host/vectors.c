@@ -45,7 +45,7 @@ static double residual_of_rows(const csr_matrix *a, span rows, const scalar *b, 
         for (int64_t p = a->start[i]; p < a->start[i + 1]; p++) sum += values[p] * x[a->column[p]];
         r[i] = b[i] - sum;
         if (r[i] == 0) continue;
-        /* Past the largest double, the divisor would hide any residual. */
+        /* An infinite divisor would hide any residual. */
         const double divisor = a->row_sum[i] * norm_x + magnitude(b[i]);
         const double share = magnitude(r[i]) / (divisor < DBL_MAX ? divisor : DBL_MAX);
         error = isnan(share) ? INFINITY : larger(error, share);

@@ -58,7 +58,9 @@ void simulate_assembly(const gpu_front *front, gpu_progress *progress, pivot_rul
     for (int64_t k = 0; k < size; k++)
         ((double *)front->assembled)[k] = ((double *)front->scaled)[k] = NAN;
     for (int32_t k = 0; k < candidates; k++) front->swaps[k] = -1;
-    for (int64_t k = 0; k < (int64_t)front->inputs.child_count * front->factor.rows; k++)
+    for (int64_t k = 0;
+         k < (int64_t)least(front->inputs.child_count, GPU_MAPPED_CHILDREN) * front->factor.rows;
+         k++)
         front->child_row[k] = -1;
 }
 
