@@ -36,6 +36,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_flags}>")
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 find_package(BLAS REQUIRED)
+find_package(LAPACKE REQUIRED)
 find_package(METIS REQUIRED)
 
 # What every part of the library is compiled and linked with.
@@ -44,19 +45,20 @@ target_include_directories(mfsolve_internal INTERFACE . include)
 target_compile_definitions(mfsolve_internal INTERFACE _GNU_SOURCE)
 target_compile_options(mfsolve_internal INTERFACE -fno-semantic-interposition -fno-math-errno)
 target_link_libraries(mfsolve_internal INTERFACE OpenMP::OpenMP_C Threads::Threads BLAS::BLAS
-                                                 METIS::METIS m)
+                                                 LAPACKE::LAPACKE METIS::METIS m)
 
 add_subdirectory(kernels)
 
 # All of the library but its way to the GPU, which the tests replace.
 add_library(mfsolve_core OBJECT
   ordering/matching.c ordering/metis.c ordering/twins.c
-  lib/api.c lib/options.c lib/statistics.c lib/runtime.c lib/memory.c lib/pool.c
-  lib/import_pattern.c lib/import_values.c lib/equilibrate.c
-  lib/analyze.c lib/merge_twins.c lib/elimination_tree.c lib/supernodes.c lib/fronts.c
+  lib/api.c lib/api_analyze.c lib/api_factor.c lib/api_solve.c
+  lib/options.c lib/statistics.c lib/runtime.c lib/memory.c lib/pool.c
+  lib/import_pattern.c lib/import_values.c lib/equilibrate.c lib/reordering.c
+  lib/analyze.c lib/merge_twins.c lib/join_pairs.c lib/elimination_tree.c lib/supernodes.c lib/fronts.c
   lib/schedule.c lib/walk.c lib/waves.c lib/placement.c lib/gpu_link.c lib/gpu_staging.c
   lib/factors.c lib/factor.c lib/factor_host.c lib/factor_gpu.c lib/wave_setup.c
-  lib/substitute.c lib/solve.c)
+  lib/substitute.c lib/solve.c lib/gmres.c lib/scaled.c lib/rank.c lib/null_space.c)
 target_compile_definitions(mfsolve_core PRIVATE MFSOLVE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mfsolve_core PRIVATE mfsolve_internal)
 set(MFSOLVE_OBJECTS $<TARGET_OBJECTS:mfsolve_core> ${MFSOLVE_HOST_KERNELS})

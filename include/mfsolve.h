@@ -19,7 +19,7 @@ typedef struct mf_solver mf_solver;
 typedef enum {
     MF_OK = 0,
     MF_SINGULAR = 1,   /* factor: the statistic "zero" is above 0 */
-    MF_INACCURATE = 2, /* solve: x is the best found, but misses "tolerance" */
+    MF_INACCURATE = 2, /* solve: x is the best found, but misses "tolerance" or none exists */
     MF_BAD_INPUT = -1, /* index out of range, NaN, values not symmetric, too large */
     MF_BAD_CALL = -2,  /* unknown name or flag, bad option value, null pointer, wrong order */
     MF_NOT_DEFINITE = -3,
@@ -89,6 +89,18 @@ mf_status mf_factor(mf_solver *solver, const void *values, unsigned flags);
  * A singular system that has a solution gives MF_OK. */
 mf_status mf_solve(mf_solver *solver, int64_t columns, const void *b, int64_t ldb, void *x,
                    int64_t ldx, unsigned flags);
+
+/* After mf_factor. A basis of the null space: as many columns as the statistic "zero", each of
+ * length 1, column-major. It takes no flag yet. */
+mf_status mf_null_space(mf_solver *solver, void *basis, int64_t ld, unsigned flags);
+
+/* After mf_factor. The unknowns at which some null vector is not zero, such as those of a part that
+ * has no support: ascending, and as many as the statistic "null_unknowns". */
+mf_status mf_null_unknowns(mf_solver *solver, int64_t *unknowns);
+
+/* After mf_factor, for the price of three solves. The 2-norm condition number of the equilibrated
+ * matrix outside its null space, from below; x has about 16 − log₁₀ of it right digits. */
+mf_status mf_estimate_condition(mf_solver *solver, double *condition);
 
 #ifdef __cplusplus
 }

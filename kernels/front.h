@@ -18,8 +18,9 @@
 #endif
 
 typedef struct {
-    double threshold; /* u: no entry of L may exceed 1/u */
-    bool definite;    /* take the pivots in order, and stop at the first that is not positive */
+    double threshold;   /* u: no entry of L may exceed 1/u */
+    bool definite;      /* take the pivots in order, and stop at the first that is not positive */
+    double null_column; /* a column that is all below this is a null pivot */
 } pivot_rule;
 
 /* The candidates' columns of a front: first as assembled, then as L and D. */
@@ -61,8 +62,7 @@ typedef struct {
     int32_t child_count;
 } front_inputs;
 
-/* A column of the equilibrated matrix is null when all of it is below this. It means "zero": the
- * margin only keeps the inverses of the other pivots finite. */
+/* The least `null_column`. It means "zero": the margin only keeps the inverses of pivots finite. */
 #define NULL_COLUMN 1e-150
 
 /* Inside a diagonal block a good pivot is cheap to find, and less likely to fail in the rows below,

@@ -36,6 +36,8 @@ typedef struct {
 typedef struct {
     int32_t negative, zero;
     double log_abs_determinant; /* of the pivots that are not zero */
+    double smallest;            /* eigenvalue of those, in magnitude and roughly */
+    int32_t smallest_at;
 } pivot_summary;
 
 /* Right-hand sides on their way through the tree. An unknown's `columns` values lie together. */
@@ -88,8 +90,12 @@ typedef struct {
                                 int threads);
     /* largest[i] = the largest magnitude in row i of S A S. */
     void (*scaled_row_max)(const csr_matrix *a, const double *scale, double *largest, int threads);
-    /* The least magnitude on the diagonal of S A S. */
-    double (*weakest_diagonal)(const csr_matrix *a, const double *scale, int threads);
+    /* size[i] = |S A S|(i, column[i]), or 0 where that is no entry; NULL stands for the diagonal.
+     */
+    void (*scaled_entries)(const csr_matrix *a, const double *scale, const int32_t *column,
+                           double *size, int threads);
+    /* mean[i] = the mean binary exponent of the nonzeros in row i of S A S, or 0. */
+    void (*mean_exponents)(const csr_matrix *a, const double *scale, double *mean, int threads);
     /* How often each entry of S A S must double to reach 2 to this power; UINT16_MAX for a zero. */
     void (*count_doublings)(const csr_matrix *a, const double *scale, int exponent,
                             uint16_t *doublings, int threads);

@@ -23,7 +23,9 @@ HOST_AND_DEVICE bool single_passes(double pivot, double beside, double u) {
     return pivot >= NULL_COLUMN && pivot < 1 / NULL_COLUMN && u * beside <= pivot;
 }
 
-HOST_AND_DEVICE bool is_positive(scalar pivot) { return single_passes(real_part(pivot), 0, 0); }
+HOST_AND_DEVICE bool is_positive(scalar pivot, pivot_rule rule) {
+    return real_part(pivot) >= rule.null_column && single_passes(real_part(pivot), 0, 0);
+}
 
 /* Row k of D or of D⁻¹: `diagonal` in column k, and `beside` in column `partner`. */
 typedef struct {

@@ -1,4 +1,4 @@
-/* The analysis: merge twins, order, find the elimination tree, relax it into fronts. */
+/* The analysis: merge twins and pairs, order, find the elimination tree, relax it into fronts. */
 #include "lib/symbolic.h"
 
 #include <inttypes.h>
@@ -9,13 +9,18 @@ static ordering_status order_vertices(const graph *g, ordering_choice ordering, 
     return ORDERING_OK;
 }
 
-static mf_status analyze(runtime *run, const csr_matrix *a, ordering_choice ordering,
-                         region *scratch, front_tree *tree) {
+static mf_status analyze(runtime *run, const csr_matrix *a, const int32_t *partner, region *scratch,
+                         front_tree *tree) {
+    const ordering_choice ordering = tree->ordering;
     merged_graph merged;
     const graph *g = &merged.graph;
     elimination_tree e = {.vertex = region_take(scratch, a->n, sizeof(int32_t))};
-    if (!e.vertex || !merge_twins(run, a, ordering != ORDER_NATURAL, scratch, &merged))
+    tree->partner = region_take(&tree->memory, a->n, sizeof(int32_t));
+    if (!e.vertex || !tree->partner ||
+        !merge_twins(run, a, ordering != ORDER_NATURAL, scratch, &merged) ||
+        (partner && !join_pairs(a->n, partner, scratch, &merged)))
         return out_of_memory(run, "building the graph");
+    for (int32_t i = 0; i < a->n; i++) tree->partner[i] = partner ? partner[i] : NONE;
 
     const ordering_status ordered = order_vertices(g, ordering, e.vertex);
     if (ordered == ORDERING_NO_MEMORY) return out_of_memory(run, "ordering");
@@ -31,10 +36,11 @@ static mf_status analyze(runtime *run, const csr_matrix *a, ordering_choice orde
 }
 
 mf_status analyze_pattern(runtime *run, const csr_matrix *a, ordering_choice ordering,
-                          front_tree *tree) {
+                          const int32_t *partner, front_tree *tree) {
     region scratch = {.book = &run->host_memory};
-    *tree = (front_tree){.memory = scratch, .n = a->n};
-    const mf_status status = analyze(run, a, ordering, &scratch, tree);
+    *tree = (front_tree){.memory = scratch, .ordering = ordering, .n = a->n};
+    const mf_status status =
+        analyze(run, a, ordering == ORDER_NATURAL ? NULL : partner, &scratch, tree);
     region_clear(&scratch);
     return status;
 }

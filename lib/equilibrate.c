@@ -5,7 +5,7 @@
  * does not, many rows may owe their large entry to the same few columns, and the scaled matrix can
  * be singular to rounding though another scaling of it is well conditioned. A matching gives each
  * row a large entry in a column of its own. */
-#include "lib/sparse.h"
+#include "lib/scaling.h"
 
 #include "ordering/ordering.h"
 
@@ -13,10 +13,15 @@
 #include <math.h>
 
 enum {
+    WILD_SPREAD = 24, /* between the exponents of the largest scale and the smallest */
+    CENTRING_SWEEPS = 16,
     MOST_SWEEPS = 12,      /* halves the whole range of doubles down to nothing */
     WIDEST_EXPONENT = 900, /* keeps a scale and its products with sane data finite */
     STRONG_EXPONENT = -2 /* scaled entries from 2 to this power on are all as good as each other */
 };
+
+/* A scaled diagonal entry below this is unlikely to pass the threshold test alone. */
+#define WEAK_DIAGONAL 0.01
 
 static double shifted(double scale, int exponent) {
     return ldexp(1, most(-WIDEST_EXPONENT, least(ilogb(scale) + exponent, WIDEST_EXPONENT)));
@@ -43,7 +48,41 @@ static void sweep(const runtime *run, const csr_matrix *a, const double *largest
     }
 }
 
-static bool scale_by_matching(runtime *run, const csr_matrix *a, double *scale, int threads) {
+/* Where Ruiz's iteration ends depends on where it starts. So rows in wildly different units are
+ * first centred on their geometric means, which leaves little of those units. */
+static void forget_units(const runtime *run, const csr_matrix *a, scaling *s, int threads) {
+    double lowest = INFINITY, highest = 0;
+    for (int32_t i = 0; i < a->n; i++)
+        lowest = fmin(lowest, s->scale[i]), highest = fmax(highest, s->scale[i]);
+    if (highest < ldexp(lowest, WILD_SPREAD)) return;
+    for (int k = 0; k < CENTRING_SWEEPS; k++) {
+        run->kernels->mean_exponents(a, s->scale, s->work, threads);
+#pragma omp parallel for num_threads(threads)
+        for (int32_t i = 0; i < a->n; i++)
+            s->scale[i] = shifted(s->scale[i], (int)lround(-s->work[i] / 2));
+    }
+    run->kernels->scaled_row_max(a, s->scale, s->work, threads);
+    sweep(run, a, s->work, s->scale, s->work, threads);
+}
+
+/* A weak pivot whose match is strong only has to wait for that one, which delays it little. Two
+ * weak ones need each other. */
+static void choose_partners(int32_t n, const int32_t *column_of, const double *diagonal,
+                            scaling *s) {
+    for (int32_t first = 0; first < n; first++) {
+        /* Along the matching's cycles, so that they fall into pairs with none left between. */
+        for (int32_t i = first, j = column_of[i];
+             j >= 0 && j != i && s->partner[i] < 0 && s->partner[j] < 0;) {
+            if (diagonal[i] >= WEAK_DIAGONAL || diagonal[j] >= WEAK_DIAGONAL) break;
+            s->partner[i] = j, s->partner[j] = i;
+            s->pairs++;
+            i = column_of[j];
+            j = i < 0 ? i : column_of[i];
+        }
+    }
+}
+
+static bool scale_by_matching(runtime *run, const csr_matrix *a, scaling *s, int threads) {
     region scratch = {.book = &run->host_memory};
     uint16_t *cost = region_take(&scratch, a->start[a->n], sizeof *cost);
     int64_t *work = region_take(&scratch, matching_work_size(a->n), sizeof *work);
@@ -52,27 +91,43 @@ static bool scale_by_matching(runtime *run, const csr_matrix *a, double *scale, 
                             region_take(&scratch, a->n, sizeof(int32_t))};
     const bool allocated = !scratch.failed;
     if (allocated) {
-        run->kernels->count_doublings(a, scale, STRONG_EXPONENT, cost, threads);
+        forget_units(run, a, s, threads);
+        run->kernels->count_doublings(a, s->scale, STRONG_EXPONENT, cost, threads);
         match_cheaply(&(graph){a->n, a->start, a->column}, cost, work, found);
         for (int32_t i = 0; i < a->n; i++) {
             const int exponent = (found.row_potential[i] + found.column_potential[i]) >> 1;
-            if (exponent != 0) scale[i] = shifted(scale[i], exponent);
+            if (exponent != 0) s->scale[i] = shifted(s->scale[i], exponent);
         }
+        /* For the rows that the matching did not reach. */
+        run->kernels->scaled_row_max(a, s->scale, s->work, threads);
+        sweep(run, a, s->work, s->scale, s->work, threads);
+        run->kernels->scaled_entries(a, s->scale, NULL, s->work, threads);
+        choose_partners(a->n, found.column_of, s->work, s);
     }
     region_clear(&scratch);
     return allocated;
 }
 
-bool equilibrate(runtime *run, const csr_matrix *a, double *scale, double *work) {
-    const int threads = threads_for(run, (double)a->start[a->n]);
-    for (int32_t i = 0; i < a->n; i++) scale[i] = 1;
-    sweep(run, a, a->row_max, scale, work, threads);
-    if (run->kernels->weakest_diagonal(a, scale, threads) >= ldexp(1, 2 * STRONG_EXPONENT))
-        return true;
-    if (!scale_by_matching(run, a, scale, threads)) return false;
+static bool allocate(runtime *run, int32_t n, scaling *s) {
+    if (s->memory.blocks && !s->memory.failed) return true;
+    region_clear(&s->memory);
+    s->memory.book = &run->host_memory;
+    s->scale = region_take(&s->memory, n, sizeof(double));
+    s->partner = region_take(&s->memory, n, sizeof(int32_t));
+    s->work = region_take(&s->memory, n, sizeof(double));
+    return !s->memory.failed;
+}
 
-    /* For the rows that no matching reaches. */
-    run->kernels->scaled_row_max(a, scale, work, threads);
-    sweep(run, a, work, scale, work, threads);
+bool equilibrate(runtime *run, const csr_matrix *a, scaling *s) {
+    if (!allocate(run, a->n, s)) return false;
+    const int threads = threads_for(run, (double)a->start[a->n]);
+    s->pairs = 0;
+    for (int32_t i = 0; i < a->n; i++) s->scale[i] = 1, s->partner[i] = -1;
+    sweep(run, a, a->row_max, s->scale, s->work, threads);
+
+    run->kernels->scaled_entries(a, s->scale, NULL, s->work, threads);
+    const double strong = ldexp(1, 2 * STRONG_EXPONENT);
+    for (int32_t i = 0; i < a->n; i++)
+        if (s->work[i] < strong) return scale_by_matching(run, a, s, threads);
     return true;
 }

@@ -1,4 +1,4 @@
-/* The factorization as a whole: scale, place the fronts, factor the host's subtrees and then the
+/* The factorization as a whole: place the fronts, factor the host's subtrees and then the
  * GPU's top of the tree, and sum up what was found. */
 #include "lib/factor.h"
 
@@ -75,11 +75,17 @@ void factorization_init(factorization *work, runtime *run, const sparse_matrix *
     const region empty = {.book = &run->host_memory};
     *work = (factorization){
         run, matrix, tree, space, result, empty, .host_walk.memory = empty, .waves.memory = empty};
-    result->memory = empty;
+    result->memory = result->null.memory = empty;
     pool_init(&result->storage, host_source(&run->host_memory));
 }
 
+static void forget_null_space(null_space *null) {
+    region_clear(&null->memory);
+    *null = (null_space){.memory = null->memory};
+}
+
 void factorization_clear(factorization *work) {
+    forget_null_space(&work->result->null);
     region_clear(&work->memory);
     region_clear(&work->host_walk.memory);
     region_clear(&work->waves.memory);
@@ -92,12 +98,12 @@ static bool allocate(factorization *work) {
     const front_tree *tree = work->tree;
     factors *result = work->result;
     factorization_clear(work);
-    work->work = region_take(&work->memory, tree->n, sizeof(double));
+
     work->values =
         region_take(&work->memory, tree->entry_start[tree->n], work->run->kernels->scalar_bytes);
     work->contributions = region_take(&work->memory, tree->fronts, sizeof(contribution));
     work->on_gpu = region_take(&work->memory, tree->fronts + 1, sizeof(bool));
-    result->scale = region_take(&result->memory, tree->n, sizeof(double));
+
     result->fronts = region_take(&result->memory, tree->fronts, sizeof(dense_front));
     return !work->memory.failed && !result->memory.failed;
 }
@@ -143,7 +149,7 @@ static mf_status report_stuck(const factorization *work, factor_facts *facts) {
     if (!work->rule.definite)
         return report(work->run, MF_BAD_INPUT,
                       "the factorization overflowed at unknown %d; raise pivot_threshold", unknown);
-    facts->failed_unknown = unknown;
+    facts->weakest_unknown = unknown;
     return report(work->run, MF_NOT_DEFINITE,
                   "the matrix is not positive definite: the pivot of unknown %d is not positive",
                   unknown);
@@ -151,7 +157,7 @@ static mf_status report_stuck(const factorization *work, factor_facts *facts) {
 
 static factor_facts sum_up_fronts(const factorization *work, int32_t first, int32_t end) {
     const front_tree *tree = work->tree;
-    factor_facts facts = {0};
+    factor_facts facts = {.smallest_pivot = INFINITY};
     for (int32_t f = first; f < end; f++) {
         const dense_front *front = &work->result->fronts[f];
         const pivot_summary pivots = work->run->kernels->summarize(front);
@@ -161,6 +167,11 @@ static factor_facts sum_up_fronts(const factorization *work, int32_t first, int3
         facts.gpu_flops += work->on_gpu[f] ? flops : 0;
         facts.negative += pivots.negative;
         facts.zero += pivots.zero;
+        if (pivots.smallest < facts.smallest_pivot) {
+            facts.smallest_pivot = pivots.smallest;
+            facts.weakest_unknown =
+                tree->original[front->order[pivots.smallest_at]] + work->matrix->base;
+        }
         facts.log_abs_determinant += pivots.log_abs_determinant;
         for (int32_t k = front->pivots; k < front->candidates; k++)
             facts.delayed += front->order[k] >= tree->first[f];
@@ -176,7 +187,7 @@ static factor_facts sum_up_fronts(const factorization *work, int32_t first, int3
 static factor_facts sum_up(const factorization *work) {
     enum { PARTS = 64 };
     const int64_t fronts = work->tree->fronts;
-    factor_facts parts[PARTS], facts = {.gpu_fronts = work->gpu_fronts};
+    factor_facts parts[PARTS], facts = {.smallest_pivot = INFINITY, .gpu_fronts = work->gpu_fronts};
 #pragma omp parallel for num_threads(threads_for(work->run, work->tree->n)) schedule(dynamic)
     for (int k = 0; k < PARTS; k++)
         parts[k] =
@@ -189,6 +200,10 @@ static factor_facts sum_up(const factorization *work) {
         facts.negative += parts[k].negative;
         facts.zero += parts[k].zero;
         facts.delayed += parts[k].delayed;
+        if (parts[k].smallest_pivot < facts.smallest_pivot) {
+            facts.smallest_pivot = parts[k].smallest_pivot;
+            facts.weakest_unknown = parts[k].weakest_unknown;
+        }
     }
     return facts;
 }
@@ -202,10 +217,10 @@ mf_status factorize(factorization *work, pivot_rule rule, gpu_link *link, double
         !workspace_prepare(run, work->space, work->host_walk.threads))
         return out_of_memory(run, "making room for the factors");
     pool_reset(&work->result->storage);
+    forget_null_space(&work->result->null);
     work->rule = rule;
     work->stuck_front = tree->fronts;
 
-    if (!equilibrate(run, a, work->result->scale, work->work)) return out_of_memory(run, "scaling");
     run->kernels->gather_scaled(a, work->result->scale, tree->original, tree->entry_start,
                                 tree->entry_offset, work->values,
                                 threads_for(run, (double)a->start[a->n]));

@@ -16,7 +16,7 @@ typedef struct {
     factors *result;
 
     region memory;
-    double *work;                /* n */
+
     void *values;                /* S A S, as the tree lists its entries */
     contribution *contributions; /* by slot */
     bool *on_gpu;                /* by front; holds the ancestors of every front in it */
@@ -41,7 +41,9 @@ factor_forecast forecast_factors(const runtime *run, const front_tree *tree);
 typedef struct {
     double entries, flops, gpu_flops, log_abs_determinant;
     int64_t negative, zero, delayed, gpu_fronts;
-    int32_t failed_unknown; /* with MF_NOT_DEFINITE, as the caller counts */
+    double smallest_pivot;   /* that is not null */
+    int32_t weakest_unknown; /* of that pivot, or of the one that was not definite, as the caller
+                                counts */
 } factor_facts;
 
 void factorization_init(factorization *work, runtime *run, const sparse_matrix *matrix,

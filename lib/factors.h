@@ -4,12 +4,32 @@
 #include "lib/pool.h"
 #include "lib/tree.h"
 
+/* The null vectors of one connected part of the scaled matrix. */
+typedef struct {
+    span unknowns;
+    dense_block basis; /* orthonormal */
+} singular_part;
+
+/* A zero eigenvalue is either a vector of a part's basis, or a pivot that is zero in D. */
+typedef struct {
+    region memory;
+    int32_t part_count, dropped_count, involved_count;
+    singular_part *parts;
+    int32_t *dropped; /* the unknowns of those pivots */
+    bool *involved;   /* in any null vector, by the caller's numbering */
+} null_space;
+
 typedef struct {
     region memory;
     pool storage;        /* what the fronts point into */
-    double *scale;       /* S, by the caller's numbering */
+    const double *scale; /* S, by the caller's numbering */
     dense_front *fronts; /* `order` holds the unknown of each candidate */
+    null_space null;
 } factors;
+
+static inline bool is_singular(const factors *stored) {
+    return stored->null.part_count + stored->null.dropped_count > 0;
+}
 
 /* A front's L, D and order lie in one piece, laid out alike on the host and on the GPU. After the
  * order comes room for the unknowns of the delayed pivots that the front received. */

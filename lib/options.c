@@ -46,6 +46,13 @@ static const option_rule rules[OPTION_COUNT] = {
                                 0.01,
                                 0,
                                 0.5},
+    [OPTION_NULL_TOLERANCE] =
+        {{"null_tolerance", "auto|NUMBER",
+          "an eigenvalue below this share of the norm is zero; auto is 1e-14"},
+         NUMBER,
+         AUTOMATIC,
+         0,
+         1},
     [OPTION_TOLERANCE] = {{"tolerance", "1e-14|NUMBER",
                            "the backward error that a solve must reach"},
                           NUMBER,

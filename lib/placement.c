@@ -18,9 +18,6 @@ enum { UNKNOWNS_THAT_HIDE_THE_START = 250000 };
  * the GPU takes for even the smallest front. */
 #define AUTOMATIC_THRESHOLD 0.0
 
-/* With the threshold test at exactly 1/2, rounding could fail every pivot of a root. */
-#define HIGHEST_THRESHOLD 0.499
-
 bool worth_starting_gpu(const options *settings, int64_t n) {
     const double device = settings->value[OPTION_DEVICE];
     return device == DEVICE_GPU || (device == DEVICE_AUTO && n >= UNKNOWNS_THAT_HIDE_THE_START);
@@ -57,12 +54,10 @@ static mf_status factorize_with_gpu(factorization *work, const options *settings
     return status;
 }
 
-mf_status factorize_as_placed(factorization *work, const options *settings,
+mf_status factorize_as_placed(factorization *work, const options *settings, pivot_rule rule,
                               const factor_forecast *forecast, gpu_link *link,
                               factor_facts *facts) {
     runtime *run = work->run;
-    const pivot_rule rule = {fmin(settings->value[OPTION_PIVOT_THRESHOLD], HIGHEST_THRESHOLD),
-                             settings->value[OPTION_DEFINITE] == DEFINITE_YES};
     if (!wants_gpu(run, settings, forecast, link))
         return factorize(work, rule, NULL, INFINITY, facts);
 

@@ -1,84 +1,191 @@
-/* Iterative refinement, a block of right-hand sides at a time. */
-#include "lib/solve.h"
+/* Solves a block of right-hand sides at a time, and tries ever harder on those that miss the
+ * tolerance: iterative refinement, then GMRES on the factors, then stricter factors. */
+#include "lib/scaled.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <string.h>
 
 /* A step that does not cut the error to this share has stalled. */
 #define LEAST_GAIN 0.5
+/* No effort takes an error below its own rounding. */
+#define ROUNDING_LEVEL (2 * REAL_EPSILON)
+/* A singular system that stalls above this has no solution, rather than poor factors. */
+#define INCONSISTENT_ERROR 1e-9
+/* So it is if this share of b lies in the null space, whatever a huge x makes of the error. */
+#define INCONSISTENT_SHARE 1e-3
 
-static char *column_in(const substitution *work, dense_block block, int64_t c) {
-    return (char *)block.values + c * block.ld * work->run->kernels->scalar_bytes;
-}
+enum { GMRES_CYCLES = 3 };
 
-static void copy_column(const substitution *work, dense_block to, dense_block from, int32_t c) {
-    memcpy(column_in(work, to, c), column_in(work, from, c),
-           to.rows * work->run->kernels->scalar_bytes);
-}
+/* Each column of x is the best of its iterates, and `error` is that one's. */
+typedef struct {
+    substitution *work;
+    const refinement *limits;
+    dense_block b, x, r, trial;
+    double error[HOST_MAX_COLUMNS];
+    int steps;
+} block_solve;
 
 static dense_block take_like(substitution *work, dense_block b) {
-    const int64_t bytes = (int64_t)b.rows * b.columns * work->run->kernels->scalar_bytes;
+    const int64_t bytes = (int64_t)b.rows * b.columns * (int64_t)sizeof(scalar);
     return (dense_block){pool_take(&work->vectors, bytes), b.rows, b.rows, b.columns};
 }
 
-static void find_residual(const substitution *work, dense_block b, dense_block x, dense_block r,
-                          double *error) {
+void find_residual(const substitution *work, dense_block b, dense_block x, dense_block r,
+                   double *error) {
     const csr_matrix *a = &work->matrix->csr;
     work->run->kernels->residual(a, b, x, r, error,
                                  threads_for(work->run, (double)a->start[a->n] * b.columns));
 }
 
-/* Each column of x ends as the best of its iterates. Returns false when memory runs out. */
-static bool refine(substitution *work, dense_block b, dense_block x, refinement limits,
-                   solve_facts *facts) {
-    double error[HOST_MAX_COLUMNS], trial_error[HOST_MAX_COLUMNS];
-    bool active[HOST_MAX_COLUMNS], any_active = false;
-    const dense_block r = take_like(work, b);
-    dense_block trial = {0};
-    if (!r.values || !substitute(work, b, NULL, x)) return false;
-    find_residual(work, b, x, r, error);
-    for (int32_t c = 0; c < b.columns; c++) any_active |= active[c] = error[c] > limits.tolerance;
+static bool is_open(const block_solve *s, int32_t c) { return s->error[c] > s->limits->tolerance; }
 
-    int steps = 0;
-    for (; any_active && steps < limits.most_steps; steps++) {
-        if (!trial.values) trial = take_like(work, b);
-        if (!trial.values || !substitute(work, r, &x, trial)) return false;
-        find_residual(work, b, trial, r, trial_error);
-        any_active = false;
-        for (int32_t c = 0; c < b.columns; c++) {
-            active[c] &= trial_error[c] < error[c];
-            if (!active[c]) continue;
-            active[c] =
-                trial_error[c] > limits.tolerance && trial_error[c] <= LEAST_GAIN * error[c];
-            any_active |= active[c];
-            error[c] = trial_error[c];
-            copy_column(work, x, trial, c);
-        }
+/* Takes the trial for column c if it is better. Returns true if another such step is worthwhile. */
+static bool consider(block_solve *s, int32_t c, double error) {
+    if (!is_open(s, c) || !(error < s->error[c])) return false;
+    const bool gained = error <= LEAST_GAIN * s->error[c];
+    s->error[c] = error;
+    copy_block(one_column(s->trial, c), one_column(s->x, c));
+    return gained && is_open(s, c);
+}
+
+static bool any_open(const block_solve *s) {
+    for (int32_t c = 0; c < s->b.columns; c++)
+        if (is_open(s, c)) return true;
+    return false;
+}
+
+/* The functions from here on return false when memory runs out. */
+
+static bool refine(block_solve *s) {
+    double error[HOST_MAX_COLUMNS];
+    bool going = any_open(s);
+    for (int step = 0; going && step < s->limits->most_steps; step++, s->steps++) {
+        if (!s->trial.values) s->trial = take_like(s->work, s->b);
+
+        if (!s->trial.values || !substitute(s->work, s->r, &s->x, s->trial)) return false;
+        find_residual(s->work, s->b, s->trial, s->r, error);
+        going = false;
+        for (int32_t c = 0; c < s->b.columns; c++) going |= consider(s, c, error[c]);
     }
-    if (steps > facts->steps) facts->steps = steps;
-    for (int32_t c = 0; c < b.columns; c++)
-        facts->backward_error = fmax(facts->backward_error, error[c]);
     return true;
 }
 
-static bool solve_block(substitution *work, dense_block b, dense_block x, refinement limits,
-                        solve_facts *facts) {
-    pool_reset(&work->vectors);
-    if (limits.most_steps == 0) return substitute(work, b, NULL, x);
-    if (b.values != x.values) return refine(work, b, x, limits, facts);
+static bool deserves_more(const block_solve *s, int32_t c) {
+    const bool singular = is_singular(s->work->factors);
+    return s->limits->factor_strictly && is_open(s, c) && s->error[c] > ROUNDING_LEVEL &&
+           !(singular && s->error[c] > INCONSISTENT_ERROR);
+}
 
-    const dense_block kept = take_like(work, b);
-    if (!kept.values) return false;
-    for (int32_t c = 0; c < b.columns; c++) copy_column(work, kept, b, c);
-    return refine(work, kept, x, limits, facts);
+static bool iterate_on_stalled(block_solve *s) {
+    int most_steps = 0;
+    for (int32_t c = 0; c < s->b.columns; c++) {
+        const dense_block b = one_column(s->b, c), trial = one_column(s->trial, c);
+        bool going = isfinite(s->error[c]);
+        for (int cycle = 0, total = 0; going && cycle < GMRES_CYCLES && deserves_more(s, c);
+             cycle++) {
+            const int steps =
+                improve_by_gmres(s->work, b, one_column(s->x, c), s->limits->tolerance, trial);
+            if (steps < 0) return false;
+            most_steps = most(most_steps, total += steps);
+            double error;
+            find_residual(s->work, b, trial, one_column(s->r, c), &error);
+            going = consider(s, c, error);
+        }
+    }
+    s->steps += most_steps;
+    return true;
+}
+
+/* With new factors. */
+static bool start_again(block_solve *s) {
+    double error[HOST_MAX_COLUMNS];
+    if (!substitute(s->work, s->b, NULL, s->trial)) return false;
+    find_residual(s->work, s->b, s->trial, s->r, error);
+    for (int32_t c = 0; c < s->b.columns; c++) consider(s, c, error[c]);
+    find_residual(s->work, s->b, s->x, s->r, error);
+    return refine(s) && iterate_on_stalled(s);
+}
+
+static mf_status solve_to_tolerance(block_solve *s) {
+    s->r = take_like(s->work, s->b);
+    if (!s->r.values || !substitute(s->work, s->b, NULL, s->x)) return MF_NO_MEMORY;
+    find_residual(s->work, s->b, s->x, s->r, s->error);
+    if (!refine(s) || !iterate_on_stalled(s)) return MF_NO_MEMORY;
+    for (int32_t c = 0; c < s->b.columns; c++) {
+        if (!deserves_more(s, c)) continue;
+        bool changed = false;
+        const mf_status status = s->limits->factor_strictly(s->limits->context, &changed);
+        if (status != MF_OK || !changed) return status;
+        return start_again(s) ? MF_OK : MF_NO_MEMORY;
+    }
+    return MF_OK;
+}
+
+/* The share of the scaled b that lies along the null space's basis. `work` has room for n. */
+static double null_share(const block_solve *s, const scalar *b, scalar *work) {
+    const null_space *null = &s->work->factors->null;
+    for (int32_t i = 0; i < s->b.rows; i++)
+        work[s->work->tree->position[i]] = b[i] * s->work->factors->scale[i];
+    if (normalize(s->b.rows, work) == 0) return 0;
+    double share = 0;
+    for (const singular_part *part = null->parts; part < null->parts + null->part_count; part++)
+        for (int32_t c = 0; c < part->basis.columns; c++)
+            share = hypot(share, magnitude(dot(part->basis.rows, vector_of(part->basis, c),
+                                               work + part->unknowns.first)));
+    return share;
+}
+
+/* The backward error in the scaled system, where no badly scaled unknown hides the others' rows. */
+static double scaled_error(const block_solve *s, int32_t c) {
+    const double *scale = s->work->factors->scale;
+    const scalar *b = vector_of(s->b, c), *x = vector_of(s->x, c), *r = vector_of(s->r, c);
+    double residual = 0, size = DBL_MIN;
+    for (int32_t i = 0; i < s->b.rows; i++) {
+        residual = larger(magnitude(r[i]) * scale[i], residual);
+        size = larger(magnitude(x[i]) / scale[i] + magnitude(b[i]) * scale[i], size);
+    }
+    return residual / size;
+}
+
+/* The first column of a singular system that has no solution, or -1. */
+static int32_t find_inconsistent(const block_solve *s) {
+    const double tolerance = s->limits->tolerance;
+    double error[HOST_MAX_COLUMNS];
+    find_residual(s->work, s->b, s->x, s->r, error);
+    for (int32_t c = 0; c < s->b.columns; c++)
+        if (scaled_error(s, c) > fmax(INCONSISTENT_ERROR, tolerance) ||
+            null_share(s, vector_of(s->b, c), vector_of(s->r, c)) >
+                fmax(INCONSISTENT_SHARE, tolerance))
+            return c;
+    return -1;
+}
+
+static mf_status solve_block(block_solve s, int64_t first_column, solve_facts *facts) {
+    pool_reset(&s.work->vectors);
+    if (s.limits->most_steps == 0) return substitute(s.work, s.b, NULL, s.x) ? MF_OK : MF_NO_MEMORY;
+    if (s.b.values == s.x.values) {
+        s.b = take_like(s.work, s.x);
+        if (!s.b.values) return MF_NO_MEMORY;
+        copy_block(s.x, s.b);
+    }
+    const mf_status status = solve_to_tolerance(&s);
+    facts->steps = most(facts->steps, s.steps);
+    for (int32_t c = 0; c < s.b.columns; c++)
+        facts->backward_error = fmax(facts->backward_error, s.error[c]);
+    if (status != MF_OK || facts->inconsistent >= 0 || !is_singular(s.work->factors)) return status;
+    const int32_t c = find_inconsistent(&s);
+    if (c >= 0) facts->inconsistent = first_column + c;
+    return MF_OK;
+}
+
+static dense_block columns_from(dense_block block, int64_t first, int32_t count) {
+    return (dense_block){(scalar *)block.values + first * block.ld, block.ld, block.rows, count};
 }
 
 static mf_status check_finite(const substitution *work, int64_t columns, dense_block b) {
     const int base = work->matrix->base, threads = threads_for(work->run, 0.1 * b.rows);
     for (int64_t c = 0; c < columns; c++) {
         const int64_t i =
-            work->run->kernels->find_not_finite(column_in(work, b, c), b.rows, threads);
+            work->run->kernels->find_not_finite(columns_from(b, c, 1).values, b.rows, threads);
         if (i >= 0)
             return report(work->run, MF_BAD_INPUT,
                           "the right-hand side is NaN or infinite in row %" PRId64
@@ -90,18 +197,22 @@ static mf_status check_finite(const substitution *work, int64_t columns, dense_b
 
 mf_status solve_refined(substitution *work, int64_t columns, dense_block b, dense_block x,
                         refinement limits, solve_facts *facts) {
-    *facts = (solve_facts){0};
+    *facts = (solve_facts){.inconsistent = -1};
     if (b.rows == 0) return MF_OK;
-    const mf_status status = check_finite(work, columns, b);
-    if (status != MF_OK) return status;
-
-    for (int64_t first = 0; first < columns; first += HOST_MAX_COLUMNS) {
+    mf_status status = check_finite(work, columns, b);
+    for (int64_t first = 0; status == MF_OK && first < columns; first += HOST_MAX_COLUMNS) {
         const int32_t count = (int32_t)least64(HOST_MAX_COLUMNS, columns - first);
-        if (!solve_block(work, (dense_block){column_in(work, b, first), b.ld, b.rows, count},
-                         (dense_block){column_in(work, x, first), x.ld, x.rows, count}, limits,
-                         facts))
-            return out_of_memory(work->run, "solving");
+        const block_solve block = {work, &limits, columns_from(b, first, count),
+                                   columns_from(x, first, count)};
+        status = solve_block(block, first, facts);
     }
+    if (status != MF_OK)
+        return status == MF_NO_MEMORY ? out_of_memory(work->run, "solving") : status;
+    if (facts->inconsistent >= 0)
+        return report(work->run, MF_INACCURATE,
+                      "there is no solution: the matrix is singular, and column %" PRId64
+                      " of the right-hand side is not in its range",
+                      facts->inconsistent + work->matrix->base);
     if (facts->backward_error <= limits.tolerance) return MF_OK;
     return report(work->run, MF_INACCURATE,
                   "the backward error is %.1e after %d refinement steps, above the tolerance of %g",

@@ -24,18 +24,35 @@ void substitution_init(substitution *work, runtime *run, const sparse_matrix *ma
                        const front_tree *tree, workspace *space, const factors *stored);
 void substitution_clear(substitution *work);
 
+/* x = Â⁻¹ x by the factors, for at most HOST_MAX_COLUMNS whose rows lie together, in the order of
+ * elimination. The null space's basis is taken out before and after. False when memory runs out. */
+bool sweep_tree(substitution *work, void *x, int32_t columns);
+
 /* result = base + A⁻¹ b, by the factors, for at most HOST_MAX_COLUMNS. `base` may be NULL, and the
  * blocks may be the same. Returns false, with `result` untouched, when memory runs out. */
 bool substitute(substitution *work, dense_block b, const dense_block *base, dense_block result);
 
+/* r = b − A x, and each column's backward error. */
+void find_residual(const substitution *work, dense_block b, dense_block x, dense_block r,
+                   double *error);
+
+/* One cycle of GMRES from the single column x. Returns its steps, or -1 when memory runs out. */
+int improve_by_gmres(substitution *work, dense_block b, dense_block x, double tolerance,
+                     dense_block result);
+
 typedef struct {
     double tolerance;
     int most_steps; /* 0 for a bare solve, without a residual */
+    /* Replaces the factors by more stable ones, if there can be any. If it is NULL, a solve goes no
+     * further than refinement. */
+    mf_status (*factor_strictly)(void *context, bool *changed);
+    void *context;
 } refinement;
 
 typedef struct {
     double backward_error; /* the largest over the columns */
     int steps;             /* likewise */
+    int64_t inconsistent;  /* the first column that has no solution, or -1 */
 } solve_facts;
 
 /* Solves for any number of columns. b and x say where the first lies, and may be the same. */

@@ -32,9 +32,4 @@ mf_status import_pattern(runtime *run, given_pattern given, sparse_matrix *a);
 /* Takes the caller's values, if they are finite and symmetric. */
 mf_status import_values(runtime *run, const void *values, sparse_matrix *a);
 
-/* Finds powers of two S that bring the largest entry of each row of S A S near 1, so that a pivot
- * test compares like with like and scaling rounds nothing. `work` has room for n. Returns false
- * when memory runs out. */
-bool equilibrate(runtime *run, const csr_matrix *a, double *scale, double *work);
-
 #endif

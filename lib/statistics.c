@@ -19,13 +19,16 @@ static const mf_description descriptions[STAT_COUNT] = {
     [STAT_GPU_FLOPS] = {"gpu_flops", "", "the flops of those fronts"},
     [STAT_POSITIVE] = {"positive", "", "the positive eigenvalues"},
     [STAT_NEGATIVE] = {"negative", "", "the negative eigenvalues"},
-    [STAT_ZERO] = {"zero", "", "the null pivots"},
+    [STAT_ZERO] = {"zero", "", "the eigenvalues that count as zero"},
+    [STAT_NULL_UNKNOWNS] = {"null_unknowns", "", "the unknowns that the null space involves"},
     [STAT_DELAYED_PIVOTS] = {"delayed_pivots", "", "the pivots that left their own front"},
     [STAT_LOG_ABS_DETERMINANT] = {"log_abs_determinant", "", "ln |det A|"},
     [STAT_DETERMINANT_SIGN] = {"determinant_sign", "", "1, -1, or 0 for a singular matrix"},
     [STAT_FACTOR_BITS] = {"factor_bits", "", "the bits of a real number in the factors"},
     [STAT_FAILED_UNKNOWN] = {"failed_unknown", "",
                              "the unknown whose pivot was not positive, under definite=yes"},
+    [STAT_CONDITION_ESTIMATE] = {"condition_estimate", "",
+                                 "of the equilibrated matrix, outside its null space"},
     [STAT_HOST_BYTES] = {"host_bytes", "", "the most host memory that the solver has held"},
     [STAT_GPU_BYTES] = {"gpu_bytes", "", "the most GPU memory that the solver has held"},
     [STAT_FACTOR_SECONDS] = {"factor_seconds", "", "the time of the last factorization"},
@@ -55,6 +58,7 @@ void forget_statistics(statistics *stats, statistic first) {
 
 static const char *producer_of(int which) {
     if (which == STAT_FAILED_UNKNOWN) return "a factorization that returns MF_NOT_DEFINITE";
+    if (which == STAT_CONDITION_ESTIMATE) return "mf_estimate_condition";
     if (which == STAT_BACKWARD_ERROR) return "a solve with refine above 0";
     if (which >= FIRST_OF_SOLVE) return "a solve";
     return which >= FIRST_OF_FACTORIZATION ? "a factorization" : "an analysis";

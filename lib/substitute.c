@@ -1,6 +1,7 @@
 /* x = A⁻¹ b by the factors: forward up the tree, and backward down. As in the factorization, a
  * front passes its border's share to its parent alone, so no two threads write to the same place.
  */
+#include "kernels/subspace.h"
 #include "lib/solve.h"
 
 typedef struct {
@@ -76,21 +77,35 @@ static bool plan(substitution *work) {
     return planned;
 }
 
-bool substitute(substitution *work, dense_block b, const dense_block *base, dense_block result) {
+/* The factors' tiny pivots would blow up the least rounding error along the null space. */
+static void project(const null_space *null, scalar *x, int32_t columns) {
+    for (int32_t k = 0; k < null->part_count; k++)
+        orthogonalize_rows(null->parts[k].basis,
+                           x + (int64_t)null->parts[k].unknowns.first * columns, columns);
+}
+
+bool sweep_tree(substitution *work, void *x, int32_t columns) {
     if (!plan(work) || !workspace_prepare(work->run, work->space, work->walk.threads)) return false;
+    sweep s = {work, x, columns, false};
+    project(&work->factors->null, x, columns);
+    walk_up(work->tree, &work->walk, work->space, visit_forward, &s);
+    walk_down(work->tree, &work->walk, work->space, visit_backward, &s);
+    project(&work->factors->null, x, columns);
+    return !s.out_of_memory;
+}
+
+bool substitute(substitution *work, dense_block b, const dense_block *base, dense_block result) {
     const host_kernels *kernels = work->run->kernels;
     const row_transform transform = {work->tree->position, work->factors->scale};
     const int threads = threads_for(work->run, (double)b.rows * b.columns);
-    sweep s = {.work = work, .columns = b.columns};
-    s.x = pool_take(&work->vectors, rows_bytes(&s, b.rows));
-    if (!s.x) return false;
-
-    kernels->to_tree_order(b, transform, s.x, threads);
-    walk_up(work->tree, &work->walk, work->space, visit_forward, &s);
-    walk_down(work->tree, &work->walk, work->space, visit_backward, &s);
-    if (!s.out_of_memory) kernels->from_tree_order(s.x, transform, base, result, threads);
-    pool_give(&work->vectors, s.x, rows_bytes(&s, b.rows));
-    return !s.out_of_memory;
+    const int64_t bytes = (int64_t)b.rows * b.columns * kernels->scalar_bytes;
+    void *x = pool_take(&work->vectors, bytes);
+    if (!x) return false;
+    kernels->to_tree_order(b, transform, x, threads);
+    const bool solved = sweep_tree(work, x, b.columns);
+    if (solved) kernels->from_tree_order(x, transform, base, result, threads);
+    pool_give(&work->vectors, x, bytes);
+    return solved;
 }
 
 void substitution_init(substitution *work, runtime *run, const sparse_matrix *matrix,

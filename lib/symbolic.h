@@ -17,6 +17,9 @@ typedef struct {
 bool merge_twins(const runtime *run, const csr_matrix *a, bool merge, region *scratch,
                  merged_graph *merged);
 
+/* Merges further, after the twins. The neighbours are then no longer sorted. */
+bool join_pairs(int32_t n, const int32_t *partner, region *scratch, merged_graph *merged);
+
 /* Step k eliminates vertex[k]; the steps are in postorder, and a root's parent is `steps`. */
 typedef struct {
     int32_t steps;

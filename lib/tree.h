@@ -4,10 +4,14 @@
 #define LIB_TREE_H
 #include "lib/runtime.h"
 
+typedef enum { ORDER_AUTO, ORDER_METIS, ORDER_NATURAL } ordering_choice;
+
 /* Unknowns are numbered in the order of elimination, and fronts in postorder with the heaviest
  * child first. The roots are the children of one more node, number `fronts`, which is no front. */
 typedef struct {
     region memory;
+    ordering_choice ordering;
+    int32_t *partner; /* that each of the caller's unknowns was ordered with, or -1 */
     int32_t n, fronts;
     int32_t *original, *position; /* the caller's number of each unknown, and the inverse */
 
@@ -25,11 +29,10 @@ typedef struct {
     int32_t *entry_offset; /* within the matrix's row `original[column]` */
 } front_tree;
 
-typedef enum { ORDER_AUTO, ORDER_METIS, ORDER_NATURAL } ordering_choice;
-
-/* Orders the pattern of `a` and builds `tree`, whose region must be empty. */
+/* Orders the pattern of `a` and builds `tree`, whose region must be empty. Each unknown shares
+ * a front with its `partner` where it can; that array may be NULL. */
 mf_status analyze_pattern(runtime *run, const csr_matrix *a, ordering_choice ordering,
-                          front_tree *tree);
+                          const int32_t *partner, front_tree *tree);
 
 static inline int32_t own_pivots(const front_tree *tree, int32_t f) {
     return tree->first[f + 1] - tree->first[f];

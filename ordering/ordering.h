@@ -3,7 +3,7 @@
 #define ORDERING_ORDERING_H
 #include <stdint.h>
 
-/* Undirected, with sorted neighbours. A vertex may be among its own neighbours. */
+/* Undirected; all but METIS need sorted neighbours. A vertex may be among its own neighbours. */
 typedef struct {
     int32_t vertices;
     const int64_t *start;

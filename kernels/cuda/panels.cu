@@ -22,7 +22,8 @@ __global__ void __launch_bounds__(BLOCK_THREADS) factor_blocks(wave_view wave) {
         block(i, j) = scaled(i, j);
     __syncthreads();
     pivot_search<BLOCK_THREADS> search = {block, width, width, d, front.swaps, 0, false};
-    search.run({fmax(wave.rule.threshold, BLOCK_THRESHOLD), wave.rule.definite}, false);
+    wave.rule.threshold = fmax(wave.rule.threshold, BLOCK_THRESHOLD);
+    search.run(wave.rule, false);
 
     search.store_l(columns_of(front, front.factor.l).from(first, first));
     for (int32_t j = threadIdx.x / GPU_TILE; j <= i && i < width; j += stride)

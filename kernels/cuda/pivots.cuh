@@ -69,8 +69,8 @@ struct pivot_search {
                            u);
     }
 
-    __device__ bool is_null(int32_t j) const {
-        return magnitude(a(j, j)) < NULL_COLUMN && largest_beside(j, j) < NULL_COLUMN;
+    __device__ bool is_null(int32_t j, double level) const {
+        return magnitude(a(j, j)) < level && largest_beside(j, j) < level;
     }
 
     /* Each test above ends on a barrier after its last read, so this may write at once. */
@@ -107,11 +107,13 @@ struct pivot_search {
         __syncthreads();
     }
 
-    __device__ bool try_candidate(int32_t j, double u, bool whole_columns) {
-        const bool alone = passes_alone(j, u);
-        if (alone || (whole_columns && is_null(j))) {
+    __device__ bool try_candidate(int32_t j, pivot_rule rule, bool whole_columns) {
+        const double u = rule.threshold;
+        const bool null = is_null(j, rule.null_column);
+        if (null && !whole_columns) return false;
+        if (null || passes_alone(j, u)) {
             bring_to(pivots, j);
-            eliminate<1>(!alone);
+            eliminate<1>(null);
             return true;
         }
         const int32_t partner = find_partner(j);
@@ -125,7 +127,7 @@ struct pivot_search {
     /* A null column is a pivot only if `whole_columns`: a diagonal block cannot tell. */
     __device__ void run(pivot_rule rule, bool whole_columns) {
         if (rule.definite) {
-            while (pivots < candidates && is_positive(a(pivots, pivots))) {
+            while (pivots < candidates && is_positive(a(pivots, pivots), rule)) {
                 bring_to(pivots, pivots);
                 eliminate<1>();
             }
@@ -133,7 +135,7 @@ struct pivot_search {
         }
         /* Go round the candidates until all that remain have failed in a row. */
         for (int32_t j = 0, failures = 0; failures < candidates - pivots;) {
-            failures = try_candidate(j, rule.threshold, whole_columns) ? 0 : failures + 1;
+            failures = try_candidate(j, rule, whole_columns) ? 0 : failures + 1;
             j = j + 1 < candidates ? max(j + 1, pivots) : pivots;
         }
     }

@@ -91,22 +91,23 @@ static void eliminate_pair(dense_front *front) {
 }
 
 /* Eliminates candidate j, alone or with a partner, if it passes. */
-static bool try_candidate(dense_front *front, int32_t j, double u, bool whole_columns) {
+static bool try_candidate(dense_front *front, int32_t j, pivot_rule rule, bool whole_columns) {
+    const double u = rule.threshold;
     const int32_t next = front->pivots;
     const scalar pivot = *entry(front, j, j);
-    if (j == next &&
+    if (j == next && magnitude(pivot) >= rule.null_column &&
         single_passes(magnitude(pivot), largest_of(column_of(front, j), j + 1, front->rows), u)) {
         eliminate_single(front, pivot);
         return true;
     }
     const column_survey s = survey(front, j, -1);
-    const bool null = magnitude(pivot) < NULL_COLUMN && largest_in(s) < NULL_COLUMN;
+    const bool null = magnitude(pivot) < rule.null_column && largest_in(s) < rule.null_column;
     if (null ? whole_columns : single_passes(magnitude(pivot), largest_in(s), u)) {
         swap_candidates(front, next, j);
         eliminate_single(front, null ? 0 : pivot);
         return true;
     }
-    if (!pairs_with_partner(front, j, s, u)) return false;
+    if (null || !pairs_with_partner(front, j, s, u)) return false;
     swap_candidates(front, next, least(j, s.partner));
     swap_candidates(front, next + 1, most(j, s.partner));
     eliminate_pair(front);
@@ -120,41 +121,47 @@ void seat_partners(const dense_front *front) {
     }
 }
 
-static void take_positive_pivots(dense_front *front) {
+static void take_positive_pivots(dense_front *front, pivot_rule rule) {
     while (front->pivots < front->candidates) {
         const scalar pivot = *entry(front, front->pivots, front->pivots);
-        if (!is_positive(pivot)) return;
+        if (!is_positive(pivot, rule)) return;
         eliminate_single(front, pivot);
     }
 }
 
 void search_pivots(dense_front *front, pivot_rule rule, bool whole_columns) {
     if (rule.definite) {
-        take_positive_pivots(front);
+        take_positive_pivots(front, rule);
         return;
     }
     /* Go round the candidates until all that remain have failed in a row. */
     int32_t j = front->pivots;
     for (int32_t failures = 0; failures < front->candidates - front->pivots;) {
-        failures = try_candidate(front, j, rule.threshold, whole_columns) ? 0 : failures + 1;
+        failures = try_candidate(front, j, rule, whole_columns) ? 0 : failures + 1;
         j = j + 1 < front->candidates ? most(j + 1, front->pivots) : front->pivots;
     }
 }
 
 pivot_summary summarize_pivots(const dense_front *front) {
     const scalar *d = front->d;
-    pivot_summary summary = {0};
+    pivot_summary summary = {.smallest = INFINITY};
     double product = 1; /* of the pivots whose logarithm is still to be taken */
     for (int32_t k = 0; k < front->pivots; k++) {
         const pivot_row row = row_of_d(d, k);
         /* A 2×2 pivot [a b; b c] has the determinant b (a c / b − b). */
         real factor = real_part(row.diagonal);
         if (row.partner > k) factor = magnitude(row.beside);
+        real eigenvalue = fabs(factor);
         if (row.partner < k) {
             const real size = magnitude(row.beside);
             factor = real_part(d[2 * (int64_t)row.partner]) / size * factor - size;
             if (factor > 0 && real_part(row.diagonal) < 0) summary.negative += 2;
+            const real largest =
+                larger(magnitude(row.diagonal), magnitude(d[2 * (int64_t)row.partner]));
+            eigenvalue = fabs(factor) * size / larger(size, largest);
         }
+        if (factor != 0 && eigenvalue < summary.smallest)
+            summary.smallest = eigenvalue, summary.smallest_at = k;
         summary.negative += factor < 0;
         summary.zero += factor == 0;
         if (factor != 0) product *= fabs(factor);

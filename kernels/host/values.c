@@ -96,18 +96,16 @@ void find_scaled_maxima(const csr_matrix *a, const double *scale, double *larges
     }
 }
 
-double find_weakest_diagonal(const csr_matrix *a, const double *scale, int threads) {
+void find_scaled_entries(const csr_matrix *a, const double *scale, const int32_t *column,
+                         double *size, int threads) {
     const scalar *values = a->values;
-    double weakest = INFINITY;
-#pragma omp parallel for num_threads(threads) reduction(min : weakest)
+#pragma omp parallel for num_threads(threads)
     for (int32_t i = 0; i < a->n; i++) {
+        const int32_t j = column ? column[i] : i;
         const int64_t start = a->start[i], end = a->start[i + 1];
-        const int64_t p = start + count_below(a->column + start, (int32_t)(end - start), i);
-        const double size =
-            p < end && a->column[p] == i ? magnitude(values[p]) * scale[i] * scale[i] : 0;
-        weakest = size < weakest ? size : weakest;
+        const int64_t p = start + count_below(a->column + start, (int32_t)(end - start), j);
+        size[i] = p < end && a->column[p] == j ? magnitude(values[p]) * scale[i] * scale[j] : 0;
     }
-    return weakest;
 }
 
 /* ilogb, without the call; a subnormal number counts as the largest of them. */
@@ -117,14 +115,29 @@ static int exponent_of(double positive) {
     return (int)(bits >> (DBL_MANT_DIG - 1)) - (DBL_MAX_EXP - 1);
 }
 
+static int scaled_exponent(const csr_matrix *a, const double *scale, int32_t i, int64_t p) {
+    return exponent_of(magnitude(((scalar *)a->values)[p])) + exponent_of(scale[i]) +
+           exponent_of(scale[a->column[p]]);
+}
+
+void find_mean_exponents(const csr_matrix *a, const double *scale, double *mean, int threads) {
+    const scalar *values = a->values;
+#pragma omp parallel for num_threads(threads) schedule(dynamic, ROWS_A_CHUNK)
+    for (int32_t i = 0; i < a->n; i++) {
+        int64_t sum = 0, count = 0;
+        for (int64_t p = a->start[i]; p < a->start[i + 1]; p++)
+            if (values[p] != 0) sum += scaled_exponent(a, scale, i, p), count++;
+        mean[i] = count ? (double)sum / (double)count : 0;
+    }
+}
+
 void find_doublings(const csr_matrix *a, const double *scale, int exponent, uint16_t *doublings,
                     int threads) {
     const scalar *values = a->values;
 #pragma omp parallel for num_threads(threads) schedule(dynamic, ROWS_A_CHUNK)
     for (int32_t i = 0; i < a->n; i++)
         for (int64_t p = a->start[i]; p < a->start[i + 1]; p++) {
-            const int found = exponent_of(magnitude(values[p])) + exponent_of(scale[i]) +
-                              exponent_of(scale[a->column[p]]);
+            const int found = scaled_exponent(a, scale, i, p);
             doublings[p] = values[p] == 0 ? UINT16_MAX : (uint16_t)most(0, exponent - found);
         }
 }

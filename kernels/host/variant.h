@@ -22,7 +22,8 @@
 #define first_not_finite OF_VARIANT(first_not_finite)
 #define load_matrix OF_VARIANT(load_matrix)
 #define find_scaled_maxima OF_VARIANT(find_scaled_maxima)
-#define find_weakest_diagonal OF_VARIANT(find_weakest_diagonal)
+#define find_scaled_entries OF_VARIANT(find_scaled_entries)
+#define find_mean_exponents OF_VARIANT(find_mean_exponents)
 #define find_doublings OF_VARIANT(find_doublings)
 #define gather_scaled_columns OF_VARIANT(gather_scaled_columns)
 #define permute_in OF_VARIANT(permute_in)
@@ -102,7 +103,9 @@ int64_t first_not_finite(const void *values, int64_t count, int threads);
 unequal_pair load_matrix(const csr_matrix *a, const csr_sources *sources, const void *values,
                          int threads);
 void find_scaled_maxima(const csr_matrix *a, const double *scale, double *largest, int threads);
-double find_weakest_diagonal(const csr_matrix *a, const double *scale, int threads);
+void find_scaled_entries(const csr_matrix *a, const double *scale, const int32_t *column,
+                         double *size, int threads);
+void find_mean_exponents(const csr_matrix *a, const double *scale, double *mean, int threads);
 void find_doublings(const csr_matrix *a, const double *scale, int exponent, uint16_t *doublings,
                     int threads);
 void gather_scaled_columns(const csr_matrix *a, const double *scale, const int32_t *row,

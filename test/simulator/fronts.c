@@ -84,7 +84,9 @@ static bool try_pivot(const gpu_front *front, int32_t k, pivot_rule rule) {
     double beside = 0;
     for (int32_t i = k + 1; i < front->factor.rows && !rule.definite; i++)
         beside = fmax(beside, fabs(*at(front, i, k)));
-    if (!single_passes(rule.definite ? pivot : fabs(pivot), beside, rule.threshold)) return false;
+    if (fabs(pivot) < rule.null_column ||
+        !single_passes(rule.definite ? pivot : fabs(pivot), beside, rule.threshold))
+        return false;
 
     double *column = at(front, k, k) - k, *d = (double *)front->factor.d + 2 * (int64_t)k;
     for (int32_t j = k + 1; j < front->factor.candidates; j++) {

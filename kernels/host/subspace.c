@@ -1,0 +1,114 @@
+#include "kernels/subspace.h"
+
+#include <lapacke.h>
+#include <omp.h>
+#include <string.h>
+
+scalar dot(int32_t n, const scalar *x, const scalar *y) {
+    scalar sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int32_t i = 0; i < n; i++) sum += x[i] * y[i];
+    return sum;
+}
+
+real norm(int32_t n, const scalar *x) { return sqrt(real_part(dot(n, x, x))); }
+
+void add_multiple(int32_t n, scalar factor, const scalar *x, scalar *y) {
+    for (int32_t i = 0; i < n; i++) y[i] += factor * x[i];
+}
+
+void multiply_by(int32_t n, scalar factor, scalar *x) {
+    for (int32_t i = 0; i < n; i++) x[i] *= factor;
+}
+
+real normalize(int32_t n, scalar *x) {
+    real largest = 0; /* is divided out first, so that no square overflows */
+    for (int32_t i = 0; i < n; i++) largest = larger(magnitude(x[i]), largest);
+    if (largest < DBL_MIN) return 0;
+    multiply_by(n, 1 / largest, x);
+    const real size = norm(n, x);
+    multiply_by(n, 1 / size, x);
+    return largest * size;
+}
+
+void copy_block(dense_block from, dense_block to) {
+    for (int32_t c = 0; c < to.columns; c++)
+        memcpy(vector_of(to, c), vector_of(from, c), to.rows * sizeof(scalar));
+}
+
+void clear_block(dense_block block) {
+    for (int32_t c = 0; c < block.columns; c++)
+        memset(vector_of(block, c), 0, block.rows * sizeof(scalar));
+}
+
+void fill_randomly(dense_block block) {
+    for (int32_t c = 0; c < block.columns; c++)
+        for (int32_t i = 0; i < block.rows; i++) {
+            uint64_t bits = ((uint64_t)c << 32 | (uint32_t)i) + 1;
+            for (int round = 0; round < 3; round++)
+                bits = (bits ^ bits >> 31) * 0x9E3779B97F4A7C15U;
+            vector_of(block, c)[i] = ((double)(bits >> 12) + 0.5) * 0x1p-51 - 1;
+        }
+}
+
+/* Twice, since once leaves as much as its rounding errors. */
+void orthogonalize(dense_block basis, scalar *x, scalar *parts) {
+    for (int pass = 0; pass < 2; pass++)
+        for (int32_t c = 0; c < basis.columns; c++) {
+            const scalar part = dot(basis.rows, vector_of(basis, c), x);
+            add_multiple(basis.rows, -part, vector_of(basis, c), x);
+            if (parts) parts[c] += part;
+        }
+}
+
+void orthogonalize_rows(dense_block basis, scalar *x, int32_t columns) {
+    for (int32_t k = 0; k < 2 * basis.columns; k++) {
+        const scalar *v = vector_of(basis, k % basis.columns);
+        scalar part[HOST_MAX_COLUMNS] = {0};
+        for (int64_t i = 0; i < basis.rows; i++) add_multiple(columns, v[i], x + i * columns, part);
+        for (int64_t i = 0; i < basis.rows; i++)
+            add_multiple(columns, -v[i], part, x + i * columns);
+    }
+}
+
+void orthonormalize(dense_block block) {
+    for (int32_t c = 0; c < block.columns; c++) {
+        const dense_block before = {block.values, block.ld, block.rows, c};
+        scalar *x = vector_of(block, c);
+        normalize(block.rows, x);
+        orthogonalize(before, x, NULL);
+        if (normalize(block.rows, x) > sqrt(REAL_EPSILON)) continue;
+        /* If only rounding errors were left, they point mostly along the columns before. */
+        orthogonalize(before, x, NULL);
+        if (normalize(block.rows, x) < 0.5) multiply_by(block.rows, 0, x);
+    }
+}
+
+void inner_products(dense_block a, dense_block b, dense_block product) {
+    for (int32_t j = 0; j < b.columns; j++)
+        for (int32_t i = 0; i < a.columns; i++)
+            vector_of(product, j)[i] = dot(a.rows, vector_of(a, i), vector_of(b, j));
+}
+
+void combine(dense_block a, const scalar *q, scalar *result) {
+    memset(result, 0, a.rows * sizeof(scalar));
+    for (int32_t c = 0; c < a.columns; c++) add_multiple(a.rows, q[c], vector_of(a, c), result);
+}
+
+bool solve_eigenproblem(dense_block a, const dense_block *metric, real *values, scalar *work) {
+    const lapack_int n = a.rows, ld = (lapack_int)a.ld;
+    lapack_int info = 0;
+    if (n == 0) return true;
+    blas_serial_begin();
+#pragma omp parallel num_threads(1)
+    {
+        omp_set_num_threads(1); /* for this region alone, which keeps an OpenMP BLAS from forking */
+        info = metric
+                   ? LAPACKE_dsygv_work(LAPACK_COL_MAJOR, 1, 'V', 'L', n, a.values, ld,
+                                        metric->values, (lapack_int)metric->ld, values, work, 3 * n)
+                   : LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'V', 'L', n, a.values, ld, values, work,
+                                        3 * n);
+    }
+    blas_serial_end();
+    return info == 0;
+}

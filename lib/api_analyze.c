@@ -1,0 +1,107 @@
+/* The public interface: the analysis. */
+#include "lib/solver.h"
+
+#include <omp.h>
+
+mf_status take_values(mf_solver *s, const void *values) {
+    const mf_status status = import_values(&s->run, values, &s->matrix);
+    if (status != MF_OK) return status;
+    return equilibrate(&s->run, &s->matrix.csr, &s->scaled) ? MF_OK
+                                                            : out_of_memory(&s->run, "scaling");
+}
+
+typedef struct {
+    mf_solver *solver;
+    mf_status status;
+} tree_job;
+
+static void *build_tree(void *argument) {
+    tree_job *task = argument;
+    mf_solver *s = task->solver;
+    const ordering_choice ordering = (ordering_choice)s->settings.value[OPTION_ORDERING];
+    task->status = analyze_pattern(&s->run, &s->matrix.csr, ordering,
+                                   s->scaled.pairs ? s->scaled.partner : NULL, &s->tree);
+    return NULL;
+}
+
+/* It is the GPU that starts on the caller's thread, since the current device is that thread's.
+ * If it fails to, the factorization says so. */
+static mf_status build_tree_and_start_gpu(mf_solver *s) {
+    tree_job task = {s, MF_OK};
+    pthread_t thread;
+    if (!s->link.device && worth_starting_gpu(&s->settings, s->matrix.csr.n) &&
+        pthread_create(&thread, NULL, build_tree, &task) == 0) {
+        link_open(&s->link, (int)s->settings.value[OPTION_GPU_DEVICE]);
+        pthread_join(thread, NULL);
+    } else {
+        build_tree(&task);
+    }
+    return task.status;
+}
+
+static void record_tree(mf_solver *s) {
+    s->forecast = forecast_factors(&s->run, &s->tree);
+    set_statistic(&s->stats, STAT_N, s->tree.n);
+    set_statistic(&s->stats, STAT_ENTRIES, (double)s->matrix.given_entries);
+    set_statistic(&s->stats, STAT_FRONTS, s->tree.fronts);
+    set_statistic(&s->stats, STAT_PREDICTED_FACTOR_ENTRIES, s->forecast.entries);
+    set_statistic(&s->stats, STAT_PREDICTED_FLOPS, s->forecast.flops);
+    set_statistic(&s->stats, STAT_PREDICTED_BYTES, s->forecast.bytes);
+}
+
+/* Without the memory for a new tree, the old one serves, only more slowly. */
+void reorder_if_needed(mf_solver *s) {
+    if (!worth_reordering(&s->run, &s->matrix.csr, &s->scaled, &s->tree)) return;
+    forget_factors(s);
+    front_tree other;
+    if (analyze_pattern(&s->run, &s->matrix.csr, s->tree.ordering, s->scaled.partner, &other) !=
+        MF_OK) {
+        region_clear(&other.memory);
+        s->run.message[0] = '\0';
+        return;
+    }
+    region_clear(&s->tree.memory);
+    s->tree = other;
+    record_tree(s);
+}
+
+static mf_status analyze(mf_solver *s, const char *call, given_pattern given, const void *values) {
+    const double start = omp_get_wtime();
+    mf_status status = begin_phase(s, call, given.flags, MF_FULL | MF_ONE_BASED | MF_INDEX64);
+    if (status != MF_OK) return status;
+    if (s->environment_mistake[0])
+        return report(&s->run, MF_BAD_CALL, "in MFSOLVE_OPTIONS: %s", s->environment_mistake);
+    status = check_pattern(&s->run, &given);
+    if (status == MF_BAD_CALL) return status;
+
+    forget_matrix(s);
+    if (status == MF_OK) status = import_pattern(&s->run, given, &s->matrix);
+    if (status == MF_OK && values) status = take_values(s, values);
+    if (status == MF_OK) status = build_tree_and_start_gpu(s);
+    if (status != MF_OK) {
+        forget_matrix(s);
+        return status;
+    }
+    s->stage = ANALYZED;
+    record_tree(s);
+    set_statistic(&s->stats, STAT_ANALYZE_SECONDS, omp_get_wtime() - start);
+    return MF_OK;
+}
+
+mf_status mf_analyze_csr(mf_solver *solver, int64_t n, const void *row_start, const void *column,
+                         const void *values, unsigned flags) {
+    return analyze(solver, __func__, (given_pattern){BY_ROWS, n, 0, row_start, column, flags},
+                   values);
+}
+
+mf_status mf_analyze_csc(mf_solver *solver, int64_t n, const void *column_start, const void *row,
+                         const void *values, unsigned flags) {
+    return analyze(solver, __func__, (given_pattern){BY_COLUMNS, n, 0, column_start, row, flags},
+                   values);
+}
+
+mf_status mf_analyze_coo(mf_solver *solver, int64_t n, int64_t entries, const void *row,
+                         const void *column, const void *values, unsigned flags) {
+    return analyze(solver, __func__, (given_pattern){AS_TRIPLETS, n, entries, row, column, flags},
+                   values);
+}

@@ -1,0 +1,141 @@
+/* The public interface: the factorization, and what it tells of the matrix. */
+#include "lib/rank.h"
+#include "lib/scaled.h"
+#include "lib/solver.h"
+
+#include <omp.h>
+
+#define AUTOMATIC_NULL_TOLERANCE 1e-14
+/* With the threshold test at exactly 1/2, rounding could fail every pivot of a root. */
+#define HIGHEST_THRESHOLD 0.499
+
+static void record_factors(mf_solver *s, const factor_facts *facts) {
+    statistics *stats = &s->stats;
+    set_statistic(stats, STAT_FACTOR_ENTRIES, facts->entries);
+    set_statistic(stats, STAT_FLOPS, facts->flops);
+    set_statistic(stats, STAT_GPU_FRONTS, (double)facts->gpu_fronts);
+    set_statistic(stats, STAT_GPU_FLOPS, facts->gpu_flops);
+    set_statistic(stats, STAT_POSITIVE, (double)(s->tree.n - facts->negative - facts->zero));
+    set_statistic(stats, STAT_NEGATIVE, (double)facts->negative);
+    set_statistic(stats, STAT_ZERO, (double)facts->zero);
+    set_statistic(stats, STAT_NULL_UNKNOWNS, s->stored.null.involved_count);
+    set_statistic(stats, STAT_DELAYED_PIVOTS, (double)facts->delayed);
+    set_statistic(stats, STAT_LOG_ABS_DETERMINANT,
+                  facts->zero ? -INFINITY : facts->log_abs_determinant);
+    set_statistic(stats, STAT_DETERMINANT_SIGN, facts->zero ? 0 : facts->negative % 2 ? -1 : 1);
+    set_statistic(stats, STAT_FACTOR_BITS, s->run.kernels->real_bits);
+}
+
+/* Turns what the pivots say into what holds for the matrix. */
+static mf_status judge_rank(mf_solver *s, pivot_rule rule, double tolerance, factor_facts *facts) {
+    inertia counts = {facts->negative, facts->zero};
+    const mf_status status =
+        reveal_rank(&s->solving, &s->stored, tolerance, facts->smallest_pivot, &counts);
+    facts->negative = counts.negative;
+    facts->zero = counts.zero;
+    if (status != MF_OK) return status;
+    if (rule.definite && counts.zero + counts.negative > 0)
+        return report(
+            &s->run, MF_NOT_DEFINITE,
+            "the matrix is not positive definite: the pivot of unknown %d is zero but for rounding",
+            facts->weakest_unknown);
+    return counts.zero > 0 ? find_involved_unknowns(&s->solving, &s->stored) : MF_OK;
+}
+
+/* Factors the values that the solver holds. */
+static mf_status factor(mf_solver *s, double threshold) {
+    const double chosen = s->settings.value[OPTION_NULL_TOLERANCE];
+    const double tolerance = chosen == AUTOMATIC ? AUTOMATIC_NULL_TOLERANCE : chosen;
+    const pivot_rule rule = {fmin(threshold, HIGHEST_THRESHOLD),
+                             s->settings.value[OPTION_DEFINITE] == DEFINITE_YES,
+                             null_column_for(tolerance)};
+    factor_facts facts = {0};
+    s->stored.scale = s->scaled.scale;
+    s->threshold = rule.definite ? HIGHEST_THRESHOLD : rule.threshold;
+    mf_status status =
+        factorize_as_placed(&s->factoring, &s->settings, rule, &s->forecast, &s->link, &facts);
+    if (status == MF_OK) status = judge_rank(s, rule, tolerance, &facts);
+
+    s->stage = status == MF_OK ? FACTORED : ANALYZED;
+    if (status == MF_OK)
+        record_factors(s, &facts);
+    else
+        forget_statistics(&s->stats, FIRST_OF_FACTORIZATION);
+    if (status == MF_NOT_DEFINITE)
+        set_statistic(&s->stats, STAT_FAILED_UNKNOWN, facts.weakest_unknown);
+    record_totals(s);
+    return status;
+}
+
+mf_status factor_strictly(void *solver, bool *changed) {
+    mf_solver *s = solver;
+    *changed = s->threshold < HIGHEST_THRESHOLD;
+    if (!*changed) return MF_OK;
+    const mf_status status = factor(s, HIGHEST_THRESHOLD);
+    if (status != MF_OK) return status;
+    return report(&s->run, MF_OK,
+                  "factored again with pivot_threshold=0.5, to reach the tolerance");
+}
+
+static mf_status report_singular(mf_solver *s) {
+    char list[MESSAGE_BYTES / 2];
+    const int32_t count = s->stored.null.involved_count;
+    describe_involved(&s->stored, s->tree.n, s->matrix.base, list, sizeof list);
+    return report(
+        &s->run, MF_SINGULAR,
+        "the matrix is singular: its null space has dimension %.0f and involves %d unknown%s: %s",
+        s->stats.value[STAT_ZERO], count, count == 1 ? "" : "s", list);
+}
+
+mf_status mf_factor(mf_solver *solver, const void *values, unsigned flags) {
+    const double start = omp_get_wtime();
+    mf_solver *s = solver;
+    mf_status status = begin_phase(s, __func__, flags, 0);
+    if (status != MF_OK) return status;
+    if (s->stage == CREATED)
+        return report(&s->run, MF_BAD_CALL, "mf_factor needs a successful mf_analyze_* first");
+    if (!values && s->matrix.given_entries > 0)
+        return report(&s->run, MF_BAD_CALL, "mf_factor: values is NULL");
+
+    s->stage = ANALYZED;
+    forget_statistics(&s->stats, FIRST_OF_FACTORIZATION);
+    status = take_values(s, values);
+    if (status != MF_OK) return status;
+    if (s->settings.value[OPTION_DEFINITE] != DEFINITE_YES) reorder_if_needed(s);
+    status = factor(s, s->settings.value[OPTION_PIVOT_THRESHOLD]);
+    if (status != MF_OK) return status;
+    set_statistic(&s->stats, STAT_FACTOR_SECONDS, omp_get_wtime() - start);
+    return is_singular(&s->stored) ? report_singular(s) : MF_OK;
+}
+
+static mf_status begin_question(mf_solver *s, const char *call, unsigned flags) {
+    const mf_status status = begin_phase(s, call, flags, 0);
+    return status == MF_OK ? require_factors(s, call) : status;
+}
+
+mf_status mf_null_space(mf_solver *solver, void *basis, int64_t ld, unsigned flags) {
+    const mf_status status = begin_question(solver, __func__, flags);
+    if (status != MF_OK || !is_singular(&solver->stored)) return status;
+    if (!basis || ld < solver->tree.n)
+        return report(&solver->run, MF_BAD_CALL, "mf_null_space: basis is NULL, or ld is below n");
+    return write_null_basis(&solver->solving, basis, ld);
+}
+
+mf_status mf_null_unknowns(mf_solver *solver, int64_t *unknowns) {
+    const mf_status status = begin_question(solver, __func__, 0);
+    if (status != MF_OK || !is_singular(&solver->stored)) return status;
+    if (!unknowns) return report(&solver->run, MF_BAD_CALL, "mf_null_unknowns: unknowns is NULL");
+    for (int32_t i = 0; i < solver->tree.n; i++)
+        if (solver->stored.null.involved[i]) *unknowns++ = i + solver->matrix.base;
+    return MF_OK;
+}
+
+mf_status mf_estimate_condition(mf_solver *solver, double *condition) {
+    mf_status status = begin_question(solver, __func__, 0);
+    if (status != MF_OK) return status;
+    if (!condition)
+        return report(&solver->run, MF_BAD_CALL, "mf_estimate_condition: condition is NULL");
+    status = estimate_condition(&solver->solving, condition);
+    if (status == MF_OK) set_statistic(&solver->stats, STAT_CONDITION_ESTIMATE, *condition);
+    return status;
+}

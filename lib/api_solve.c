@@ -1,0 +1,48 @@
+/* The public interface: the solve. */
+#include "lib/solver.h"
+
+#include <inttypes.h>
+#include <omp.h>
+
+/* Refinement stops by itself once it converges or stalls; this only bounds a slow crawl. */
+enum { AUTOMATIC_REFINEMENT_STEPS = 10 };
+
+static mf_status check_solve(mf_solver *s, int64_t columns, dense_block b, dense_block x) {
+    runtime *run = &s->run;
+    if (require_factors(s, "mf_solve") != MF_OK) return MF_BAD_CALL;
+    if (columns < 0) return report(run, MF_BAD_CALL, "mf_solve: columns is %" PRId64, columns);
+    if (columns == 0 || b.rows == 0) return MF_OK;
+    if (!b.values || !x.values) return report(run, MF_BAD_CALL, "mf_solve: b or x is NULL");
+    if (b.ld < b.rows || x.ld < x.rows)
+        return report(run, MF_BAD_CALL,
+                      "mf_solve: ldb is %" PRId64 " and ldx %" PRId64 ", but n is %d", b.ld, x.ld,
+                      b.rows);
+    if (b.values == x.values && b.ld != x.ld && columns > 1)
+        return report(run, MF_BAD_CALL, "mf_solve: x is b, but ldx is not ldb");
+    return MF_OK;
+}
+
+mf_status mf_solve(mf_solver *solver, int64_t columns, const void *b, int64_t ldb, void *x,
+                   int64_t ldx, unsigned flags) {
+    const double start = omp_get_wtime();
+    mf_solver *s = solver;
+    mf_status status = begin_phase(s, __func__, flags, 0);
+    if (status != MF_OK) return status;
+    const dense_block given = {(void *)b, ldb, s->tree.n, 0}, wanted = {x, ldx, s->tree.n, 0};
+    status = check_solve(s, columns, given, wanted);
+    if (status != MF_OK) return status;
+
+    const int steps = (int)s->settings.value[OPTION_REFINE];
+    const refinement limits = {s->settings.value[OPTION_TOLERANCE],
+                               steps == AUTOMATIC ? AUTOMATIC_REFINEMENT_STEPS : steps,
+                               steps == AUTOMATIC ? factor_strictly : NULL, s};
+    solve_facts facts;
+    forget_statistics(&s->stats, FIRST_OF_SOLVE);
+    status = solve_refined(&s->solving, columns, given, wanted, limits, &facts);
+    record_totals(s);
+    if (status < MF_OK) return status;
+    if (limits.most_steps > 0) set_statistic(&s->stats, STAT_BACKWARD_ERROR, facts.backward_error);
+    set_statistic(&s->stats, STAT_ITERATIONS, facts.steps);
+    set_statistic(&s->stats, STAT_SOLVE_SECONDS, omp_get_wtime() - start);
+    return status;
+}

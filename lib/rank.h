@@ -1,0 +1,28 @@
+/* The numerical rank: which eigenvalues count as zero, and their vectors. */
+#ifndef LIB_RANK_H
+#define LIB_RANK_H
+#include "lib/solve.h"
+
+/* What the pivots say, and then what holds for the matrix. */
+typedef struct {
+    int64_t negative, zero;
+} inertia;
+
+/* A column of the scaled matrix is a null pivot when all of it is below this. */
+double null_column_for(double tolerance);
+
+/* Finds the eigenvalues of the equilibrated matrix below `tolerance` times its norm, corrects the
+ * inertia, and fills stored->null. `smallest_pivot` is that of the pivots that are not null. */
+mf_status reveal_rank(substitution *work, factors *stored, double tolerance, double smallest_pivot,
+                      inertia *counts);
+
+/* Writes a vector of length 1 for each zero eigenvalue, in the caller's order and scale. */
+mf_status write_null_basis(substitution *work, void *basis, int64_t ld);
+
+/* Sets stored->null.involved and its count. */
+mf_status find_involved_unknowns(substitution *work, factors *stored);
+
+/* Lists the first few of those, as in "3, 7-12, ...". */
+void describe_involved(const factors *stored, int32_t n, int base, char *text, size_t bytes);
+
+#endif

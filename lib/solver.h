@@ -1,0 +1,46 @@
+/* The solver behind the public interface, whose files check each call, run its phase and record
+ * the statistics. */
+#ifndef LIB_SOLVER_H
+#define LIB_SOLVER_H
+#include "lib/placement.h"
+#include "lib/scaling.h"
+#include "lib/solve.h"
+#include "lib/statistics.h"
+
+struct mf_solver {
+    runtime run;
+    options settings;
+    char environment_mistake[MESSAGE_BYTES];
+    statistics stats;
+    enum { CREATED, ANALYZED, FACTORED } stage;
+
+    sparse_matrix matrix;
+    scaling scaled;
+    front_tree tree;
+    factor_forecast forecast;
+    factors stored;
+    double threshold; /* that those were made with */
+
+    workspace space;
+    gpu_link link;
+    factorization factoring;
+    substitution solving;
+};
+
+/* What every phase starts with. A call refused here or by its own checks changes nothing. */
+mf_status begin_phase(mf_solver *s, const char *call, unsigned flags, unsigned allowed);
+mf_status require_factors(mf_solver *s, const char *call);
+void record_totals(mf_solver *s);
+
+/* Frees all that is built on the tree, but not the tree; and all of the matrix. */
+void forget_factors(mf_solver *s);
+void forget_matrix(mf_solver *s);
+
+/* Checks, stores and scales the caller's values. */
+mf_status take_values(mf_solver *s, const void *values);
+/* Orders anew if the present values need other pairs than the tree has. */
+void reorder_if_needed(mf_solver *s);
+/* The `factor_strictly` of a solve, for a solver as its context. */
+mf_status factor_strictly(void *solver, bool *changed);
+
+#endif
