@@ -79,7 +79,7 @@ class Report(SaddleTest):
     def test_lines(self):
         done = self.run_command(*self.system, "--device=cpu")
         labels = [line.split()[0] for line in done.stdout.splitlines()]
-        wanted = "Matrix Size Analyze Factor Solve Inertia Fill GPU Memory Error"
+        wanted = "Matrix Size Analyze Factor Solve Inertia Fill GPU Memory Condition Error"
         self.assertEqual(labels, wanted.split())
         self.assertIn("4 unknowns, 7 entries", done.stdout)
         self.assertIn("3 positive, 1 negative, 0 zero", done.stdout)

@@ -56,6 +56,7 @@ static bool take_option(struct parser *parser, const char *word) {
     struct arguments *arguments = parser->arguments;
     if (!strcmp(word, "-o")) return take_value(parser, word, &arguments->output);
     if (spells(word, "example")) return take_value(parser, word, &arguments->example);
+    if (spells(word, "null_space")) return take_value(parser, word, &arguments->null_space);
     if (spells(word, "json")) return take_flag(parser, word, &arguments->json);
     if (spells(word, "analyze_only")) return take_flag(parser, word, &arguments->analyze_only);
     if (spells(word, "help")) return take_flag(parser, word, &arguments->help);
@@ -77,6 +78,13 @@ static bool settle(struct parser *parser, const char *const *files) {
         return USAGE_ERROR(parser, "%s", "name a matrix file or an --example");
     if (arguments->output && arguments->analyze_only)
         return USAGE_ERROR(parser, "%s", "--analyze-only gives no solution for -o to write");
+    if (arguments->null_space && arguments->analyze_only)
+        return USAGE_ERROR(parser, "%s", "--analyze-only finds no basis for --null-space to write");
+    if (names_standard_output(arguments->null_space))
+        return USAGE_ERROR(parser, "%s", "--null-space needs a file, not standard output");
+    if (arguments->null_space && arguments->output &&
+        !strcmp(arguments->null_space, arguments->output))
+        return USAGE_ERROR(parser, "-o and --null-space both name '%s'", arguments->output);
     if (arguments->json && names_standard_output(arguments->output))
         return USAGE_ERROR(parser, "%s", "--json and '-o -' cannot share standard output");
     return true;

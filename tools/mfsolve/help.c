@@ -15,6 +15,7 @@ static const char *const INTRODUCTION =
     "files, plain or gzipped. Without RHS, b is made from a fixed pseudo-random x.\n"
     "\n"
     "  -o FILE                 write x as a Matrix Market array; - is standard output\n"
+    "  --null-space FILE       write a basis of the null space, likewise\n"
     "  --json                  print one JSON object in place of the report\n"
     "  --analyze-only          predict the work and the memory, and stop\n"
     "  --example NAME[:SCALE]  a built-in model: " EXAMPLE_NAMES ";\n"

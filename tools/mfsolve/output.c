@@ -80,7 +80,7 @@ static int write_path(const char *path, const struct dense *x) {
 
 bool names_standard_output(const char *path) { return path && !strcmp(path, "-"); }
 
-bool write_solution(const char *path, const struct dense *x, struct outcome *outcome) {
+bool write_array(const char *path, const struct dense *x, struct outcome *outcome) {
     bool standard = names_standard_output(path);
     int error = standard ? write_standard_output(x) : write_path(path, x);
     if (error)

@@ -1,4 +1,4 @@
-/* Where the solution goes. */
+/* Where the solution and the null space go. */
 #ifndef OUTPUT_H
 #define OUTPUT_H
 #include "matrix.h"
@@ -7,6 +7,6 @@
 bool names_standard_output(const char *path);
 
 /* Writes x to a stream, or to a regular file, which then appears whole or not at all. */
-bool write_solution(const char *path, const struct dense *x, struct outcome *outcome);
+bool write_array(const char *path, const struct dense *x, struct outcome *outcome);
 
 #endif

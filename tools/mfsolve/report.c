@@ -101,6 +101,12 @@ static void print_factor(FILE *file, const struct run *run) {
          counted(get(run, "delayed_pivots"), "delayed pivot", "delayed pivots").text);
 }
 
+static void print_condition(FILE *file, const struct run *run) {
+    if (has(run, "condition_estimate"))
+        LINE(file, "Condition", "about %.0e, once equilibrated%s", get(run, "condition_estimate"),
+             get(run, "zero") > 0 ? ", outside the null space" : "");
+}
+
 static void print_resources(FILE *file, const struct run *run) {
     double flops = get(run, "flops"), gpu_fronts = get(run, "gpu_fronts");
     if (gpu_fronts > 0)
@@ -121,7 +127,7 @@ static void print_resources(FILE *file, const struct run *run) {
 static void print_accuracy(FILE *file, const struct run *run) {
     if (has(run, "backward_error"))
         LINE(file, "Error", "%.1e backward error%s", get(run, "backward_error"),
-             run->outcome.status == MF_INACCURATE ? ", which misses the tolerance" : "");
+             run->outcome.status == MF_INACCURATE ? ", which is not accepted" : "");
     else
         LINE(file, "Error", "%s", "backward error not measured");
     if (run->has_solution_error)
@@ -139,5 +145,6 @@ void print_report(FILE *file, const struct run *run) {
     print_times(file, run);
     print_factor(file, run);
     print_resources(file, run);
+    print_condition(file, run);
     if (has(run, "solve_seconds")) print_accuracy(file, run);
 }

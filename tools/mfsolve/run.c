@@ -5,7 +5,11 @@
 #include "output.h"
 #include "random.h"
 
+#include <float.h>
 #include <math.h>
+
+/* From this condition number on, no more than four digits of x are sure. */
+#define POOR_CONDITION 1e12
 
 const char *matrix_name(const struct run *run) {
     return run->arguments.example ? run->arguments.example : run->arguments.matrix;
@@ -69,6 +73,33 @@ static bool factor(struct run *run) {
     return heed(run, mf_factor(run->solver, run->a.value, 0), matrix_name(run));
 }
 
+/* Before the solve, since the basis explains most when there is no solution. */
+static bool write_null_space(struct run *run) {
+    double nullity = 0;
+    struct dense basis = {0};
+    if (!run->arguments.null_space) return true;
+    mf_get(run->solver, "zero", &nullity);
+    bool written =
+        dense_create(&basis, run->a.rows, (int64_t)nullity, &run->outcome) &&
+        heed(run, mf_null_space(run->solver, basis.value, basis.rows, 0), matrix_name(run)) &&
+        write_array(run->arguments.null_space, &basis, &run->outcome);
+    dense_free(&basis);
+    return written;
+}
+
+static bool check_condition(struct run *run) {
+    double condition = 0;
+    if (!heed(run, mf_estimate_condition(run->solver, &condition), matrix_name(run))) return false;
+    if (condition < POOR_CONDITION) return true;
+    char warning[128];
+    snprintf(warning, sizeof warning,
+             "the matrix is ill-conditioned (about %.0e): only %.0f of the 16 digits of x can be "
+             "trusted",
+             condition, fmax(0, floor(-log10(DBL_EPSILON * condition))));
+    remark(&run->outcome, "warning", warning);
+    return true;
+}
+
 static bool solve(struct run *run) {
     struct dense *x = &run->x;
     const char *right_side = run->arguments.right_side;
@@ -85,7 +116,7 @@ static bool solve(struct run *run) {
 
 void run_solver(struct run *run) {
     const struct arguments *arguments = &run->arguments;
-    bool solved =
-        load(run) && analyze(run) && !arguments->analyze_only && factor(run) && solve(run);
-    if (solved && arguments->output) write_solution(arguments->output, &run->x, &run->outcome);
+    bool solved = load(run) && analyze(run) && !arguments->analyze_only && factor(run) &&
+                  write_null_space(run) && check_condition(run) && solve(run);
+    if (solved && arguments->output) write_array(arguments->output, &run->x, &run->outcome);
 }
