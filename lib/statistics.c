@@ -35,7 +35,7 @@ static const mf_description descriptions[STAT_COUNT] = {
 
     [STAT_BACKWARD_ERROR] = {"backward_error", "",
                              "the largest over rows and right-hand sides, unless refine=0"},
-    [STAT_ITERATIONS] = {"iterations", "", "the most refinement steps that a column took"},
+    [STAT_ITERATIONS] = {"iterations", "", "the steps of refinement and of GMRES"},
     [STAT_SOLVE_SECONDS] = {"solve_seconds", "", "the time of the last solve"},
 
     [STAT_BYTES_TO_GPU] = {"bytes_to_gpu", "", "copied to the GPU in the solver's life"},
