@@ -6,10 +6,11 @@ target_link_libraries(mfsolve-simulated PRIVATE mfsolve_command mfsolve_simulate
 
 add_subdirectory(cli)
 
-add_library(test_support STATIC check.c random.c matrix.c models.c solver.c fingerprint.c)
+add_library(test_support STATIC check.c draws.c fingerprint.c matrix.c models.c null_basis.c
+                                random.c reference.c solver.c)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(test_support PUBLIC _GNU_SOURCE)
-target_link_libraries(test_support PUBLIC OpenMP::OpenMP_C Threads::Threads m)
+target_link_libraries(test_support PUBLIC LAPACKE::LAPACKE OpenMP::OpenMP_C Threads::Threads m)
 
 # add_program(NAME TOPIC LIBRARY...) links test_TOPIC.c, which is compiled only once.
 function(add_program name topic)
@@ -54,12 +55,13 @@ function(add_kernel_tests topic)
   endforeach()
 endfunction()
 
-foreach(topic errors input process singular solve)
+foreach(topic definite errors input pivoting process property shapes singular sizes solve)
   add_device_tests(${topic})
 endforeach()
 add_device_tests(large thousands_of_fronts)
-add_kernel_tests(singular)
-add_kernel_tests(solve)
+foreach(topic pivoting singular sizes solve)
+  add_kernel_tests(${topic})
+endforeach()
 
 add_program(test_analysis analysis mfsolve)
 add_test(NAME analysis COMMAND test_analysis cpu)
@@ -70,21 +72,6 @@ add_test(NAME pool COMMAND test_pool)
 add_test(NAME exported_symbols
          COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:mfsolve>
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/exported_symbols.cmake)
-
-find_path(LAPACKE_INCLUDE_DIR lapacke.h PATH_SUFFIXES lapacke openblas)
-find_library(LAPACKE_LIBRARY lapacke)
-if(LAPACKE_INCLUDE_DIR AND LAPACKE_LIBRARY)
-  target_sources(test_support PRIVATE reference.c)
-  target_include_directories(test_support SYSTEM PRIVATE ${LAPACKE_INCLUDE_DIR})
-  target_link_libraries(test_support PRIVATE ${LAPACKE_LIBRARY})
-  foreach(topic definite pivoting shapes sizes)
-    add_device_tests(${topic})
-  endforeach()
-  add_kernel_tests(pivoting)
-  add_kernel_tests(sizes)
-else()
-  message(STATUS "LAPACKE not found: the tests against dense LAPACK are left out")
-endif()
 
 # Threads that spin while they wait, OpenBLAS's or OpenMP's, make the many small problems several
 # times slower on a machine that has other work.

@@ -22,9 +22,15 @@ static double *to_dense(const matrix *a) {
     return dense;
 }
 
-static void find_spectrum(const matrix *a, reference *truth) {
+double *dense_eigenvalues(const matrix *a) {
     double *dense = to_dense(a), *eigenvalue = allocate(a->n, sizeof *eigenvalue);
     CHECK_EQUAL(LAPACKE_dsyev(LAPACK_COL_MAJOR, 'N', 'L', a->n, dense, a->n, eigenvalue), 0);
+    free(dense);
+    return eigenvalue;
+}
+
+static void find_spectrum(const matrix *a, reference *truth) {
+    double *eigenvalue = dense_eigenvalues(a);
     double smallest = INFINITY, largest = 0;
     for (int32_t i = 0; i < a->n; i++) {
         truth->positive += eigenvalue[i] > 0;
@@ -34,7 +40,6 @@ static void find_spectrum(const matrix *a, reference *truth) {
         largest = fmax(largest, fabs(eigenvalue[i]));
     }
     truth->condition = largest / smallest;
-    free(dense);
     free(eigenvalue);
 }
 

@@ -10,6 +10,9 @@ typedef struct {
     double *scale; /* see `rescale`; all ones without it */
 } reference;
 
+/* Ascending. The caller frees them. */
+double *dense_eigenvalues(const matrix *a);
+
 /* The matrix must be far enough from singular for the signs of its eigenvalues to be sure. */
 reference dense_reference(const matrix *a);
 void free_reference(reference *truth);
