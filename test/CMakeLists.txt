@@ -7,7 +7,7 @@ target_link_libraries(mfsolve-simulated PRIVATE mfsolve_command mfsolve_simulate
 add_subdirectory(cli)
 
 add_library(test_support STATIC check.c draws.c fingerprint.c matrix.c models.c null_basis.c
-                                random.c reference.c solver.c)
+                                random.c reference.c solver.c structures.c)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(test_support PUBLIC _GNU_SOURCE)
 target_link_libraries(test_support PUBLIC LAPACKE::LAPACKE OpenMP::OpenMP_C Threads::Threads m)
@@ -55,7 +55,8 @@ function(add_kernel_tests topic)
   endforeach()
 endfunction()
 
-foreach(topic definite errors input pivoting process property shapes singular sizes solve)
+foreach(topic condition definite errors input pairs pivoting process property rank shapes singular
+              sizes solve)
   add_device_tests(${topic})
 endforeach()
 add_device_tests(large thousands_of_fronts)
@@ -65,6 +66,8 @@ endforeach()
 
 add_program(test_analysis analysis mfsolve)
 add_test(NAME analysis COMMAND test_analysis cpu)
+# It takes some 21 GB, so it runs only by hand: test_huge cpu|gpu.
+add_program(test_huge huge mfsolve)
 add_program(test_scheduling scheduling mfsolve_simulated)
 add_test(NAME scheduling COMMAND test_scheduling gpu)
 add_program(test_pool pool mfsolve_simulated)

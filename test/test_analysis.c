@@ -116,12 +116,24 @@ static void a_rigid_link_adds_little_fill(void) {
     free_matrix(&a);
 }
 
+/* In natural order, a full first column fills the whole triangle. */
+static void exact_beyond_32_bits(void) {
+    matrix a = arrow_matrix(70000, 1, DEFINITE);
+    mf_solver *solver = shared_solver();
+    const double n = a.n, entries = predicted_cost(solver, &a, "natural").entries;
+    CHECK_EQUAL(entries, n * (n + 1) / 2);
+    CHECK_AT_MOST(sizeof(double) * entries, get(solver, "predicted_bytes"));
+    free_matrix(&a);
+}
+
 static void every_statistic_appears(void) {
     mf_solver *solver = shared_solver();
     matrix a = grid_matrix(4, 4, 4, 1, DEFINITE);
     analyze(solver, &a);
     CHECK_OK(solver, mf_factor(solver, a.value, 0));
     check_solves(solver, &a);
+    double condition;
+    CHECK_OK(solver, mf_estimate_condition(solver, &condition));
     CHECK_EQUAL(get(solver, "factor_bits"), 64);
     for (int k = 0; mf_describe_statistic(k); k++) {
         const char *name = mf_describe_statistic(k)->name;
@@ -136,6 +148,7 @@ int main(int argc, char **argv) {
                                CASE(natural_order_has_the_naive_fill),
                                CASE(ordering_reduces_the_fill),
                                CASE(a_rigid_link_adds_little_fill),
+                               CASE(exact_beyond_32_bits),
                                CASE(every_statistic_appears)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }
