@@ -55,8 +55,8 @@ function(add_kernel_tests topic)
   endforeach()
 endfunction()
 
-foreach(topic condition definite errors input pairs pivoting process property rank shapes singular
-              sizes solve)
+foreach(topic condition definite effort errors input pairs pivoting process property rank shapes
+              singular sizes solve)
   add_device_tests(${topic})
 endforeach()
 add_device_tests(large thousands_of_fronts)

@@ -180,7 +180,7 @@ static void memory_stays_flat(void) {
     for (int placement = 0; placement < count_placements(solver); placement++) {
         double host_bytes = 0, gpu_bytes = 0;
         CHECK_OK(solver, factor_placed(solver, &a, placement));
-        for (int round = 0; round < 100; round++) {
+        for (int round = 0; round < 1000; round++) {
             CHECK_OK(solver, mf_factor(solver, a.value, 0));
             check_solves(solver, &a);
             if (round > 2) continue;
