@@ -58,7 +58,8 @@ add_library(mfsolve_core OBJECT
   lib/analyze.c lib/merge_twins.c lib/join_pairs.c lib/elimination_tree.c lib/supernodes.c lib/fronts.c
   lib/schedule.c lib/walk.c lib/waves.c lib/placement.c lib/gpu_link.c lib/gpu_staging.c
   lib/factors.c lib/factor.c lib/factor_host.c lib/factor_gpu.c lib/wave_setup.c
-  lib/substitute.c lib/solve.c lib/gmres.c lib/scaled.c lib/rank.c lib/null_space.c)
+  lib/substitute.c lib/solve.c lib/gmres.c lib/scaled.c lib/null_pivots.c
+  lib/rank.c lib/null_space.c)
 target_compile_definitions(mfsolve_core PRIVATE MFSOLVE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mfsolve_core PRIVATE mfsolve_internal)
 set(MFSOLVE_OBJECTS $<TARGET_OBJECTS:mfsolve_core> ${MFSOLVE_HOST_KERNELS})

@@ -86,11 +86,12 @@ mf_status mf_analyze_coo(mf_solver *solver, int64_t n, int64_t entries, const vo
 mf_status mf_factor(mf_solver *solver, const void *values, unsigned flags);
 
 /* b and x are column-major; x may be b. The work is finished on return.
- * A singular system that has a solution gives MF_OK. */
+ * A singular system that has a solution gives MF_OK. A solve that stalls may factor again, and so
+ * renew the statistics of the factorization. */
 mf_status mf_solve(mf_solver *solver, int64_t columns, const void *b, int64_t ldb, void *x,
                    int64_t ldx, unsigned flags);
 
-/* After mf_factor. A basis of the null space: as many columns as the statistic "zero", each of
+/* After mf_factor. A basis of the null space: as many columns as the statistic "zero" has now, each of
  * length 1, column-major. It takes no flag yet. */
 mf_status mf_null_space(mf_solver *solver, void *basis, int64_t ld, unsigned flags);
 

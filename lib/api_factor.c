@@ -27,14 +27,14 @@ static void record_factors(mf_solver *s, const factor_facts *facts) {
 }
 
 /* Turns what the pivots say into what holds for the matrix. */
-static mf_status judge_rank(mf_solver *s, pivot_rule rule, double tolerance, factor_facts *facts) {
+static mf_status judge_rank(mf_solver *s, int64_t enough, factor_facts *facts) {
     inertia counts = {facts->negative, facts->zero};
-    const mf_status status =
-        reveal_rank(&s->solving, &s->stored, tolerance, facts->smallest_pivot, &counts);
+    const rank_question asked = {s->null_tolerance, facts->smallest_pivot, enough};
+    const mf_status status = reveal_rank(&s->solving, &s->stored, asked, &counts);
     facts->negative = counts.negative;
     facts->zero = counts.zero;
     if (status != MF_OK) return status;
-    if (rule.definite && counts.zero + counts.negative > 0)
+    if (s->rule.definite && counts.zero + counts.negative > 0)
         return report(
             &s->run, MF_NOT_DEFINITE,
             "the matrix is not positive definite: the pivot of unknown %d is zero but for rounding",
@@ -42,19 +42,13 @@ static mf_status judge_rank(mf_solver *s, pivot_rule rule, double tolerance, fac
     return counts.zero > 0 ? find_involved_unknowns(&s->solving, &s->stored) : MF_OK;
 }
 
-/* Factors the values that the solver holds. */
-static mf_status factor(mf_solver *s, double threshold) {
-    const double chosen = s->settings.value[OPTION_NULL_TOLERANCE];
-    const double tolerance = chosen == AUTOMATIC ? AUTOMATIC_NULL_TOLERANCE : chosen;
-    const pivot_rule rule = {fmin(threshold, HIGHEST_THRESHOLD),
-                             s->settings.value[OPTION_DEFINITE] == DEFINITE_YES,
-                             null_column_for(tolerance)};
+/* Factors the values that the solver holds. The nullity is exact below `enough`. */
+static mf_status factor(mf_solver *s, int64_t enough) {
     factor_facts facts = {0};
     s->stored.scale = s->scaled.scale;
-    s->threshold = rule.definite ? HIGHEST_THRESHOLD : rule.threshold;
     mf_status status =
-        factorize_as_placed(&s->factoring, &s->settings, rule, &s->forecast, &s->link, &facts);
-    if (status == MF_OK) status = judge_rank(s, rule, tolerance, &facts);
+        factorize_as_placed(&s->factoring, &s->settings, s->rule, &s->forecast, &s->link, &facts);
+    if (status == MF_OK) status = judge_rank(s, enough, &facts);
 
     s->stage = status == MF_OK ? FACTORED : ANALYZED;
     if (status == MF_OK)
@@ -67,14 +61,45 @@ static mf_status factor(mf_solver *s, double threshold) {
     return status;
 }
 
+/* A scaling can make a matrix look more singular than it is, but never less. So one that looks
+ * singular under the matching's scale gets the plain one too, and the lower nullity holds. */
+static mf_status factor_in_better_scale(mf_solver *s) {
+    const mf_status status = factor(s, s->tree.n);
+    if (status != MF_OK || !is_singular(&s->stored) || !s->scaled.by_matching) return status;
+    const double nullity = s->stats.value[STAT_ZERO];
+    equilibrate_plainly(&s->run, &s->matrix.csr, &s->scaled);
+    if (factor(s, (int64_t)nullity) == MF_OK && s->stats.value[STAT_ZERO] < nullity) return MF_OK;
+    s->stage = ANALYZED;
+    s->run.message[0] = '\0';
+    if (equilibrate(&s->run, &s->matrix.csr, &s->scaled)) return factor(s, s->tree.n);
+    forget_statistics(&s->stats, FIRST_OF_FACTORIZATION);
+    return out_of_memory(&s->run, "scaling");
+}
+
 mf_status factor_strictly(void *solver, bool *changed) {
     mf_solver *s = solver;
-    *changed = s->threshold < HIGHEST_THRESHOLD;
-    if (!*changed) return MF_OK;
-    const mf_status status = factor(s, HIGHEST_THRESHOLD);
-    if (status != MF_OK) return status;
-    return report(&s->run, MF_OK,
-                  "factored again with pivot_threshold=0.5, to reach the tolerance");
+    const double before = s->rule.threshold, seconds = s->stats.value[STAT_FACTOR_SECONDS];
+    *changed = false;
+    if (s->rule.definite || before == HIGHEST_THRESHOLD) return MF_OK;
+    s->rule.threshold = HIGHEST_THRESHOLD;
+    *changed = factor(s, s->tree.n) == MF_OK;
+    if (*changed)
+        return report(&s->run, MF_OK,
+                      "factored again with pivot_threshold=0.5, to reach the tolerance");
+
+    /* Its delays did not fit, most likely. The caller still has a right to the first factors. */
+    s->rule.threshold = before;
+    const mf_status status = factor(s, s->tree.n);
+    if (status == MF_OK) set_statistic(&s->stats, STAT_FACTOR_SECONDS, seconds);
+    return status;
+}
+
+static void choose_rule(mf_solver *s) {
+    const double *value = s->settings.value, tolerance = value[OPTION_NULL_TOLERANCE];
+    s->null_tolerance = tolerance == AUTOMATIC ? AUTOMATIC_NULL_TOLERANCE : tolerance;
+    s->rule =
+        (pivot_rule){fmin(value[OPTION_PIVOT_THRESHOLD], HIGHEST_THRESHOLD),
+                     value[OPTION_DEFINITE] == DEFINITE_YES, null_column_for(s->null_tolerance)};
 }
 
 static mf_status report_singular(mf_solver *s) {
@@ -101,8 +126,9 @@ mf_status mf_factor(mf_solver *solver, const void *values, unsigned flags) {
     forget_statistics(&s->stats, FIRST_OF_FACTORIZATION);
     status = take_values(s, values);
     if (status != MF_OK) return status;
-    if (s->settings.value[OPTION_DEFINITE] != DEFINITE_YES) reorder_if_needed(s);
-    status = factor(s, s->settings.value[OPTION_PIVOT_THRESHOLD]);
+    choose_rule(s);
+    if (!s->rule.definite) reorder_if_needed(s);
+    status = factor_in_better_scale(s);
     if (status != MF_OK) return status;
     set_statistic(&s->stats, STAT_FACTOR_SECONDS, omp_get_wtime() - start);
     return is_singular(&s->stored) ? report_singular(s) : MF_OK;

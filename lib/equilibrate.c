@@ -1,10 +1,14 @@
-/* Symmetric scaling by powers of two, in two stages.
+/* Symmetric scaling by powers of two.
  *
  * Ruiz's iteration divides each row and column by the square root of its largest entry; most
  * matrices need one sweep or two. Where the diagonal then comes out strong, that is all. Where it
- * does not, many rows may owe their large entry to the same few columns, and the scaled matrix can
- * be singular to rounding though another scaling of it is well conditioned. A matching gives each
- * row a large entry in a column of its own. */
+ * does not, a matching gives each row a large entry in a column of its own, which shows the pivots
+ * that need a partner.
+ *
+ * With a weak diagonal the iteration has many ends, and from rows in wildly different units it can
+ * reach one that is singular to rounding. The matching's potentials then give a better scale. They
+ * are not used otherwise, since they also lift what is meant to be tiny: a regularization, or
+ * noise. */
 #include "lib/scaling.h"
 
 #include "ordering/ordering.h"
@@ -13,7 +17,7 @@
 #include <math.h>
 
 enum {
-    WILD_SPREAD = 24, /* between the exponents of the largest scale and the smallest */
+    WILD_SPREAD = 16, /* between the exponents of the largest scale and the smallest */
     CENTRING_SWEEPS = 16,
     MOST_SWEEPS = 12,      /* halves the whole range of doubles down to nothing */
     WIDEST_EXPONENT = 900, /* keeps a scale and its products with sane data finite */
@@ -48,13 +52,15 @@ static void sweep(const runtime *run, const csr_matrix *a, const double *largest
     }
 }
 
-/* Where Ruiz's iteration ends depends on where it starts. So rows in wildly different units are
- * first centred on their geometric means, which leaves little of those units. */
-static void forget_units(const runtime *run, const csr_matrix *a, scaling *s, int threads) {
+static bool is_wild(int32_t n, const double *scale) {
     double lowest = INFINITY, highest = 0;
-    for (int32_t i = 0; i < a->n; i++)
-        lowest = fmin(lowest, s->scale[i]), highest = fmax(highest, s->scale[i]);
-    if (highest < ldexp(lowest, WILD_SPREAD)) return;
+    for (int32_t i = 0; i < n; i++)
+        lowest = fmin(lowest, scale[i]), highest = fmax(highest, scale[i]);
+    return highest >= ldexp(lowest, WILD_SPREAD);
+}
+
+/* Centres the rows on their geometric means, which leaves little of their units. */
+static void forget_units(const runtime *run, const csr_matrix *a, scaling *s, int threads) {
     for (int k = 0; k < CENTRING_SWEEPS; k++) {
         run->kernels->mean_exponents(a, s->scale, s->work, threads);
 #pragma omp parallel for num_threads(threads)
@@ -82,7 +88,20 @@ static void choose_partners(int32_t n, const int32_t *column_of, const double *d
     }
 }
 
-static bool scale_by_matching(runtime *run, const csr_matrix *a, scaling *s, int threads) {
+static void apply_potentials(const runtime *run, const csr_matrix *a, matching found, scaling *s,
+                             int threads) {
+    for (int32_t i = 0; i < a->n; i++) {
+        const int exponent = (found.row_potential[i] + found.column_potential[i]) >> 1;
+        if (exponent != 0) s->scale[i] = shifted(s->scale[i], exponent);
+    }
+    /* For the rows that the matching did not reach. */
+    run->kernels->scaled_row_max(a, s->scale, s->work, threads);
+    sweep(run, a, s->work, s->scale, s->work, threads);
+    run->kernels->scaled_entries(a, s->scale, NULL, s->work, threads);
+}
+
+/* s->work holds the scaled diagonal. */
+static bool match(runtime *run, const csr_matrix *a, scaling *s, int threads) {
     region scratch = {.book = &run->host_memory};
     uint16_t *cost = region_take(&scratch, a->start[a->n], sizeof *cost);
     int64_t *work = region_take(&scratch, matching_work_size(a->n), sizeof *work);
@@ -91,17 +110,11 @@ static bool scale_by_matching(runtime *run, const csr_matrix *a, scaling *s, int
                             region_take(&scratch, a->n, sizeof(int32_t))};
     const bool allocated = !scratch.failed;
     if (allocated) {
-        forget_units(run, a, s, threads);
+        s->by_matching = is_wild(a->n, s->scale);
+        if (s->by_matching) forget_units(run, a, s, threads);
         run->kernels->count_doublings(a, s->scale, STRONG_EXPONENT, cost, threads);
         match_cheaply(&(graph){a->n, a->start, a->column}, cost, work, found);
-        for (int32_t i = 0; i < a->n; i++) {
-            const int exponent = (found.row_potential[i] + found.column_potential[i]) >> 1;
-            if (exponent != 0) s->scale[i] = shifted(s->scale[i], exponent);
-        }
-        /* For the rows that the matching did not reach. */
-        run->kernels->scaled_row_max(a, s->scale, s->work, threads);
-        sweep(run, a, s->work, s->scale, s->work, threads);
-        run->kernels->scaled_entries(a, s->scale, NULL, s->work, threads);
+        if (s->by_matching) apply_potentials(run, a, found, s, threads);
         choose_partners(a->n, found.column_of, s->work, s);
     }
     region_clear(&scratch);
@@ -118,16 +131,21 @@ static bool allocate(runtime *run, int32_t n, scaling *s) {
     return !s->memory.failed;
 }
 
+void equilibrate_plainly(const runtime *run, const csr_matrix *a, scaling *s) {
+    s->pairs = 0;
+    s->by_matching = false;
+    for (int32_t i = 0; i < a->n; i++) s->scale[i] = 1, s->partner[i] = -1;
+    sweep(run, a, a->row_max, s->scale, s->work, threads_for(run, (double)a->start[a->n]));
+}
+
 bool equilibrate(runtime *run, const csr_matrix *a, scaling *s) {
     if (!allocate(run, a->n, s)) return false;
     const int threads = threads_for(run, (double)a->start[a->n]);
-    s->pairs = 0;
-    for (int32_t i = 0; i < a->n; i++) s->scale[i] = 1, s->partner[i] = -1;
-    sweep(run, a, a->row_max, s->scale, s->work, threads);
+    equilibrate_plainly(run, a, s);
 
     run->kernels->scaled_entries(a, s->scale, NULL, s->work, threads);
     const double strong = ldexp(1, 2 * STRONG_EXPONENT);
     for (int32_t i = 0; i < a->n; i++)
-        if (s->work[i] < strong) return scale_by_matching(run, a, s, threads);
+        if (s->work[i] < strong) return match(run, a, s, threads);
     return true;
 }

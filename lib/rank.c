@@ -5,13 +5,10 @@
  * though all share the solves. */
 #include "lib/rank.h"
 
-#include "kernels/pivot.h"
 #include "lib/scaled.h"
 
 /* The rest are multiples of the line: the size below which an eigenvalue is zero. */
 
-/* Dropping a column moves the matrix by its size, which must stay well under the line. */
-#define NULL_COLUMN_SHARE (1.0 / 16)
 /* A random vector has so little of a null vector as to stay under this once in 10⁶ times. */
 #define SUSPECT_EIGENVALUE 1e5
 /* Rounding in the factors may move a zero eigenvalue this far. */
@@ -25,59 +22,17 @@ enum {
     FIRST_WIDTH = 8, /* the six motions of a rigid body, and two to spare */
     SPARE_COLUMNS = 2,
     ITERATIONS = 3,
-    MOST_REVIVED = 16,
+
     /* Fronts with this few rows in all are probed whatever their pivots, since that takes no time.
      */
     ALWAYS_PROBED_ROWS = 4096
 };
 
-double null_column_for(double tolerance) {
-    return fmax(NULL_COLUMN, NULL_COLUMN_SHARE * tolerance);
-}
-
-/* A pivot is its eigenvalue times the square of its vector's length, which can be 10⁹. */
+/* A pivot is its eigenvalue times the square of its vector's length, which can be 10⁹.
+ * Down the long chains of the natural order it can be anything. */
 static bool is_suspect(const front_tree *tree, double tolerance, double smallest_pivot) {
-    return smallest_pivot < 100 * sqrt(tolerance) ||
+    return smallest_pivot < 100 * sqrt(tolerance) || tree->ordering == ORDER_NATURAL ||
            tree->n + tree->border_start[tree->fronts] < ALWAYS_PROBED_ROWS;
-}
-
-/* Counts the null pivots of these fronts. Gives each the pivot `value`, and lists it, if asked. */
-static int32_t visit_null_pivots(const factors *stored, span fronts, scalar value, int32_t *list) {
-    int32_t count = 0;
-    for (int32_t f = fronts.first; f < fronts.end; f++) {
-        const dense_front *front = &stored->fronts[f];
-        scalar *d = front->d;
-        for (int32_t k = 0; k < front->pivots; k++) {
-            const pivot_row row = row_of_d(d, k);
-            if (row.partner != k || row.diagonal != 0) continue;
-            d[2 * (int64_t)k] = value;
-            if (list) list[count] = front->order[k];
-            count++;
-        }
-    }
-    return count;
-}
-
-/* A null pivot drops its equation, which then collects the rounding errors of all that its vector
- * touches. So where a part has few, they become tiny pivots, whose vectors the iteration finds and
- * the solve projects out. Where it has many, that would take a dense block of vectors. */
-static bool sort_null_pivots(const front_tree *tree, factors *stored, double tolerance,
-                             inertia *counts) {
-    null_space *null = &stored->null;
-    null->dropped = region_take(&null->memory, counts->zero, sizeof(int32_t));
-    if (!null->dropped) return false;
-    for (int32_t part = 0; part < count_parts(tree); part++) {
-        const span fronts = fronts_of_part(tree, part);
-        const int32_t count =
-            visit_null_pivots(stored, fronts, 0, null->dropped + null->dropped_count);
-        if (count > MOST_REVIVED || count == length(unknowns_of_part(tree, part)) ||
-            tolerance < 16 * REAL_EPSILON)
-            null->dropped_count += count;
-        else
-            visit_null_pivots(stored, fronts, null_column_for(tolerance), NULL);
-    }
-    counts->zero = null->dropped_count;
-    return true;
 }
 
 typedef struct {
@@ -86,6 +41,8 @@ typedef struct {
     inertia *counts;
     equilibrium exact;
     double line;
+    int64_t enough;
+    bool overflowed;
     int32_t *open, open_count; /* the parts that are still to be judged */
 } inquiry;
 
@@ -99,6 +56,7 @@ static bool probe(inquiry *q, double tolerance, region *scratch) {
     for (int32_t part = 0; part < count_parts(tree); part++) {
         const span unknowns = unknowns_of_part(tree, part);
         const real growth = normalize(length(unknowns), vector_of(x, 0) + unknowns.first);
+        q->overflowed |= !isfinite(growth);
         if (growth * tolerance * SUSPECT_EIGENVALUE >= 1) q->open[q->open_count++] = part;
     }
     return true;
@@ -223,12 +181,16 @@ static bool iterate(inquiry *q, int32_t width, region *scratch) {
 
 static bool inquire(inquiry *q, double tolerance, region *scratch) {
     if (!probe(q, tolerance, scratch)) return false;
-    if (q->open_count == 0) return true;
+    if (q->open_count == 0 || q->overflowed) return true;
     q->exact = find_equilibrium(q->work, scratch);
     q->line = tolerance * q->exact.norm;
     q->null->parts = region_take(&q->null->memory, q->open_count, sizeof(singular_part));
     bool going = q->exact.t && q->null->parts;
     for (int64_t width = FIRST_WIDTH; going && q->open_count > 0; width *= 2) {
+        if (width / 4 > q->enough + FIRST_WIDTH) {
+            q->counts->zero += q->enough;
+            break;
+        }
         region block = {.book = scratch->book};
         going = iterate(q, (int32_t)least64(width, q->work->tree->n), &block);
         region_clear(&block);
@@ -236,16 +198,22 @@ static bool inquire(inquiry *q, double tolerance, region *scratch) {
     return going;
 }
 
-mf_status reveal_rank(substitution *work, factors *stored, double tolerance, double smallest_pivot,
-                      inertia *counts) {
+mf_status reveal_rank(substitution *work, factors *stored, rank_question asked, inertia *counts) {
+    const double tolerance = asked.tolerance;
+    inquiry q = {.work = work, .null = &stored->null, .counts = counts, .enough = asked.enough};
     const int64_t null_pivots = counts->zero;
+    lift_tiny_pivots(work->tree, stored, asked);
     bool done = null_pivots == 0 || sort_null_pivots(work->tree, stored, tolerance, counts);
     if (done && tolerance > 0 &&
-        (counts->zero < null_pivots || is_suspect(work->tree, tolerance, smallest_pivot))) {
+        (counts->zero < null_pivots || is_suspect(work->tree, tolerance, asked.smallest_pivot))) {
         region scratch = {.book = &work->run->host_memory};
-        inquiry q = {.work = work, .null = &stored->null, .counts = counts};
+
         done = inquire(&q, tolerance, &scratch);
         region_clear(&scratch);
     }
+    if (done && q.overflowed)
+        return report(
+            work->run, MF_BAD_INPUT,
+            "the matrix is singular, and its factors overflow in a solve; try another ordering");
     return done ? MF_OK : out_of_memory(work->run, "looking for the null space");
 }

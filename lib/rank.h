@@ -11,10 +11,20 @@ typedef struct {
 /* A column of the scaled matrix is a null pivot when all of it is below this. */
 double null_column_for(double tolerance);
 
+typedef struct {
+    double tolerance;
+    double smallest_pivot; /* that is not null */
+    int64_t enough; /* a nullity at which the caller loses interest; more may then be counted */
+} rank_question;
+
 /* Finds the eigenvalues of the equilibrated matrix below `tolerance` times its norm, corrects the
- * inertia, and fills stored->null. `smallest_pivot` is that of the pivots that are not null. */
-mf_status reveal_rank(substitution *work, factors *stored, double tolerance, double smallest_pivot,
-                      inertia *counts);
+ * inertia, and fills stored->null. */
+mf_status reveal_rank(substitution *work, factors *stored, rank_question asked, inertia *counts);
+
+/* Its first two steps. The second lists the pivots that stay null, and counts just those as zero;
+ * it returns false when memory runs out. */
+void lift_tiny_pivots(const front_tree *tree, const factors *stored, rank_question asked);
+bool sort_null_pivots(const front_tree *tree, factors *stored, double tolerance, inertia *counts);
 
 /* Writes a vector of length 1 for each zero eigenvalue, in the caller's order and scale. */
 mf_status write_null_basis(substitution *work, void *basis, int64_t ld);

@@ -92,7 +92,7 @@ mf_status estimate_condition(substitution *work, double *condition) {
     const equilibrium exact = find_equilibrium(work, &scratch);
     const dense_block block = take_block(&scratch, work->tree->n, 1);
     scalar *x = block.values;
-    bool solved = !scratch.failed;
+    bool solved = exact.t && x;
     fill_randomly(block);
     normalize(block.rows, x);
     for (int step = 0; solved && step < INVERSE_NORM_STEPS; step++) {

@@ -120,17 +120,24 @@ static mf_status solve_to_tolerance(block_solve *s) {
     return MF_OK;
 }
 
-/* The share of the scaled b that lies along the null space's basis. `work` has room for n. */
-static double null_share(const block_solve *s, const scalar *b, scalar *work) {
+/* The share of the scaled b that lies in the null space: along the basis, and, as what the residual
+ * keeps of it, at the dropped pivots. Overwrites that residual. */
+static double null_share(const block_solve *s, const scalar *b, scalar *r) {
     const null_space *null = &s->work->factors->null;
-    for (int32_t i = 0; i < s->b.rows; i++)
-        work[s->work->tree->position[i]] = b[i] * s->work->factors->scale[i];
-    if (normalize(s->b.rows, work) == 0) return 0;
-    double share = 0;
+    const double *scale = s->work->factors->scale;
+    double dropped = 0;
+    for (int32_t k = 0; k < null->dropped_count; k++) {
+        const int32_t i = s->work->tree->original[null->dropped[k]];
+        dropped = hypot(dropped, magnitude(r[i]) * scale[i]);
+    }
+    for (int32_t i = 0; i < s->b.rows; i++) r[s->work->tree->position[i]] = b[i] * scale[i];
+    const real size = normalize(s->b.rows, r);
+    if (size == 0) return 0;
+    double share = dropped / size;
     for (const singular_part *part = null->parts; part < null->parts + null->part_count; part++)
         for (int32_t c = 0; c < part->basis.columns; c++)
             share = hypot(share, magnitude(dot(part->basis.rows, vector_of(part->basis, c),
-                                               work + part->unknowns.first)));
+                                               r + part->unknowns.first)));
     return share;
 }
 

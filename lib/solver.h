@@ -19,7 +19,8 @@ struct mf_solver {
     front_tree tree;
     factor_forecast forecast;
     factors stored;
-    double threshold; /* that those were made with */
+    pivot_rule rule;       /* that those were made with */
+    double null_tolerance; /* likewise */
 
     workspace space;
     gpu_link link;

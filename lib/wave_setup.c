@@ -7,11 +7,6 @@ static void give_back(const gpu_pass *pass, extent block) {
     pool_give(&pass->link->fronts, block.data, block.bytes);
 }
 
-static void free_downloaded(gpu_pass *pass) {
-    while (pass->home_waves < least64(pass->idle_waves, pass->link->stage.finished))
-        give_back(pass, pass->memory[pass->home_waves++].stored);
-}
-
 void retire_earlier_waves(gpu_pass *pass) {
     for (; pass->idle_waves < pass->index; pass->idle_waves++) {
         give_back(pass, pass->memory[pass->idle_waves].scratch);
@@ -19,13 +14,15 @@ void retire_earlier_waves(gpu_pass *pass) {
     }
 }
 
-/* Rather than grow the pool, waits for factors to leave it. */
+/* Rather than grow the pool, waits for the oldest factors to leave it. They are freed only then, so
+ * where a block lies, and whether the pool grows, does not depend on the timing. */
 static bool take_block(gpu_pass *pass, extent *block) {
     pool *device = &pass->link->fronts;
-    do {
-        free_downloaded(pass);
-        block->data = pool_take_if_free(device, block->bytes);
-    } while (!block->data && pass->home_waves < pass->idle_waves && advance_downloads(pass->link));
+    while (!(block->data = pool_take_if_free(device, block->bytes)) &&
+           pass->home_waves < pass->idle_waves) {
+        while (pass->link->stage.finished <= pass->home_waves) advance_downloads(pass->link);
+        give_back(pass, pass->memory[pass->home_waves++].stored);
+    }
     if (!block->data) block->data = pool_take(device, block->bytes);
     pass->device_is_full = !block->data;
     return block->data;

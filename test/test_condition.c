@@ -116,8 +116,43 @@ static void zero_tolerance_counts_only_null_pivots(void) {
     free_matrix(&a);
 }
 
+enum { RING = 30 };
+
+/* [H Bᵀ; B −δ I], where B takes differences around a ring, so that its rows add up to zero. H is
+ * `barrier` at every third unknown and `rest` at the others. */
+static matrix ring_of_constraints(double barrier, double rest, double delta) {
+    matrix a = {.n = 2 * RING};
+    for (int32_t i = 0; i < RING; i++) {
+        add_entry(&a, i, i, i % 3 ? rest : barrier);
+        add_entry(&a, RING + i, i, 1);
+        add_entry(&a, RING + i, (i + 1) % RING, -1);
+        add_entry(&a, RING + i, RING + i, -delta);
+    }
+    return a;
+}
+
+static void check_ring(matrix a, int32_t zero) {
+    mf_solver *solver = shared_solver();
+    analyze(solver, &a);
+    CHECK_STATUS(solver, factor_placed(solver, &a, 0), zero ? MF_SINGULAR : MF_OK);
+    CHECK_EQUAL(get(solver, "positive"), RING);
+    CHECK_EQUAL(get(solver, "negative"), RING - zero);
+    free_matrix(&a);
+}
+
+/* A scaling that lifts one δ to 1 pushes the other down to δ². */
+static void regularization_is_not_zero(void) {
+    check_ring(ring_of_constraints(1e-8, 1e-8, 1e-8), 0);
+    check_ring(ring_of_constraints(1e-12, 1e-12, 1e-12), 0);
+    check_ring(ring_of_constraints(1e12, 1e-8, 1e-8), 0);
+}
+
+static void noise_on_the_diagonal_is_zero(void) { check_ring(ring_of_constraints(2, 1, 1e-17), 1); }
+
 int main(int argc, char **argv) {
-    const test_case cases[] = {CASE(long_beam_is_only_ill_conditioned),
+    const test_case cases[] = {CASE(regularization_is_not_zero),
+                               CASE(noise_on_the_diagonal_is_zero),
+                               CASE(long_beam_is_only_ill_conditioned),
                                CASE(penalty_support_is_only_badly_scaled),
                                CASE(estimates_against_lapack),
                                CASE(estimate_leaves_out_the_null_space),

@@ -155,12 +155,27 @@ static void full_gpu(void) {
     free_matrix(&a);
 }
 
+/* A pool that is refused a generous step asks again for just what it needs. That shows as one more
+ * call, and is the only way for a factorization to survive a failed one. */
+static bool gets_by_with_less(int64_t call, const matrix *a) {
+    const int64_t calls = demand_of(a).calls;
+    mf_solver *solver = analyzed_in((simulation){.failing_call = call}, "gpu", a);
+    const bool survived = mf_factor(solver, a->value, 0) == MF_OK;
+    if (survived) {
+        CHECK_BELOW(calls, simulated_so_far().calls);
+        check_solves(solver, a);
+    }
+    mf_destroy(solver);
+    return survived;
+}
+
 static void every_call_fails_in_turn(void) {
     matrix a = grid_matrix(6, 5, 4, 2, TINY_DIAGONAL);
     const int64_t calls = demand_of(&a).calls;
     CHECK_BELOW(20, calls);
     for (int64_t call = 1; call <= calls; call++) {
         note(NOTE_OPTIONS, "call %ld of %ld failing", (long)call, (long)calls);
+        if (gets_by_with_less(call, &a)) continue;
         const mf_status status = meet_trouble((simulation){.failing_call = call}, &a, "");
         CHECK(status == MF_GPU_FAILED || status == MF_NO_MEMORY);
     }

@@ -24,7 +24,7 @@ void multiply_by(int32_t n, scalar factor, scalar *x) {
 real normalize(int32_t n, scalar *x) {
     real largest = 0; /* is divided out first, so that no square overflows */
     for (int32_t i = 0; i < n; i++) largest = larger(magnitude(x[i]), largest);
-    if (largest < DBL_MIN) return 0;
+    if (largest < DBL_MIN) return norm(n, x); /* 0, or NaN */
     multiply_by(n, 1 / largest, x);
     const real size = norm(n, x);
     multiply_by(n, 1 / size, x);
