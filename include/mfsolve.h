@@ -91,8 +91,8 @@ mf_status mf_factor(mf_solver *solver, const void *values, unsigned flags);
 mf_status mf_solve(mf_solver *solver, int64_t columns, const void *b, int64_t ldb, void *x,
                    int64_t ldx, unsigned flags);
 
-/* After mf_factor. A basis of the null space: as many columns as the statistic "zero" has now, each of
- * length 1, column-major. It takes no flag yet. */
+/* After mf_factor. A basis of the null space: as many columns as the statistic "zero" has now, each
+ * of length 1, column-major. It takes no flag yet. */
 mf_status mf_null_space(mf_solver *solver, void *basis, int64_t ld, unsigned flags);
 
 /* After mf_factor. The unknowns at which some null vector is not zero, such as those of a part that

@@ -1,5 +1,6 @@
 # The host kernels are compiled once for each instruction set; host/choose.c picks one at run time.
-add_library(mfsolve_host OBJECT host/blas.c host/choose.c host/subspace.c host/tiles.c)
+add_library(mfsolve_host OBJECT host/blas.c host/choose.c host/subnormals.c host/subspace.c
+                                host/tiles.c)
 target_link_libraries(mfsolve_host PRIVATE mfsolve_internal)
 set(objects $<TARGET_OBJECTS:mfsolve_host>)
 

@@ -120,6 +120,12 @@ enum { HOST_MAX_COLUMNS = 32 };
 /* The kernels for real doubles, in the widest instruction set that this processor has. */
 const host_kernels *host_kernels_for_double(void);
 
+/* Between these two, the calling thread rounds results below the smallest normal number to zero.
+ * The fill of a dominant matrix decays that far, where it means nothing beside the scaled entries
+ * and makes some processors a hundred times slower. */
+unsigned flush_subnormals_begin(void);
+void flush_subnormals_end(unsigned callers_mode);
+
 /* Keeps BLAS on the calling thread between the two calls, which may nest and overlap. */
 void blas_serial_begin(void);
 void blas_serial_end(void);

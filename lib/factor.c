@@ -73,8 +73,14 @@ factor_forecast forecast_factors(const runtime *run, const front_tree *tree) {
 void factorization_init(factorization *work, runtime *run, const sparse_matrix *matrix,
                         const front_tree *tree, workspace *space, factors *result) {
     const region empty = {.book = &run->host_memory};
-    *work = (factorization){
-        run, matrix, tree, space, result, empty, .host_walk.memory = empty, .waves.memory = empty};
+    *work = (factorization){run,
+                            matrix,
+                            tree,
+                            space,
+                            result,
+                            empty,
+                            .host_walk = {.memory = empty, .flushes_subnormals = true},
+                            .waves.memory = empty};
     result->memory = result->null.memory = empty;
     pool_init(&result->storage, host_source(&run->host_memory));
 }

@@ -78,9 +78,11 @@ void walk_up(const front_tree *tree, const schedule *plan, workspace *space, vis
 #pragma omp parallel num_threads(plan->threads)
     {
         forbid_nested_teams();
+        const unsigned callers_mode = plan->flushes_subnormals ? flush_subnormals_begin() : 0;
 #pragma omp for schedule(dynamic)
         for (int32_t j = 0; j < plan->count; j++)
             if (w.jobs[j].children == 0) climb(&w, &w.jobs[j]);
+        if (plan->flushes_subnormals) flush_subnormals_end(callers_mode);
     }
     blas_serial_end();
 }

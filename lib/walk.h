@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     region memory;
     int threads;
+    bool flushes_subnormals; /* on the way up; set by the owner */
     int32_t count, first_root;
     job *jobs;
 } schedule;

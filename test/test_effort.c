@@ -3,7 +3,9 @@
 #include "test/random.h"
 #include "test/solver.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The first unknown has a tiny diagonal and no partner in its front, only a wide border. Taken as a
  * pivot, it swamps the root, whose entries lose the more digits the smaller it is. */
@@ -15,45 +17,47 @@ static matrix behind_a_tiny_pivot(double pivot) {
     return a;
 }
 
-/* Returns the solver as the solve under refine=auto left it. */
-static mf_solver *solved_only_with_effort(double pivot) {
+typedef enum { BY_REFINEMENT, BY_GMRES, BY_NEW_FACTORS, EFFORTS } effort;
+
+/* Whatever it takes, refine=auto reaches the tolerance. */
+static effort effort_to_solve(double pivot) {
     mf_solver *solver = shared_solver();
     matrix a = behind_a_tiny_pivot(pivot);
     double *b = random_vector(a.n), *x = allocate(a.n, sizeof *x);
+    note(NOTE_MATRIX, "a pivot of %g", pivot);
     set(solver, "ordering", "natural");
     set(solver, "pivot_threshold", "0");
     analyze(solver, &a);
     CHECK_OK(solver, factor_placed(solver, &a, 0));
 
     set(solver, "refine", "10");
-    CHECK_STATUS(solver, mf_solve(solver, 1, b, a.n, x, a.n, 0), MF_INACCURATE);
-    CHECK_BELOW(1e-14, backward_error(&a, b, x));
+    const bool stalls = mf_solve(solver, 1, b, a.n, x, a.n, 0) == MF_INACCURATE;
+    CHECK_EQUAL(stalls, get(solver, "backward_error") > 1e-14);
     CHECK_EQUAL(get(solver, "delayed_pivots"), 0);
 
     set(solver, "refine", "auto");
     CHECK_OK(solver, mf_solve(solver, 1, b, a.n, x, a.n, 0));
     CHECK_AT_MOST(backward_error(&a, b, x), 1.1e-14);
+    /* The statistics must follow new factors. */
+    const bool factored_again = strstr(mf_message(solver), "factored again");
+    CHECK_EQUAL(get(solver, "delayed_pivots"), factored_again);
+    if (factored_again) CHECK_EQUAL(get(solver, "negative"), 1);
     free(b);
     free(x);
     free_matrix(&a);
-    return solver;
+    return factored_again ? BY_NEW_FACTORS : stalls ? BY_GMRES : BY_REFINEMENT;
 }
 
-static void poor_factors_serve_gmres(void) {
-    mf_solver *solver = solved_only_with_effort(5e-17);
-    CHECK(mf_message(solver)[0] == '\0');
-    CHECK_EQUAL(get(solver, "delayed_pivots"), 0);
-}
-
-/* The statistics must follow the new factors. */
-static void useless_factors_are_replaced(void) {
-    mf_solver *solver = solved_only_with_effort(1e-19);
-    CHECK_CONTAINS(mf_message(solver), "factored again");
-    CHECK_EQUAL(get(solver, "delayed_pivots"), 1);
-    CHECK_EQUAL(get(solver, "negative"), 1);
+/* Which pivot needs which effort depends on the rounding, so the pivots sweep across all three. */
+static void poorer_factors_get_more_effort(void) {
+    int count[EFFORTS] = {0};
+    for (int step = 0; step < 30; step++) count[effort_to_solve(1e-14 * pow(0.67, step))]++;
+    CHECK_BELOW(0, count[BY_REFINEMENT]);
+    CHECK_BELOW(0, count[BY_GMRES]);
+    CHECK_BELOW(0, count[BY_NEW_FACTORS]);
 }
 
 int main(int argc, char **argv) {
-    const test_case cases[] = {CASE(poor_factors_serve_gmres), CASE(useless_factors_are_replaced)};
+    const test_case cases[] = {CASE(poorer_factors_get_more_effort)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }

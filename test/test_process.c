@@ -3,6 +3,7 @@
 #include "test/fingerprint.h"
 #include "test/models.h"
 
+#include <float.h>
 #include <omp.h>
 #include <pthread.h>
 #include <signal.h>
@@ -92,6 +93,15 @@ static void termination_reaches_the_caller(void) {
     CHECK(terminated);
     signal(SIGTERM, SIG_DFL);
     free_matrix(&a);
+}
+
+static void subnormal_numbers_still_work(void) {
+    run_on_a_model(shared_solver());
+#pragma omp parallel
+    {
+        volatile double smallest = DBL_MIN;
+        CHECK_BELOW(0, smallest / 4);
+    }
 }
 
 static void openmp_settings_are_kept(void) {
@@ -196,14 +206,11 @@ static void memory_stays_flat(void) {
 }
 
 int main(int argc, char **argv) {
-    const test_case cases[] = {CASE(random_sequence_is_kept),
-                               CASE(signal_handlers_are_kept),
-                               CASE(termination_reaches_the_caller),
-                               CASE(openmp_settings_are_kept),
-                               CASE(two_solvers_in_two_threads),
-                               CASE(calls_inside_an_openmp_region),
-                               CASE(same_bits_in_a_tree),
-                               CASE(same_bits_in_wide_fronts),
-                               CASE(memory_stays_flat)};
+    const test_case cases[] = {
+        CASE(random_sequence_is_kept),        CASE(signal_handlers_are_kept),
+        CASE(termination_reaches_the_caller), CASE(openmp_settings_are_kept),
+        CASE(subnormal_numbers_still_work),   CASE(two_solvers_in_two_threads),
+        CASE(calls_inside_an_openmp_region),  CASE(same_bits_in_a_tree),
+        CASE(same_bits_in_wide_fronts),       CASE(memory_stays_flat)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }
