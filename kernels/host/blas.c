@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <string.h>
 #include <sys/resource.h>
 
 /* The Fortran interface, which every BLAS has; the last two are the lengths of the strings. */
@@ -35,6 +36,17 @@ static bool has_own_threads(void) {
 }
 
 static atomic_bool safe;
+static atomic_int vector_bytes;
+
+int blas_vector_bytes(void) { return vector_bytes; }
+
+__attribute__((weak)) char *openblas_get_corename(void);
+
+static int find_vector_bytes(void) {
+    const char *core = openblas_get_corename ? openblas_get_corename() : "unknown";
+    if (strstr("Katmai Prescott Core2 Nehalem Barcelona", core)) return 16;
+    return strstr("Sandybridge Haswell Zen", core) ? 32 : 64;
+}
 
 bool blas_is_safe(void) { return safe; }
 
@@ -45,6 +57,7 @@ static bool is_unlimited(int resource) {
 
 void blas_serial_begin(void) {
     safe = is_unlimited(RLIMIT_AS) && is_unlimited(RLIMIT_DATA);
+    if (!vector_bytes) vector_bytes = find_vector_bytes();
     if (!has_own_threads()) return;
     pthread_mutex_lock(&lock);
     if (users++ == 0) {

@@ -15,6 +15,10 @@ typedef struct {
  * if it cannot, tries again for ever. Holds between blas_serial_begin and blas_serial_end. */
 bool blas_is_safe(void);
 
+/* The width of the vectors that BLAS works with. OpenBLAS takes an older processor's kernels on one
+ * that it does not know, as in many virtual machines. Holds likewise. */
+int blas_vector_bytes(void);
+
 /* C −= A B, or C −= A Bᵀ, all by columns. */
 void blas_subtract_double(product_shape shape, const double *a, const double *b, double *c);
 

@@ -1,6 +1,7 @@
 /* C −= L D Lᵀ on the lower triangle, by tiles: the update of the candidates, and the contribution.
  * Large tiles go to BLAS. Small ones, where a call costs more than the work, and those on the
- * diagonal, of which BLAS would compute both halves, go patch by patch. */
+ * diagonal, of which BLAS would compute both halves, go patch by patch. So do all where BLAS
+ * uses narrower vectors than we do. */
 #include "kernels/host/blas.h"
 #include "kernels/host/patch.h"
 #include "kernels/host/tiles.h"
@@ -110,7 +111,7 @@ static void update_tile(void *context, int32_t index) {
     const tile t = tile_at(u, rows, columns);
     const bool by_blas = rows.first >= columns.end && length(rows) >= BLAS_LEAST_SIDE &&
                          length(columns) >= BLAS_LEAST_SIDE && length(u->pivots) > 0 &&
-                         blas_is_safe();
+                         blas_is_safe() && blas_vector_bytes() >= VECTOR_BYTES;
     const int32_t layers = most(1, count_tiles(length(u->pivots), TILE_DEPTH));
     for (int32_t layer = 0; layer < layers; layer++) {
         const span pivots = piece(u->pivots, layer, count_tiles(length(u->pivots), layers));
