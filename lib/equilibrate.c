@@ -52,6 +52,12 @@ static void sweep(const runtime *run, const csr_matrix *a, const double *largest
     }
 }
 
+/* After the scale was changed by other means. */
+static void sweep_again(const runtime *run, const csr_matrix *a, scaling *s, int threads) {
+    run->kernels->scaled_row_max(a, s->scale, s->work, threads);
+    sweep(run, a, s->work, s->scale, s->work, threads);
+}
+
 static bool is_wild(int32_t n, const double *scale) {
     double lowest = INFINITY, highest = 0;
     for (int32_t i = 0; i < n; i++)
@@ -67,8 +73,7 @@ static void forget_units(const runtime *run, const csr_matrix *a, scaling *s, in
         for (int32_t i = 0; i < a->n; i++)
             s->scale[i] = shifted(s->scale[i], (int)lround(-s->work[i] / 2));
     }
-    run->kernels->scaled_row_max(a, s->scale, s->work, threads);
-    sweep(run, a, s->work, s->scale, s->work, threads);
+    sweep_again(run, a, s, threads);
 }
 
 /* A weak pivot whose match is strong only has to wait for that one, which delays it little. Two
@@ -95,8 +100,7 @@ static void apply_potentials(const runtime *run, const csr_matrix *a, matching f
         if (exponent != 0) s->scale[i] = shifted(s->scale[i], exponent);
     }
     /* For the rows that the matching did not reach. */
-    run->kernels->scaled_row_max(a, s->scale, s->work, threads);
-    sweep(run, a, s->work, s->scale, s->work, threads);
+    sweep_again(run, a, s, threads);
     run->kernels->scaled_entries(a, s->scale, NULL, s->work, threads);
 }
 

@@ -104,12 +104,10 @@ static bool allocate(factorization *work) {
     const front_tree *tree = work->tree;
     factors *result = work->result;
     factorization_clear(work);
-
     work->values =
         region_take(&work->memory, tree->entry_start[tree->n], work->run->kernels->scalar_bytes);
     work->contributions = region_take(&work->memory, tree->fronts, sizeof(contribution));
     work->on_gpu = region_take(&work->memory, tree->fronts + 1, sizeof(bool));
-
     result->fronts = region_take(&result->memory, tree->fronts, sizeof(dense_front));
     return !work->memory.failed && !result->memory.failed;
 }
@@ -149,9 +147,14 @@ static bool place_fronts(factorization *work, double gpu_threshold) {
     return planned;
 }
 
+/* The unknown of a front's candidate k, as the caller counts. */
+static int32_t caller_number(const factorization *work, const dense_front *front, int32_t k) {
+    return work->tree->original[front->order[k]] + work->matrix->base;
+}
+
 static mf_status report_stuck(const factorization *work, factor_facts *facts) {
     const dense_front *front = &work->result->fronts[work->stuck_front];
-    const int32_t unknown = work->tree->original[front->order[front->pivots]] + work->matrix->base;
+    const int32_t unknown = caller_number(work, front, front->pivots);
     if (!work->rule.definite)
         return report(work->run, MF_BAD_INPUT,
                       "the factorization overflowed at unknown %d; raise pivot_threshold", unknown);
@@ -161,27 +164,42 @@ static mf_status report_stuck(const factorization *work, factor_facts *facts) {
                   unknown);
 }
 
+static void add_facts(factor_facts *sum, factor_facts more) {
+    sum->entries += more.entries;
+    sum->flops += more.flops;
+    sum->gpu_flops += more.gpu_flops;
+    sum->log_abs_determinant += more.log_abs_determinant;
+    sum->negative += more.negative;
+    sum->zero += more.zero;
+    sum->delayed += more.delayed;
+    if (more.smallest_pivot < sum->smallest_pivot) {
+        sum->smallest_pivot = more.smallest_pivot;
+        sum->weakest_unknown = more.weakest_unknown;
+    }
+}
+
+static factor_facts facts_of_front(const factorization *work, int32_t f) {
+    const front_tree *tree = work->tree;
+    const dense_front *front = &work->result->fronts[f];
+    const pivot_summary pivots = work->run->kernels->summarize(front);
+    const double flops = count_flops(front->pivots, front->rows - front->pivots);
+    factor_facts facts = {.entries = count_entries(front->pivots, front->rows - front->pivots),
+                          .flops = flops,
+                          .gpu_flops = work->on_gpu[f] ? flops : 0,
+                          .log_abs_determinant = pivots.log_abs_determinant,
+                          .negative = pivots.negative,
+                          .zero = pivots.zero,
+                          .smallest_pivot = pivots.smallest,
+                          .weakest_unknown = caller_number(work, front, pivots.smallest_at)};
+    for (int32_t k = front->pivots; k < front->candidates; k++)
+        facts.delayed += front->order[k] >= tree->first[f];
+    return facts;
+}
+
 static factor_facts sum_up_fronts(const factorization *work, int32_t first, int32_t end) {
     const front_tree *tree = work->tree;
     factor_facts facts = {.smallest_pivot = INFINITY};
-    for (int32_t f = first; f < end; f++) {
-        const dense_front *front = &work->result->fronts[f];
-        const pivot_summary pivots = work->run->kernels->summarize(front);
-        const double flops = count_flops(front->pivots, front->rows - front->pivots);
-        facts.entries += count_entries(front->pivots, front->rows - front->pivots);
-        facts.flops += flops;
-        facts.gpu_flops += work->on_gpu[f] ? flops : 0;
-        facts.negative += pivots.negative;
-        facts.zero += pivots.zero;
-        if (pivots.smallest < facts.smallest_pivot) {
-            facts.smallest_pivot = pivots.smallest;
-            facts.weakest_unknown =
-                tree->original[front->order[pivots.smallest_at]] + work->matrix->base;
-        }
-        facts.log_abs_determinant += pivots.log_abs_determinant;
-        for (int32_t k = front->pivots; k < front->candidates; k++)
-            facts.delayed += front->order[k] >= tree->first[f];
-    }
+    for (int32_t f = first; f < end; f++) add_facts(&facts, facts_of_front(work, f));
     int64_t scale_exponents = 0;
     for (int32_t j = tree->first[first]; j < tree->first[end]; j++)
         scale_exponents += ilogb(work->result->scale[j]);
@@ -198,19 +216,7 @@ static factor_facts sum_up(const factorization *work) {
     for (int k = 0; k < PARTS; k++)
         parts[k] =
             sum_up_fronts(work, (int32_t)(fronts * k / PARTS), (int32_t)(fronts * (k + 1) / PARTS));
-    for (int k = 0; k < PARTS; k++) {
-        facts.entries += parts[k].entries;
-        facts.flops += parts[k].flops;
-        facts.gpu_flops += parts[k].gpu_flops;
-        facts.log_abs_determinant += parts[k].log_abs_determinant;
-        facts.negative += parts[k].negative;
-        facts.zero += parts[k].zero;
-        facts.delayed += parts[k].delayed;
-        if (parts[k].smallest_pivot < facts.smallest_pivot) {
-            facts.smallest_pivot = parts[k].smallest_pivot;
-            facts.weakest_unknown = parts[k].weakest_unknown;
-        }
-    }
+    for (int k = 0; k < PARTS; k++) add_facts(&facts, parts[k]);
     return facts;
 }
 

@@ -16,7 +16,6 @@ typedef struct {
     factors *result;
 
     region memory;
-
     void *values;                /* S A S, as the tree lists its entries */
     contribution *contributions; /* by slot */
     bool *on_gpu;                /* by front; holds the ancestors of every front in it */
@@ -27,8 +26,8 @@ typedef struct {
     wave_plan waves;
 
     pivot_rule rule;
-    _Atomic int32_t
-        stuck_front; /* the lowest that must eliminate a pivot and cannot, or `fronts` */
+    /* The lowest front that must eliminate a pivot and cannot, or `fronts`. */
+    _Atomic int32_t stuck_front;
 } factorization;
 
 typedef struct {

@@ -7,7 +7,7 @@
 
 #include "lib/scaled.h"
 
-/* The rest are multiples of the line: the size below which an eigenvalue is zero. */
+/* The next three are multiples of the line: the size below which an eigenvalue is zero. */
 
 /* A random vector has so little of a null vector as to stay under this once in 10⁶ times. */
 #define SUSPECT_EIGENVALUE 1e5
@@ -22,9 +22,7 @@ enum {
     FIRST_WIDTH = 8, /* the six motions of a rigid body, and two to spare */
     SPARE_COLUMNS = 2,
     ITERATIONS = 3,
-
-    /* Fronts with this few rows in all are probed whatever their pivots, since that takes no time.
-     */
+    /* Fronts with this few rows in all take no time to probe, whatever their pivots. */
     ALWAYS_PROBED_ROWS = 4096
 };
 
@@ -207,7 +205,6 @@ mf_status reveal_rank(substitution *work, factors *stored, rank_question asked, 
     if (done && tolerance > 0 &&
         (counts->zero < null_pivots || is_suspect(work->tree, tolerance, asked.smallest_pivot))) {
         region scratch = {.book = &work->run->host_memory};
-
         done = inquire(&q, tolerance, &scratch);
         region_clear(&scratch);
     }
