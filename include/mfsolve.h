@@ -106,6 +106,37 @@ mf_status mf_null_unknowns(mf_solver *solver, int64_t *unknowns);
  * matrix outside its null space, from below; x has about 16 − log₁₀ of it right digits. */
 mf_status mf_estimate_condition(mf_solver *solver, double *condition);
 
+/* After mf_analyze_*. The n unknowns in the order of their elimination, were no pivot delayed. A
+ * factorization may order anew, if the analysis saw no values or very different ones. */
+mf_status mf_get_ordering(mf_solver *solver, int64_t *order);
+
+/* A dense matrix of the factorization, as the analysis predicts it. */
+typedef struct {
+    int64_t parent; /* a later front, or -1 */
+    int64_t pivots; /* it eliminates the next so many unknowns of the ordering */
+    int64_t border; /* its other rows */
+    double flops;
+    int on_gpu; /* in the present factors */
+} mf_front;
+
+/* After mf_analyze_*. Number 0, 1, ... of the fronts; NULL after the last. It is good until the
+ * next call on the solver. */
+const mf_front *mf_describe_front(mf_solver *solver, int64_t index);
+
+typedef struct {
+    const char *phase;   /* "analyze", "factor" or "solve" */
+    double done, total;  /* unknowns ordered, predicted flops, or right-hand sides */
+    double seconds;      /* since the call began */
+    double seconds_left; /* of the phase, or -1 while there is no estimate */
+} mf_progress;
+
+/* Any result but 0 cancels the call, which returns MF_CANCELLED. It must not call the solver. */
+typedef int mf_progress_callback(void *context, const mf_progress *progress);
+
+/* The callback runs on the calling thread: as a phase starts and ends, and between those after
+ * each hundredth of the work or tenth of a second. A phase may start over. NULL removes it. */
+mf_status mf_set_progress(mf_solver *solver, mf_progress_callback *callback, void *context);
+
 /* A stretch of the host's time or of the GPU's. Those of one side nest, or do not overlap. */
 typedef struct {
     const char *name; /* "analyze", "factor", "solve", or a part of one; the parts may change */

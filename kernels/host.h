@@ -5,11 +5,22 @@
 #include "kernels/facts.h"
 #include "kernels/matrix.h"
 
+/* Hears, on any thread, of the flops that a front is about to spend. Once it has answered false,
+ * the front is abandoned half done. */
+typedef struct front_watch {
+    bool (*count)(struct front_watch *watch, double flops);
+} front_watch;
+
 /* Who works on one front. Operations that take a team are called inside a parallel region. */
 typedef struct {
-    int size;      /* above 1, tiles become OpenMP tasks */
-    char *scratch; /* `thread_scratch_bytes` for each thread of the region */
+    int size;           /* above 1, tiles become OpenMP tasks */
+    char *scratch;      /* `thread_scratch_bytes` for each thread of the region */
+    front_watch *watch; /* or NULL */
 } host_team;
+
+static inline bool may_spend(host_team team, double flops) {
+    return !team.watch || team.watch->count(team.watch, flops);
+}
 
 /* A(row, column) and A(column, row), as given; row is -1 for "none". */
 typedef struct {

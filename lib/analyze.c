@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <time.h>
 
 #define METIS_SECONDS_A_VERTEX 7e-6
 #define METIS_SECONDS_AN_EDGE 6e-7
@@ -43,6 +44,10 @@ static graph_size size_of_graph(const analysis *work) {
     return (graph_size){work->tree->n, g->vertices, g->start[g->vertices]};
 }
 
+static bool count_ordered(void *meter, int64_t unknowns) {
+    return add_progress(meter, (double)unknowns);
+}
+
 static ordering_status order_vertices(const analysis *work, int32_t *order) {
     const graph *g = &work->merged.graph;
     const graph_size size = size_of_graph(work);
@@ -50,7 +55,8 @@ static ordering_status order_vertices(const analysis *work, int32_t *order) {
     if (!order) return ORDERING_NO_MEMORY;
     if (ordering == ORDER_METIS) return order_by_metis(g, order);
     if (ordering == ORDER_PARALLEL)
-        return order_by_dissection(g, threads_for(work->run, 1e9 * metis_seconds(size)), order);
+        return order_by_dissection(g, threads_for(work->run, 1e9 * metis_seconds(size)),
+                                   (ordering_watch){count_ordered, &work->run->progress}, order);
     for (int32_t v = 0; v < g->vertices; v++) order[v] = v;
     return ORDERING_OK;
 }
@@ -61,6 +67,7 @@ static mf_status build_tree(analysis *work) {
     const graph *g = &work->merged.graph;
     elimination_tree e = {.vertex = region_take(scratch, work->a->n, sizeof(int32_t))};
     const ordering_status ordered = order_vertices(work, e.vertex);
+    if (!add_progress(&run->progress, 0)) return cancelled(run);
     if (ordered == ORDERING_NO_MEMORY) return out_of_memory(run, "ordering");
     if (ordered == ORDERING_TOO_LARGE)
         return report(run, MF_BAD_INPUT,
@@ -80,13 +87,23 @@ static void *build_tree_on_thread(void *argument) {
     return NULL;
 }
 
+/* The ordering counts its progress on that thread, and this one has to tell of it. */
+static void join_attentively(pthread_t thread, progress_meter *progress) {
+    const struct timespec pause = {0, 2000000};
+    for (; progress->callback; nanosleep(&pause, NULL)) {
+        if (pthread_tryjoin_np(thread, NULL) == 0) return;
+        add_progress(progress, 0);
+    }
+    pthread_join(thread, NULL);
+}
+
 static mf_status build_tree_beside(analysis *work, const errand *meanwhile) {
     pthread_t thread;
     if (!meanwhile || !meanwhile->is_wanted(meanwhile->context, size_of_graph(work)) ||
         pthread_create(&thread, NULL, build_tree_on_thread, work) != 0)
         return build_tree(work);
     meanwhile->run(meanwhile->context);
-    pthread_join(thread, NULL);
+    join_attentively(thread, &work->run->progress);
     return work->status;
 }
 

@@ -96,6 +96,14 @@ mf_status mf_get(mf_solver *solver, const char *statistic_name, double *value) {
     return get_statistic(&solver->run, &solver->stats, statistic_name, value);
 }
 
+mf_status mf_set_progress(mf_solver *solver, mf_progress_callback *callback, void *context) {
+    if (!solver) return MF_BAD_CALL;
+    solver->run.message[0] = '\0';
+    solver->run.progress.callback = callback;
+    solver->run.progress.context = context;
+    return MF_OK;
+}
+
 const mf_span *mf_timeline(const mf_solver *solver, int64_t index) {
     const bool exists = solver && index >= 0 && index < solver->run.times.count;
     return exists ? &solver->run.times.spans[index] : NULL;
@@ -104,6 +112,7 @@ const mf_span *mf_timeline(const mf_solver *solver, int64_t index) {
 mf_status begin_phase(mf_solver *s, const char *call, unsigned flags, unsigned allowed) {
     if (!s) return MF_BAD_CALL;
     s->run.message[0] = '\0';
+    restart_progress(&s->run.progress);
     const int threads = (int)s->settings.value[OPTION_THREADS];
     s->run.times.recording = s->settings.value[OPTION_TIMELINE] != 0;
     s->run.threads = threads ? threads : omp_get_max_threads();
@@ -139,6 +148,11 @@ void follow_caller(mf_solver *s) {
     link_enter(&s->link, "follow the caller");
     s->link.ops->follow_caller(s->link.device);
     link_leave(&s->link);
+}
+
+mf_status require_analysis(mf_solver *s, const char *call) {
+    if (s->stage != CREATED) return MF_OK;
+    return report(&s->run, MF_BAD_CALL, "%s needs a successful mf_analyze_* first", call);
 }
 
 mf_status require_factors(mf_solver *s, const char *call) {

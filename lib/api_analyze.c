@@ -79,9 +79,15 @@ static mf_status analyze(mf_solver *s, const char *call, given_pattern given, co
 
     forget_matrix(s);
     const int64_t timed = begin_span(&s->run.times, "analyze");
+    progress_meter *progress = &s->run.progress;
+    const double unknowns = (double)given.n;
+    if (status == MF_OK && !set_progress(progress, "analyze", 0, unknowns))
+        status = cancelled(&s->run);
     if (status == MF_OK) status = import_pattern(&s->run, given, &s->matrix);
     if (status == MF_OK && values) status = take_values_on_host(s, values);
     if (status == MF_OK) status = build_tree_and_start_gpu(s);
+    if (status == MF_OK && !set_progress(progress, "analyze", unknowns, unknowns))
+        status = cancelled(&s->run);
     if (status != MF_OK) {
         forget_matrix(s);
         return status;

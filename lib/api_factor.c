@@ -12,6 +12,7 @@
 
 static void record_factors(mf_solver *s, const factor_facts *facts, double gpu_flops) {
     statistics *stats = &s->stats;
+    s->stage = FACTORED;
     set_statistic(stats, STAT_FACTOR_ENTRIES, facts->entries);
     set_statistic(stats, STAT_FLOPS, facts->flops);
     set_statistic(stats, STAT_GPU_FRONTS, s->stored.gpu.plan.fronts);
@@ -47,15 +48,14 @@ static mf_status judge_rank(mf_solver *s, int64_t enough, factor_facts *facts) {
 static mf_status factor(mf_solver *s, int64_t enough) {
     factor_facts facts;
     double gpu_flops = 0;
-    mf_status status = factorize(&s->factoring, s->rule, &facts, &gpu_flops);
+    mf_status status = factorize(&s->factoring, s->rule, s->forecast.flops, &facts, &gpu_flops);
     if (status == MF_OK) status = judge_rank(s, enough, &facts);
     if (link_error(&s->link)) status = MF_GPU_FAILED;
 
-    s->stage = status == MF_OK ? FACTORED : ANALYZED;
     if (status == MF_OK)
         record_factors(s, &facts, gpu_flops);
     else
-        forget_statistics(&s->stats, FIRST_OF_FACTORIZATION);
+        drop_factors(s);
     if (status == MF_NOT_DEFINITE)
         set_statistic(&s->stats, STAT_FAILED_UNKNOWN, facts.weakest_unknown);
     return status;
@@ -70,11 +70,10 @@ static mf_status factor_in_better_scale(mf_solver *s) {
     equilibrate_plainly(&s->run, &s->matrix.csr, &s->scaled);
     s->link.matrix.scale = ON_HOST;
     if (factor(s, (int64_t)nullity) == MF_OK && s->stats.value[STAT_ZERO] < nullity) return MF_OK;
-    s->stage = ANALYZED;
+    drop_factors(s);
     s->run.message[0] = '\0';
     s->link.matrix.scale = ON_HOST;
     if (equilibrate(&s->run, &s->matrix.csr, &s->scaled)) return factor(s, s->tree.n);
-    forget_statistics(&s->stats, FIRST_OF_FACTORIZATION);
     return out_of_memory(&s->run, "scaling");
 }
 
@@ -161,9 +160,8 @@ mf_status mf_factor(mf_solver *solver, const void *values, unsigned flags) {
     const double start = omp_get_wtime();
     mf_solver *s = solver;
     mf_status status = begin_phase(s, __func__, flags, MF_ON_GPU);
+    if (status == MF_OK) status = require_analysis(s, __func__);
     if (status != MF_OK) return status;
-    if (s->stage == CREATED)
-        return report(&s->run, MF_BAD_CALL, "mf_factor needs a successful mf_analyze_* first");
     if (!values && s->matrix.given_entries > 0)
         return report(&s->run, MF_BAD_CALL, "mf_factor: values is NULL");
 

@@ -103,13 +103,16 @@ static mf_status report_stuck(const factorization *work, int32_t unknown) {
                   unknown);
 }
 
-mf_status factorize(factorization *work, pivot_rule rule, factor_facts *facts, double *gpu_flops) {
+mf_status factorize(factorization *work, pivot_rule rule, double predicted_flops,
+                    factor_facts *facts, double *gpu_flops) {
     const front_tree *tree = work->tree;
     forget_null_space(&work->result->null);
     work->rule = rule;
     work->stuck_front = tree->fronts;
 
     factor_facts on_gpu = *facts = no_facts();
+    progress_meter *progress = &work->run->progress;
+    if (!set_progress(progress, "factor", 0, predicted_flops)) return cancelled(work->run);
     mf_status status = has_host_fronts(work->result, tree) ? factor_on_host(work, facts) : MF_OK;
     if (status == MF_OK && work->stuck_front == tree->fronts && has_gpu_fronts(work->result)) {
         status = factor_on_gpu(work, &on_gpu);
@@ -121,5 +124,8 @@ mf_status factorize(factorization *work, pivot_rule rule, factor_facts *facts, d
     facts->log_abs_determinant -= 2 * M_LN2 * (double)facts->scale_exponents;
     if (tree->n > 0)
         facts->weakest_unknown = tree->original[facts->weakest_unknown] + work->matrix->base;
-    return work->stuck_front < tree->fronts ? report_stuck(work, facts->weakest_unknown) : MF_OK;
+    if (work->stuck_front < tree->fronts) return report_stuck(work, facts->weakest_unknown);
+    return set_progress(progress, "factor", predicted_flops, predicted_flops)
+               ? MF_OK
+               : cancelled(work->run);
 }

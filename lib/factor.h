@@ -47,7 +47,8 @@ mf_status place_fronts(factorization *work, double gpu_threshold, bool for_facto
 
 /* Factors the matrix's current values, as placed for factors. `weakest_unknown` is as the caller
  * counts, and after MF_NOT_DEFINITE the pivot at fault. */
-mf_status factorize(factorization *work, pivot_rule rule, factor_facts *facts, double *gpu_flops);
+mf_status factorize(factorization *work, pivot_rule rule, double predicted_flops,
+                    factor_facts *facts, double *gpu_flops);
 
 /* The rest is shared by the factorization's own files. */
 

@@ -3,7 +3,7 @@
  * Pivots that fail decide how many steps a wave takes, and the size of the next. So an attended
  * pass reads a short report on each wave before it goes on. Once a factorization has gone through
  * with no such surprise, the next is queued whole, unattended. If that one meets any, it is done
- * again. */
+ * again. A caller who watches the progress always gets an attended pass. */
 #include "lib/factor.h"
 #include "lib/gpu_matrix.h"
 
@@ -82,6 +82,8 @@ static mf_status factor_waves(gpu_pass *pass) {
         if (!factor_wave(pass, before, wave, wave < last ? wave + 1 : NULL))
             return gpu_is_full(pass->link, "hold the pivots that were delayed");
         give_back_wave(&pass->link->space, wave, before);
+        if (!add_progress(&pass->link->run->progress, wave->flops))
+            return cancelled(pass->link->run);
     }
     if (pass->device->unattended)
         download(pass->link, &pass->report, pass->device->report, sizeof pass->report);
@@ -125,12 +127,14 @@ static mf_status factor_entered(factorization *work, factor_facts *facts) {
     link->ops->gather_scaled(link->device, &link->matrix.device, &share->device);
 
     gpu_pass pass;
-    const bool unattended = work->gpu_history == ALWAYS_REGULAR && !host_delays_to_gpu(work);
+    const bool receives_delays = host_delays_to_gpu(work), watched = work->run->progress.callback;
+    const bool unattended = work->gpu_history == ALWAYS_REGULAR && !receives_delays && !watched;
     mf_status status = run_pass(work, &pass, unattended);
     if (status == MF_OK && unattended && pass.report.irregular)
         status = run_pass(work, &pass, false);
+    if (status == MF_CANCELLED) return status;
     const bool regular =
-        status == MF_OK && !link_error(link) && !pass.report.irregular && !host_delays_to_gpu(work);
+        status == MF_OK && !link_error(link) && !pass.report.irregular && !receives_delays;
     work->gpu_history =
         regular && work->gpu_history != ONCE_IRREGULAR ? ALWAYS_REGULAR : ONCE_IRREGULAR;
     if (status != MF_OK || link_error(link)) return status;

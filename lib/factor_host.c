@@ -78,6 +78,7 @@ static bool factor_front(host_pass *pass, int32_t f, worker w) {
     kernels->assemble(front, &inputs, w.team);
     kernels->eliminate(front, work->rule, scratch, w.team);
     pool_give(w.local, scratch, scratch_bytes);
+    if (run->progress.cancelled) return true;
     name_candidates(tree, work->result, f);
     if (note_if_stuck(work, f, front)) return true;
 
@@ -98,11 +99,29 @@ static bool factor_front(host_pass *pass, int32_t f, worker w) {
     return true;
 }
 
+/* Counts a front's tiles as they are done, up to the flops that the analysis predicted. */
+typedef struct {
+    front_watch watch;
+    progress_meter *meter;
+    _Atomic int64_t flops_left;
+} watched_front;
+
+static bool count_flops_of(front_watch *watch, double flops) {
+    watched_front *front = (watched_front *)watch;
+    const int64_t left = atomic_fetch_sub(&front->flops_left, (int64_t)flops);
+    return add_progress(front->meter, fmin(flops, (double)most64(left, 0)));
+}
+
 /* Fronts below a stuck one go on, so that the same one is reported whatever the timing. */
 static void visit_front(void *context, int32_t f, worker w) {
     host_pass *pass = context;
-    if (pass->out_of_memory || f > pass->work->stuck_front) return;
+    progress_meter *meter = &pass->work->run->progress;
+    if (pass->out_of_memory || meter->cancelled || f > pass->work->stuck_front) return;
+    const double flops = front_flops(pass->work->tree, f);
+    watched_front front = {{count_flops_of}, meter, (int64_t)flops};
+    if (meter->callback) w.team.watch = &front.watch;
     if (!factor_front(pass, f, w)) pass->out_of_memory = true;
+    may_spend(w.team, flops);
 }
 
 static factor_facts sum_up_fronts(const factorization *work, int32_t first, int32_t end) {
@@ -147,6 +166,7 @@ mf_status factor_on_host(factorization *work, factor_facts *facts) {
     host_pass pass = {work, least64(share, LARGEST_SLAB), false};
     walk_up(tree, &work->host_walk, work->space, visit_front, &pass);
     end_span(&run->times, timed);
+    if (run->progress.cancelled) return cancelled(run);
     if (pass.out_of_memory) return out_of_memory(run, "factoring");
     if (work->stuck_front == tree->fronts) {
         *facts = sum_up(work);

@@ -19,6 +19,10 @@ mf_status out_of_memory(runtime *run, const char *doing) {
                   1e-9 * (double)run->host_memory.bytes);
 }
 
+mf_status cancelled(runtime *run) {
+    return report(run, MF_CANCELLED, "cancelled by the progress callback");
+}
+
 /* All or one: a team of another size makes the OpenMP runtime end and restart threads. */
 int threads_for(const runtime *run, double steps) {
     return steps < LEAST_PARALLEL_STEPS ? 1 : run->threads;

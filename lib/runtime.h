@@ -2,6 +2,7 @@
 #ifndef LIB_RUNTIME_H
 #define LIB_RUNTIME_H
 #include "kernels/host.h"
+#include "lib/progress.h"
 #include "lib/timeline.h"
 
 enum { MESSAGE_BYTES = 512 };
@@ -11,6 +12,7 @@ typedef struct {
     int threads;
     ledger host_memory;
     timeline times;
+    progress_meter progress;
     char message[MESSAGE_BYTES];
 } runtime;
 
@@ -20,6 +22,9 @@ __attribute__((format(printf, 3, 4))) mf_status report(runtime *run, mf_status s
 
 /* MF_NO_MEMORY, with a message that ends "while <doing>". */
 mf_status out_of_memory(runtime *run, const char *doing);
+
+/* MF_CANCELLED, with its message. */
+mf_status cancelled(runtime *run);
 
 /* As many of the solver's threads as this many steps of simple work keep busy. */
 int threads_for(const runtime *run, double steps);

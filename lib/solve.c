@@ -146,7 +146,10 @@ mf_status solve_refined(substitution *work, right_hand_sides given, refinement l
     if (given.b.rows == 0) return MF_OK;
     request q = {work, work->factors->gpu.link, &limits, facts, given.on_device, 0};
     mf_status status = check_finite(&q, given.columns, given.b);
-    for (int32_t count = 0; status == MF_OK && q.first < given.columns; q.first += count) {
+    for (int32_t count = 0; status == MF_OK; q.first += count) {
+        if (!set_progress(&work->run->progress, "solve", (double)q.first, (double)given.columns))
+            return cancelled(work->run);
+        if (q.first == given.columns) break;
         count = columns_that_fit(work, block_width(given.columns, q.first));
         status = solve_columns(&q, columns_from(given.b, q.first, count),
                                columns_from(given.x, q.first, count));

@@ -12,6 +12,7 @@ struct mf_solver {
     options settings;
     char environment_mistake[MESSAGE_BYTES];
     statistics stats;
+    mf_front described;
     enum { CREATED, ANALYZED, FACTORED } stage;
 
     sparse_matrix matrix;
@@ -30,6 +31,7 @@ struct mf_solver {
 
 /* What every phase starts with. A call refused here or by its own checks changes nothing. */
 mf_status begin_phase(mf_solver *s, const char *call, unsigned flags, unsigned allowed);
+mf_status require_analysis(mf_solver *s, const char *call);
 mf_status require_factors(mf_solver *s, const char *call);
 void record_totals(mf_solver *s);
 

@@ -1,6 +1,7 @@
 /* Orderings and matchings: a graph in, a permutation out. */
 #ifndef ORDERING_ORDERING_H
 #define ORDERING_ORDERING_H
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Undirected; all but METIS need sorted neighbours. A vertex may be among its own neighbours. */
@@ -20,9 +21,17 @@ void find_twins(const graph *g, int32_t *leader, uint64_t *hash, int threads);
 /* Nested dissection by METIS: order[k] is the vertex to eliminate k-th. */
 ordering_status order_by_metis(const graph *g, int32_t *order);
 
+/* Hears, on any thread, of each weight of vertices that has been ordered. False stops the ordering,
+ * as if its memory had run out. */
+typedef struct {
+    bool (*count)(void *context, int64_t weight);
+    void *context;
+} ordering_watch;
+
 /* The same by our own, on these threads. It does not depend on their number, and touches no state
  * of the process. */
-ordering_status order_by_dissection(const graph *g, int threads, int32_t *order);
+ordering_status order_by_dissection(const graph *g, int threads, ordering_watch watch,
+                                    int32_t *order);
 
 /* Of the rows and columns of a graph's symmetric matrix. The potentials of a row and a column add
  * up to the cost between them where they are matched, and to no more elsewhere, as long as every

@@ -66,8 +66,8 @@ function(add_kernel_tests topic)
   endforeach()
 endfunction()
 
-foreach(topic condition definite effort errors input large matching pairs pivoting process property
-              rank refactor shapes singular sizes solve timeline)
+foreach(topic condition definite effort errors input large matching pairs pivoting process progress
+              property rank refactor shapes singular sizes solve timeline tree)
   add_device_tests(${topic})
 endforeach()
 foreach(topic on_gpu traffic)

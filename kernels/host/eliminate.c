@@ -33,6 +33,7 @@ static void factor_block(const dense_front *front, dense_front *block, pivot_rul
     }
     rule.threshold = fmax(rule.threshold, BLOCK_THRESHOLD);
     team.size = 1;
+    team.watch = NULL;
     if (width > BLOCK_WIDTH) eliminate_by(block, rule, BLOCK_WIDTH, scratch, team);
     search_pivots(block, rule, false);
 }
@@ -77,7 +78,7 @@ static void eliminate_by(dense_front *front, pivot_rule rule, int32_t width, sca
     int32_t before;
     do {
         before = front->pivots;
-        for (int32_t end = front->candidates; front->pivots < end;)
+        for (int32_t end = front->candidates; front->pivots < end && may_spend(team, 0);)
             end = try_panel(front, rule, least(width, end - front->pivots), end, scratch, team);
     } while (!rule.definite &&
              worth_another_pass(front->candidates - front->pivots, front->pivots - before));
@@ -86,11 +87,11 @@ static void eliminate_by(dense_front *front, pivot_rule rule, int32_t width, sca
 void eliminate_front(dense_front *front, pivot_rule rule, void *scratch, host_team team) {
     front->pivots = 0;
     eliminate_by(front, rule, PANEL_WIDTH, scratch, team);
-    if (rule.definite) return;
+    if (rule.definite || !may_spend(team, 0)) return;
     /* A zero block on the diagonal that is wider than a panel hides every partner from it. */
     if (front->candidates - front->pivots > PANEL_WIDTH) {
         seat_partners(front);
         eliminate_by(front, rule, PANEL_WIDTH, scratch, team);
     }
-    search_pivots(front, rule, true);
+    if (may_spend(team, 0)) search_pivots(front, rule, true);
 }

@@ -16,7 +16,7 @@ typedef struct {
     span pivots, columns;
     const contribution *result; /* C, or NULL if that is the front's own columns */
     const front_inputs *inputs; /* of which a contribution is the sum, before the product */
-    scalar *scratch;
+    host_team team;
 } update;
 
 /* One task's part of C. */
@@ -92,7 +92,8 @@ static int32_t tiles_down(const update *u) {
 }
 
 static tile tile_at(const update *u, span rows, span columns) {
-    scalar *packed = u->scratch + (int64_t)omp_get_thread_num() * TILE_COLUMNS * TILE_DEPTH;
+    scalar *packed =
+        (scalar *)u->team.scratch + (int64_t)omp_get_thread_num() * TILE_COLUMNS * TILE_DEPTH;
     if (!u->result)
         return (tile){rows, columns, column_of(u->front, columns.first) + rows.first, u->front->ld,
                       packed};
@@ -106,7 +107,10 @@ static void update_tile(void *context, int32_t index) {
     const dense_front *front = u->front;
     const span columns = piece(u->columns, index / tiles_down(u), TILE_COLUMNS);
     const span rows = piece((span){columns.first, front->rows}, index % tiles_down(u), TILE_ROWS);
-    if (length(rows) <= 0) return;
+    const double above = rows.first < columns.end ? length(columns) / 2.0 : 0;
+    if (length(rows) <= 0 ||
+        !may_spend(u->team, 2 * (length(rows) - above) * length(columns) * length(u->pivots)))
+        return;
 
     const tile t = tile_at(u, rows, columns);
     const bool by_blas = rows.first >= columns.end && length(rows) >= BLAS_LEAST_SIDE &&
@@ -124,7 +128,7 @@ static void update_tile(void *context, int32_t index) {
 }
 
 static void run_update(update u, host_team team) {
-    u.scratch = (scalar *)team.scratch;
+    u.team = team;
     for_each_tile(team, count_tiles(length(u.columns), TILE_COLUMNS) * tiles_down(&u), update_tile,
                   &u);
 }

@@ -14,7 +14,8 @@ enum {
 
 typedef struct {
     const subgraph *whole; /* that the names refer to */
-    atomic_bool out_of_memory;
+    ordering_watch watch;
+    atomic_bool stopped;
 } dissection;
 
 /* Writes the names on this side, and returns their end. */
@@ -42,12 +43,14 @@ static void dissect(dissection *d, subgraph g, uint64_t seed, int32_t *order) {
     subgraph parts[2] = {{0}, {0}};
     if (g.vertices <= LEAF_VERTICES)
         order_leaf(d->whole, &g, order);
-    else if (d->out_of_memory || !split(&g, seed, parts, order))
-        d->out_of_memory = true;
+    else if (d->stopped || !split(&g, seed, parts, order))
+        d->stopped = true;
+    const int64_t ordered = g.total_weight - parts[LEFT].total_weight - parts[RIGHT].total_weight;
+    if (!d->watch.count(d->watch.context, ordered)) d->stopped = true;
     if (g.first != d->whole->first) free_subgraph(&g);
     for (int k = LEFT; k <= RIGHT; order += parts[k++].vertices) {
         subgraph part = parts[k];
-        if (d->out_of_memory || part.vertices == 0) {
+        if (d->stopped || part.vertices == 0) {
             free_subgraph(&part);
             continue;
         }
@@ -87,21 +90,23 @@ static int32_t set_aside(const subgraph *g, uint8_t *kind, int32_t *order) {
     return count;
 }
 
-static bool order_core(const subgraph *g, const uint8_t *kind, int32_t *order) {
+static bool order_core(const subgraph *g, const uint8_t *kind, ordering_watch watch,
+                       int32_t *order) {
     subgraph core;
     if (!extract_subgraph(g, kind, CORE, &core)) return false;
     list_side(g, kind, LAST, order + core.vertices);
     int32_t *original = core.name;
     core.name = NULL;
-    dissection d = {&core, false};
+    dissection d = {&core, watch, false};
 #pragma omp taskgroup
     dissect(&d, core, 1, order);
-    for (int32_t k = 0; k < core.vertices && !d.out_of_memory; k++) order[k] = original[order[k]];
+    for (int32_t k = 0; k < core.vertices && !d.stopped; k++) order[k] = original[order[k]];
     free_subgraph(&core);
-    return !d.out_of_memory;
+    return !d.stopped;
 }
 
-ordering_status order_by_dissection(const graph *g, int threads, int32_t *order) {
+ordering_status order_by_dissection(const graph *g, int threads, ordering_watch watch,
+                                    int32_t *order) {
     const int64_t n = g->vertices;
     const subgraph all = {.vertices = g->vertices,
                           .edges = g->start[n],
@@ -116,7 +121,7 @@ ordering_status order_by_dissection(const graph *g, int threads, int32_t *order)
         const int32_t first = set_aside(&all, kind, order);
 #pragma omp parallel num_threads(threads)
 #pragma omp single
-        done = order_core(&all, kind, order + first);
+        done = order_core(&all, kind, watch, order + first);
     }
     free(all.degree);
     free(kind);
