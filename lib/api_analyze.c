@@ -79,6 +79,7 @@ static mf_status analyze(mf_solver *s, const char *call, given_pattern given, co
 
     forget_matrix(s);
     const int64_t timed = begin_span(&s->run.times, "analyze");
+    if (status == MF_OK) spread_threads(threads_for(&s->run, 2 * (double)given.entries));
     progress_meter *progress = &s->run.progress;
     const double unknowns = (double)given.n;
     if (status == MF_OK && !set_progress(progress, "analyze", 0, unknowns))

@@ -28,6 +28,8 @@ mf_status cancelled(runtime *run);
 
 /* As many of the solver's threads as this many steps of simple work keep busy. */
 int threads_for(const runtime *run, double steps);
+/* Moves those of OpenMP's threads that share a core to free ones, and leaves none bound. */
+void spread_threads(int threads);
 
 static inline int64_t least64(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t most64(int64_t a, int64_t b) { return a > b ? a : b; }
