@@ -51,7 +51,7 @@ add_subdirectory(kernels)
 
 # All of the library but its way to the GPU, which the tests replace.
 add_library(mfsolve_core OBJECT
-  ordering/matching.c ordering/metis.c ordering/twins.c
+  ordering/matching/match.c ordering/matching/search.c ordering/metis.c ordering/twins.c
   ordering/dissection/dissect.c ordering/dissection/subgraph.c ordering/dissection/separate.c
   ordering/dissection/coarsen.c ordering/dissection/refine.c ordering/dissection/leaves.c
   ordering/dissection/arrays.c

@@ -5,6 +5,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 /* A symmetric matrix with both triangles, by sorted rows. */
 typedef struct {
@@ -41,15 +42,25 @@ enum {
     STRONG_EXPONENT = -2 /* scaled entries from 2 to this power on are all as good as each other */
 };
 
+/* ilogb, without the call; a subnormal number counts as the largest of them. */
+HOST_AND_DEVICE int exponent_of(double positive) {
+    uint64_t bits;
+    memcpy(&bits, &positive, sizeof bits);
+    return (int)(bits >> (DBL_MANT_DIG - 1)) - (DBL_MAX_EXP - 1);
+}
+
 HOST_AND_DEVICE double shifted_scale(double scale, int exponent) {
-    return ldexp(1.0, most(-WIDEST_EXPONENT, least(ilogb(scale) + exponent, WIDEST_EXPONENT)));
+    exponent = most(-WIDEST_EXPONENT, least(exponent_of(scale) + exponent, WIDEST_EXPONENT));
+    const uint64_t bits = (uint64_t)(exponent + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1);
+    memcpy(&scale, &bits, sizeof scale);
+    return scale;
 }
 
 /* One step of Ruiz's iteration for a row whose largest scaled entry is outside [1/4, 2). Returns
  * false, and does nothing, for any other. */
 HOST_AND_DEVICE bool rescale_row(double *scale, double largest) {
     if (largest == 0 || (largest >= 0.25 && largest < 2)) return false;
-    *scale = shifted_scale(*scale, -((ilogb(fmin(largest, DBL_MAX)) + 1) >> 1));
+    *scale = shifted_scale(*scale, -((exponent_of(largest) + 1) >> 1));
     return true;
 }
 

@@ -25,7 +25,7 @@ enum {
 
 /* A scaled diagonal entry below this is unlikely to pass the threshold test alone. */
 #define WEAK_DIAGONAL 0.01
-/* A matching is serial, and takes longer than a factorization on the GPU. It is kept for new values
+/* A matching can take as long as a factorization on the GPU. It is kept for new values
  * while no row's scale has moved, and none of its entries has fallen, by more than this factor:
  * a scale that rounds to the next power of two moves its diagonal by four. */
 #define TOLERATED_DRIFT 6.0
@@ -68,7 +68,8 @@ static void forget_units(const runtime *run, const csr_matrix *a, scaling *s, in
         run->kernels->mean_exponents(a, s->scale, s->work, threads);
 #pragma omp parallel for num_threads(threads)
         for (int32_t i = 0; i < a->n; i++)
-            s->scale[i] = shifted_scale(s->scale[i], (int)lround(-s->work[i] / 2));
+            s->scale[i] =
+                shifted_scale(s->scale[i], (int)(copysign(0.5, -s->work[i]) - s->work[i] / 2));
     }
     sweep_again(run, a, s->scale, s->work, threads);
 }
@@ -128,11 +129,10 @@ bool match_anew(runtime *run, const csr_matrix *a, scaling *s) {
     if (!allocate_matching(a->n, threads, &s->last)) return false;
     region scratch = {.book = &run->host_memory};
     uint16_t *cost = region_take(&scratch, a->start[a->n], sizeof *cost);
-    int64_t *work = take_zeros(&scratch, matching_work_size(a->n), sizeof *work, threads);
+    int64_t *work = region_take(&scratch, matching_work_size(a->n, threads), sizeof *work);
     const matching found = {.column_of = s->last.column_of,
-                            .row_potential = take_zeros(&scratch, a->n, sizeof(int32_t), threads),
-                            .column_potential =
-                                take_zeros(&scratch, a->n, sizeof(int32_t), threads)};
+                            .row_potential = region_take(&scratch, a->n, sizeof(int32_t)),
+                            .column_potential = region_take(&scratch, a->n, sizeof(int32_t))};
     const bool allocated = !scratch.failed;
     if (allocated) {
         const int64_t timed = begin_span(&run->times, "match");
@@ -141,7 +141,7 @@ bool match_anew(runtime *run, const csr_matrix *a, scaling *s) {
         s->by_matching = is_wild(a->n, s->scale, threads);
         if (s->by_matching) forget_units(run, a, s, threads);
         run->kernels->count_doublings(a, s->scale, STRONG_EXPONENT, cost, threads);
-        match_cheaply(&(graph){a->n, a->start, a->column}, cost, work, found);
+        match_cheaply(&(graph){a->n, a->start, a->column}, cost, threads, work, found);
         if (s->by_matching) apply_potentials(run, a, found, s, threads);
         keep_matching(run, a, s, threads);
         choose_partners(a->n, found.column_of, s->last.diagonal, s);

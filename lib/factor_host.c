@@ -133,7 +133,7 @@ static factor_facts sum_up_fronts(const factorization *work, int32_t first, int3
         add_sizes(&facts, &result->fronts[f], tree->first[f]);
         work->run->kernels->summarize(&result->fronts[f], &facts);
         for (int32_t j = tree->first[f]; j < tree->first[f + 1]; j++)
-            facts.scale_exponents += ilogb(result->scale[tree->original[j]]);
+            facts.scale_exponents += exponent_of(result->scale[tree->original[j]]);
     }
     return facts;
 }

@@ -44,8 +44,10 @@ typedef struct {
 enum { NO_EDGE = UINT16_MAX };
 
 /* Matches rows at the least cost, in time linear in the graph: a large one may keep some rows
- * unmatched that a longer search would match. `cost` goes with g->neighbour. */
-void match_cheaply(const graph *g, const uint16_t *cost, int64_t *work, matching result);
-int64_t matching_work_size(int32_t vertices);
+ * unmatched that a longer search would match. `cost` goes with g->neighbour. The result does not
+ * depend on the threads. */
+void match_cheaply(const graph *g, const uint16_t *cost, int threads, int64_t *work,
+                   matching result);
+int64_t matching_work_size(int32_t vertices, int threads);
 
 #endif

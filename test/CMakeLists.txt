@@ -87,8 +87,10 @@ foreach(topic faults placement scheduling)
   add_program(test_${topic} ${topic} mfsolve_simulated)
   add_test(NAME ${topic} COMMAND test_${topic} gpu)
 endforeach()
-add_program(test_pool pool mfsolve_simulated)
-add_test(NAME pool COMMAND test_pool)
+foreach(topic augmenting pool)
+  add_program(test_${topic} ${topic} mfsolve_simulated)
+  add_test(NAME ${topic} COMMAND test_${topic})
+endforeach()
 add_test(NAME exported_symbols
          COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:mfsolve>
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/exported_symbols.cmake)

@@ -3,8 +3,6 @@
 #include "kernels/entry.h"
 #include "kernels/host/variant.h"
 
-#include <string.h>
-
 enum { ROWS_A_CHUNK = 512 };
 
 int64_t first_not_finite(const void *values, int64_t count, int threads) {
@@ -68,13 +66,6 @@ void find_scaled_entries(const csr_matrix *a, const double *scale, const int32_t
                          double *size, int threads) {
 #pragma omp parallel for num_threads(threads)
     for (int32_t i = 0; i < a->n; i++) size[i] = scaled_entry(a, scale, i, column ? column[i] : i);
-}
-
-/* ilogb, without the call; a subnormal number counts as the largest of them. */
-static int exponent_of(double positive) {
-    uint64_t bits;
-    memcpy(&bits, &positive, sizeof bits);
-    return (int)(bits >> (DBL_MANT_DIG - 1)) - (DBL_MAX_EXP - 1);
 }
 
 static int scaled_exponent(const csr_matrix *a, const double *scale, int32_t i, int64_t p) {
