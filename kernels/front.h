@@ -27,13 +27,14 @@ typedef struct {
 typedef struct {
     int32_t rows, candidates;
     int32_t pivots; /* the candidates that were eliminated; they come first */
+    bool banded;    /* after every L_BAND_COLUMNS, the columns lose as many rows at their top */
     int64_t ld;
     void *l; /* rows × candidates; L's diagonal is 1, and 0 stands below it in a 2×2 block */
     void *d; /* D(k,k) at 2k and D(k+1,k) at 2k+1, which is nonzero in a 2×2 block alone */
     int32_t *order; /* for each candidate, the row in which it was assembled */
 } dense_front;
 
-enum { BAND_COLUMNS = 240 };
+enum { BAND_COLUMNS = 240, L_BAND_COLUMNS = 3 * BAND_COLUMNS };
 
 /* The Schur complement that a front passes to its parent: delayed pivots first, then border. Bands
  * nearly halve it: after every BAND_COLUMNS columns of the border, the columns lose as many rows
@@ -86,6 +87,18 @@ HOST_AND_DEVICE int64_t leading_dimension(int32_t rows) {
     if (rows <= 128) return rows;
     int64_t ld = round_up(rows, 8);
     return ld % 256 ? ld : ld + 8;
+}
+
+/* The rows that column j of a front has lost. */
+HOST_AND_DEVICE int32_t rows_lost(const dense_front *front, int32_t j) {
+    return j < L_BAND_COLUMNS || !front->banded ? 0 : j - j % L_BAND_COLUMNS;
+}
+
+/* Entry (i, j) of a front is its value number l_offset(j) + i. */
+HOST_AND_DEVICE int64_t l_offset(const dense_front *front, int32_t j) {
+    const int64_t lost = rows_lost(front, j);
+    if (lost == 0) return j * front->ld;
+    return j * (front->ld - lost) + lost * (lost + L_BAND_COLUMNS) / 2 - lost;
 }
 
 /* The rows that column j of a contribution has lost. */

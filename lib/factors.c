@@ -1,7 +1,16 @@
 #include "lib/factors.h"
 
+/* Bands save the triangle above a wide front's diagonal, which would be a fifth of L in a cube.
+ * With an odd number of cache lines in `ld`, no band's columns share cache sets. */
+static dense_front shape_of(int32_t rows, int32_t candidates) {
+    const bool banded = candidates > L_BAND_COLUMNS;
+    return (dense_front){rows, candidates, 0, banded, leading_dimension(rows) | (banded ? 8 : 0)};
+}
+
 static int64_t l_bytes(const runtime *run, int32_t rows, int32_t candidates) {
-    return leading_dimension(rows) * candidates * run->kernels->scalar_bytes;
+    const dense_front shape = shape_of(rows, candidates);
+    return (l_offset(&shape, candidates) + rows_lost(&shape, candidates)) *
+           run->kernels->scalar_bytes;
 }
 
 static int64_t d_bytes(const runtime *run, int32_t candidates) {
@@ -16,8 +25,11 @@ int64_t stored_bytes(const runtime *run, int32_t rows, int32_t candidates, int32
 
 dense_front stored_front(const runtime *run, int32_t rows, int32_t candidates, char *piece) {
     char *d = piece + l_bytes(run, rows, candidates);
-    int32_t *order = (int32_t *)(d + d_bytes(run, candidates));
-    return (dense_front){rows, candidates, 0, leading_dimension(rows), piece, d, order};
+    dense_front front = shape_of(rows, candidates);
+    front.l = piece;
+    front.d = d;
+    front.order = (int32_t *)(d + d_bytes(run, candidates));
+    return front;
 }
 
 contribution describe_contribution(const front_tree *tree, int32_t f, int32_t delayed) {

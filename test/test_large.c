@@ -48,8 +48,9 @@ static void check_known(mf_solver *solver, matrix a, int32_t negative) {
     free_matrix(&a);
 }
 
-/* A GPU forms the products of such a front in its large tiles. */
-enum { PIVOTS = 531, BORDER = 1303, REST = 150 };
+/* A GPU forms the products of such a front in its large tiles, and the host stores it in two bands.
+ */
+enum { PIVOTS = 831, BORDER = 1303, REST = 150 };
 
 static void wide_front(void) {
     mf_solver *solver = shared_solver();

@@ -43,12 +43,23 @@ static void tiny_roots(void) {
         }
 }
 
+/* The host stores L in bands of 720 columns. Without a diagonal, 2×2 pivots lie across their edges.
+ */
+static void across_bands(void) {
+    for (int k = 0; k < COUNT(kinds); k++) {
+        note(NOTE_MATRIX, "%s", kind_name(kinds[k]));
+        compare_root(720 + k, kinds[k]);
+        compare_child(800, 100, 200, kinds[k]);
+    }
+    compare_root(1450, NO_DIAGONAL);
+}
+
 static void roots(void) { at_every_edge(compare_root); }
 static void pivots_of_a_child(void) { at_every_edge(compare_pivots); }
 static void border_of_a_child(void) { at_every_edge(compare_border); }
 
 int main(int argc, char **argv) {
     const test_case cases[] = {CASE(tiny_roots), CASE(roots), CASE(pivots_of_a_child),
-                               CASE(border_of_a_child)};
+                               CASE(border_of_a_child), CASE(across_bands)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    ASSEMBLY_COLUMNS = 32,
+    ASSEMBLY_COLUMNS = L_BAND_COLUMNS / 24,
     /* A patch on the diagonal reaches this far above it, and should find numbers there. */
     OVERHANG = PATCH_ROWS + PATCH_COLUMNS
 };
@@ -73,7 +73,7 @@ static void assemble_tile(void *context, int32_t tile) {
 
     for (int32_t j = columns.first; j < columns.end; j++) {
         scalar *column = column_of(front, j);
-        const int32_t top = most(0, j - OVERHANG);
+        const int32_t top = most(rows_lost(front, j), j - OVERHANG);
         memset(column + top, 0, (front->rows - top) * sizeof(scalar));
         front->order[j] = j;
         if (j >= a->own) continue;
@@ -81,7 +81,7 @@ static void assemble_tile(void *context, int32_t tile) {
             column[shifted_row(a->row[k], a->own, delayed)] = values[k];
     }
     add_children(inputs, delayed, (span){0, front->rows}, columns, column_of(front, columns.first),
-                 front->ld);
+                 ld_at(front, columns.first));
     for (int32_t c = 0; c < inputs->child_count; c++)
         if (inputs->children[c].delayed) add_delayed(front, &inputs->children[c], a->own, columns);
 }

@@ -54,7 +54,7 @@ static int32_t try_panel(dense_front *front, pivot_rule rule, int32_t width, int
     int32_t order[PANEL_WIDTH];
     bool failed[PANEL_WIDTH];
     scalar *d = (scalar *)front->d + 2 * (int64_t)first;
-    dense_front block = {width, width, 0, width, scratch, d, order};
+    dense_front block = {width, width, 0, false, width, scratch, d, order};
     scratch += block_size(width);
 
     factor_block(front, &block, rule, scratch, team);
@@ -78,8 +78,10 @@ static void eliminate_by(dense_front *front, pivot_rule rule, int32_t width, sca
     int32_t before;
     do {
         before = front->pivots;
-        for (int32_t end = front->candidates; front->pivots < end && may_spend(team, 0);)
-            end = try_panel(front, rule, least(width, end - front->pivots), end, scratch, team);
+        for (int32_t end = front->candidates; front->pivots < end && may_spend(team, 0);) {
+            const span band = first_band(front, (span){front->pivots, end});
+            end = try_panel(front, rule, least(width, length(band)), end, scratch, team);
+        }
     } while (!rule.definite &&
              worth_another_pass(front->candidates - front->pivots, front->pivots - before));
 }

@@ -62,7 +62,7 @@ static void solve_tile(void *context, int32_t tile) {
     const panel *p = context;
     const span rows = piece(p->rows, tile, PANEL_TILE_ROWS);
     scalar *const columns = column_of(p->front, p->first);
-    const int64_t ld = p->front->ld;
+    const int64_t ld = ld_at(p->front, p->first);
     const int32_t width = p->width;
     _Alignas(64) strip x[PANEL_WIDTH];
 

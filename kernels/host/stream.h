@@ -1,6 +1,7 @@
 /* Substitution for one right-hand side y, which runs at the speed at which L comes from memory. It
  * takes four columns at a time, and asks ahead for later ones: columns are too short for the
- * hardware to see that. `rows` either start at the first of `pivots`, or lie below them all. */
+ * hardware to see that. `rows` either start at the first of `pivots`, or lie below them all, and
+ * those are in one band. */
 #ifndef KERNELS_HOST_STREAM_H
 #define KERNELS_HOST_STREAM_H
 #include "kernels/host/variant.h"
@@ -12,14 +13,14 @@ enum {
 
 static inline vector vector_at(const scalar *from) { return *(const vector *)from; }
 
-static inline int64_t distance_ahead(const dense_front *front) {
-    return GROUP * front->ld < LEAST_AHEAD ? LEAST_AHEAD : GROUP * front->ld;
+static inline int64_t distance_ahead(int64_t ld) {
+    return GROUP * ld < LEAST_AHEAD ? LEAST_AHEAD : GROUP * ld;
 }
 
 /* y(rows) −= L(rows, k...) y(k...), for `count` columns from k. */
 static inline __attribute__((always_inline)) void
 forward_group(const dense_front *front, span rows, int32_t k, int32_t count, scalar *y) {
-    const int64_t ld = front->ld, ahead = distance_ahead(front);
+    const int64_t ld = ld_at(front, k), ahead = distance_ahead(ld);
     const scalar *l = column_of(front, k);
     scalar known[GROUP];
     for (int32_t j = 0; j < count; j++) known[j] = y[k + j];
@@ -49,7 +50,7 @@ forward_group(const dense_front *front, span rows, int32_t k, int32_t count, sca
 /* y(k...) −= L(rows, k...)ᵀ y(rows), likewise. */
 static inline __attribute__((always_inline)) void
 backward_group(const dense_front *front, span rows, int32_t k, int32_t count, scalar *y) {
-    const int64_t ld = front->ld, ahead = distance_ahead(front);
+    const int64_t ld = ld_at(front, k), ahead = distance_ahead(ld);
     const scalar *l = column_of(front, k);
     const bool on_diagonal = rows.first <= k;
     const int64_t first = on_diagonal ? k + count : rows.first;

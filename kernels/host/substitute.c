@@ -49,11 +49,9 @@ static inline void subtract_rows(scalar *restrict to, int32_t width, const scala
 }
 
 /* work(rows) −= L(rows, pivots) work(pivots) */
-static void forward_tile(void *context, int32_t tile) {
-    rectangle r = *(rectangle *)context;
-    r.rows = piece(r.rows, tile, FORWARD_TILE_ROWS);
+static void forward_band(rectangle r) {
     const int32_t rows = length(r.rows), depth = length(r.pivots), width = r.width;
-    const int64_t ld = r.front->ld;
+    const int64_t ld = ld_at(r.front, r.pivots.first);
     const scalar *l = column_of(r.front, r.pivots.first) + r.rows.first;
     scalar *from = work_row(&r, r.pivots.first), *to = work_row(&r, r.rows.first);
     if (width == 1)
@@ -67,11 +65,9 @@ static void forward_tile(void *context, int32_t tile) {
 }
 
 /* work(pivots) −= L(rows, pivots)ᵀ work(rows) */
-static void backward_tile(void *context, int32_t tile) {
-    rectangle r = *(rectangle *)context;
-    r.pivots = piece(r.pivots, tile, BACKWARD_TILE_COLUMNS);
+static void backward_band(rectangle r) {
     const int32_t depth = length(r.rows), columns = length(r.pivots), width = r.width;
-    const int64_t ld = r.front->ld;
+    const int64_t ld = ld_at(r.front, r.pivots.first);
     const scalar *l = column_of(r.front, r.pivots.first) + r.rows.first;
     scalar *from = work_row(&r, r.rows.first), *to = work_row(&r, r.pivots.first);
     if (width == 1)
@@ -84,6 +80,23 @@ static void backward_tile(void *context, int32_t tile) {
             subtract_rows(to, width, from, width, l + k * ld, 1, depth);
 }
 
+static inline void for_each_band(rectangle r, span pivots, void (*work)(rectangle r)) {
+    for (r.pivots = first_band(r.front, pivots); length(r.pivots) > 0;
+         r.pivots = next_band(r.front, r.pivots, pivots))
+        work(r);
+}
+
+static void forward_tile(void *context, int32_t tile) {
+    rectangle r = *(rectangle *)context;
+    r.rows = piece(r.rows, tile, FORWARD_TILE_ROWS);
+    for_each_band(r, r.pivots, forward_band);
+}
+
+static void backward_tile(void *context, int32_t tile) {
+    const rectangle *r = context;
+    for_each_band(*r, piece(r->pivots, tile, BACKWARD_TILE_COLUMNS), backward_band);
+}
+
 static void multiply(rectangle r, span rows, span pivots, bool forward, host_team team) {
     r.rows = rows, r.pivots = pivots;
     if (multiplications(&r) == 0) return;
@@ -94,8 +107,10 @@ static void multiply(rectangle r, span rows, span pivots, bool forward, host_tea
         for_each_tile(team, count_tiles(length(pivots), BACKWARD_TILE_COLUMNS), backward_tile, &r);
 }
 
+/* Bands part first, so that no small triangle lies in two. */
 static int32_t middle_of(span s) {
-    return s.first + (int32_t)round_up(length(s) / 2, SMALL_TRIANGLE);
+    const int32_t step = length(s) > L_BAND_COLUMNS ? L_BAND_COLUMNS : SMALL_TRIANGLE;
+    return s.first + (int32_t)round_up(length(s) / 2, step);
 }
 
 static void forward_triangle(const rectangle *r, span s, host_team team) {
@@ -106,7 +121,7 @@ static void forward_triangle(const rectangle *r, span s, host_team team) {
     if (length(s) <= SMALL_TRIANGLE) {
         for (int32_t i = s.first + 1; i < s.end; i++)
             subtract_rows(work_row(r, i), r->width, work_row(r, s.first), r->width,
-                          column_of(r->front, s.first) + i, r->front->ld, i - s.first);
+                          column_of(r->front, s.first) + i, ld_at(r->front, s.first), i - s.first);
         return;
     }
     const span upper = {s.first, middle_of(s)}, lower = {upper.end, s.end};

@@ -47,7 +47,7 @@ pack_scaled(const dense_front *front, span rows, span pivots, int32_t height, sc
 static void subtract_by_blas(const dense_front *front, const tile *t, span pivots, bool overwrite) {
     const int32_t width = length(t->columns);
     pack_scaled(front, t->columns, pivots, width, t->packed);
-    const product_shape shape = {length(t->rows), width, length(pivots), front->ld,
+    const product_shape shape = {length(t->rows), width, length(pivots), ld_at(front, pivots.first),
                                  width,           t->ld, true,           overwrite};
     blas_subtract(shape, column_of(front, pivots.first) + t->rows.first, t->packed, t->corner);
 }
@@ -79,8 +79,8 @@ static void subtract_by_patches(const dense_front *front, const tile *t, span pi
     _Alignas(64) strip a[TILE_DEPTH];
     for (int32_t i = 0; i < rows; i += PATCH_ROWS) {
         const int32_t height = least(PATCH_ROWS, rows - i);
-        load_strips(column_of(front, pivots.first) + t->rows.first + i, front->ld, height, depth,
-                    a);
+        load_strips(column_of(front, pivots.first) + t->rows.first + i, ld_at(front, pivots.first),
+                    height, depth, a);
         for (int32_t j = 0; j < least(columns, below_diagonal + i + height); j += PATCH_COLUMNS)
             update_patch(t->corner + i + j * ld, ld, height, columns - j, overwrite, depth, a,
                          t->packed + (int64_t)j * depth);
@@ -91,12 +91,30 @@ static int32_t tiles_down(const update *u) {
     return count_tiles(u->front->rows - u->columns.first, TILE_ROWS);
 }
 
+/* No tile of the front's own columns may cross the edge of a band. */
+static span tiled_columns(const update *u) {
+    const bool aligned = !u->result && u->front->banded;
+    return (span){u->columns.first - (aligned ? u->columns.first % TILE_COLUMNS : 0),
+                  u->columns.end};
+}
+
+static void subtract_product(const dense_front *front, const tile *t, span pivots, bool overwrite) {
+    const bool by_blas = t->rows.first >= t->columns.end && length(t->rows) >= BLAS_LEAST_SIDE &&
+                         length(t->columns) >= BLAS_LEAST_SIDE && length(pivots) > 0 &&
+                         blas_is_safe() && blas_vector_bytes() >= VECTOR_BYTES;
+    const int32_t layers = most(1, count_tiles(length(pivots), TILE_DEPTH));
+    for (int32_t layer = 0; layer < layers; layer++)
+        (by_blas ? subtract_by_blas : subtract_by_patches)(
+            front, t, piece(pivots, layer, count_tiles(length(pivots), layers)),
+            overwrite && layer == 0);
+}
+
 static tile tile_at(const update *u, span rows, span columns) {
     scalar *packed =
         (scalar *)u->team.scratch + (int64_t)omp_get_thread_num() * TILE_COLUMNS * TILE_DEPTH;
     if (!u->result)
-        return (tile){rows, columns, column_of(u->front, columns.first) + rows.first, u->front->ld,
-                      packed};
+        return (tile){rows, columns, column_of(u->front, columns.first) + rows.first,
+                      ld_at(u->front, columns.first), packed};
     const int32_t i = rows.first - u->pivots.end, j = columns.first - u->pivots.end;
     return (tile){rows, columns, (scalar *)u->result->values + column_offset(u->result, j) + i,
                   u->result->ld - rows_cut(u->result, j), packed};
@@ -105,7 +123,8 @@ static tile tile_at(const update *u, span rows, span columns) {
 static void update_tile(void *context, int32_t index) {
     const update *u = context;
     const dense_front *front = u->front;
-    const span columns = piece(u->columns, index / tiles_down(u), TILE_COLUMNS);
+    span columns = piece(tiled_columns(u), index / tiles_down(u), TILE_COLUMNS);
+    columns.first = most(columns.first, u->columns.first);
     const span rows = piece((span){columns.first, front->rows}, index % tiles_down(u), TILE_ROWS);
     const double above = rows.first < columns.end ? length(columns) / 2.0 : 0;
     if (length(rows) <= 0 ||
@@ -113,15 +132,10 @@ static void update_tile(void *context, int32_t index) {
         return;
 
     const tile t = tile_at(u, rows, columns);
-    const bool by_blas = rows.first >= columns.end && length(rows) >= BLAS_LEAST_SIDE &&
-                         length(columns) >= BLAS_LEAST_SIDE && length(u->pivots) > 0 &&
-                         blas_is_safe() && blas_vector_bytes() >= VECTOR_BYTES;
-    const int32_t layers = most(1, count_tiles(length(u->pivots), TILE_DEPTH));
-    for (int32_t layer = 0; layer < layers; layer++) {
-        const span pivots = piece(u->pivots, layer, count_tiles(length(u->pivots), layers));
-        (by_blas ? subtract_by_blas : subtract_by_patches)(front, &t, pivots,
-                                                           u->result && layer == 0);
-    }
+    span band = first_band(front, u->pivots);
+    subtract_product(front, &t, band, u->result);
+    while (length(band = next_band(front, band, u->pivots)) > 0)
+        subtract_product(front, &t, band, false);
     if (u->result)
         add_children(u->inputs, front->candidates - u->inputs->entries.own, rows, columns, t.corner,
                      t.ld);
@@ -129,12 +143,12 @@ static void update_tile(void *context, int32_t index) {
 
 static void run_update(update u, host_team team) {
     u.team = team;
-    for_each_tile(team, count_tiles(length(u.columns), TILE_COLUMNS) * tiles_down(&u), update_tile,
-                  &u);
+    for_each_tile(team, count_tiles(length(tiled_columns(&u)), TILE_COLUMNS) * tiles_down(&u),
+                  update_tile, &u);
 }
 
 void update_candidates(const dense_front *front, span pivots, host_team team) {
-    if (length(pivots) > 0)
+    if (length(pivots) > 0 && pivots.end < front->candidates)
         run_update((update){front, pivots, {pivots.end, front->candidates}}, team);
 }
 

@@ -48,7 +48,23 @@ static inline span piece(span whole, int32_t index, int32_t size) {
 }
 
 static inline scalar *column_of(const dense_front *front, int32_t j) {
-    return (scalar *)front->l + j * front->ld;
+    return (scalar *)front->l + l_offset(front, j);
+}
+
+/* The distance between column j and the others of its band. */
+static inline int64_t ld_at(const dense_front *front, int32_t j) {
+    return front->ld - rows_lost(front, j);
+}
+
+/* Those of these columns that lie in one band with the first. */
+static inline span first_band(const dense_front *front, span columns) {
+    if (front->banded)
+        columns.end = least(columns.end, rows_lost(front, columns.first) + L_BAND_COLUMNS);
+    return columns;
+}
+
+static inline span next_band(const dense_front *front, span band, span columns) {
+    return first_band(front, (span){band.end, columns.end});
 }
 
 /* The largest magnitude in these rows of a column. */
