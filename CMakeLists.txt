@@ -61,7 +61,7 @@ add_library(mfsolve_core OBJECT
   lib/analyze.c lib/merge_twins.c lib/join_pairs.c lib/elimination_tree.c lib/supernodes.c lib/fronts.c
   lib/schedule.c lib/walk.c lib/waves.c lib/placement.c lib/gpu_link.c lib/gpu_staging.c
   lib/gpu_timing.c lib/gpu_matrix.c lib/gpu_factors.c lib/forecast.c
-  lib/factors.c lib/factor.c lib/factor_host.c lib/factor_gpu.c lib/hand_over.c
+  lib/factors.c lib/front_memory.c lib/factor.c lib/factor_host.c lib/factor_gpu.c lib/hand_over.c
   lib/substitute.c lib/substitute_gpu.c lib/solve.c lib/refine.c lib/gmres.c lib/scaled.c lib/null_pivots.c
   lib/rank.c lib/null_space.c)
 target_compile_definitions(mfsolve_core PRIVATE MFSOLVE_VERSION="${PROJECT_VERSION}")

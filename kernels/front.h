@@ -27,11 +27,13 @@ typedef struct {
 typedef struct {
     int32_t rows, candidates;
     int32_t pivots; /* the candidates that were eliminated; they come first */
-    bool banded;    /* after every L_BAND_COLUMNS, the columns lose as many rows at their top */
     int64_t ld;
     void *l; /* rows × candidates; L's diagonal is 1, and 0 stands below it in a 2×2 block */
     void *d; /* D(k,k) at 2k and D(k+1,k) at 2k+1, which is nonzero in a 2×2 block alone */
     int32_t *order; /* for each candidate, the row in which it was assembled */
+    /* Or NULL. Each L_BAND_COLUMNS of L lie by themselves, without the rows above the first one's
+     * diagonal; only the host stores a front so. */
+    void **bands;
 } dense_front;
 
 enum { BAND_COLUMNS = 240, L_BAND_COLUMNS = 3 * BAND_COLUMNS };
@@ -46,6 +48,7 @@ typedef struct {
     int32_t delayed_to;        /* the parent's row of the first delayed pivot */
     const int32_t *parent_row; /* of each border row, ascending, were no pivot delayed */
     const int32_t *delayed_unknown;
+    void **bands; /* where each lies; or NULL, if they follow each other in `values` */
 } contribution;
 
 /* The entries of A that belong to a front, by its own columns. */
@@ -89,18 +92,6 @@ HOST_AND_DEVICE int64_t leading_dimension(int32_t rows) {
     return ld % 256 ? ld : ld + 8;
 }
 
-/* The rows that column j of a front has lost. */
-HOST_AND_DEVICE int32_t rows_lost(const dense_front *front, int32_t j) {
-    return j < L_BAND_COLUMNS || !front->banded ? 0 : j - j % L_BAND_COLUMNS;
-}
-
-/* Entry (i, j) of a front is its value number l_offset(j) + i. */
-HOST_AND_DEVICE int64_t l_offset(const dense_front *front, int32_t j) {
-    const int64_t lost = rows_lost(front, j);
-    if (lost == 0) return j * front->ld;
-    return j * (front->ld - lost) + lost * (lost + L_BAND_COLUMNS) / 2 - lost;
-}
-
 /* The rows that column j of a contribution has lost. */
 HOST_AND_DEVICE int64_t rows_cut(const contribution *c, int32_t j) {
     return (int64_t)(most(0, j - c->delayed) / BAND_COLUMNS) * BAND_COLUMNS;
@@ -113,7 +104,7 @@ HOST_AND_DEVICE int64_t column_offset(const contribution *c, int32_t j) {
 }
 
 HOST_AND_DEVICE contribution contribution_shape(int32_t delayed, int32_t border) {
-    return (contribution){0, leading_dimension(delayed + border), delayed, border, 0, 0, 0};
+    return (contribution){0, leading_dimension(delayed + border), delayed, border, 0, 0, 0, 0};
 }
 
 HOST_AND_DEVICE int64_t contribution_values(const contribution *c) {

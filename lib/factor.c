@@ -69,14 +69,13 @@ static double factor_cost(const front_tree *tree, int32_t f) {
 /* One chunk: a pool that grows as it goes is left with pieces too small for the top fronts. */
 static bool plan_for_host(factorization *work) {
     const bool *on_gpu = work->result->gpu.holds;
-    const memory_need need = predict_memory(work->run, work->tree, on_gpu);
+    const double need = predict_memory(work->run, work->tree, on_gpu);
     pool *storage = &work->result->storage;
-    if (need.bytes >= (double)INT64_MAX / 2) return false;
-    if (storage->capacity < (int64_t)need.bytes) pool_clear(storage);
+    if (need >= (double)INT64_MAX / 2) return false;
+    if (storage->capacity < (int64_t)need) pool_clear(storage);
     storage->thrifty = true;
-    storage->headroom = (int64_t)need.headroom;
     return plan_walk(work->run, work->tree, factor_cost, on_gpu, &work->host_walk) &&
-           pool_reserve(storage, (int64_t)need.bytes);
+           pool_reserve(storage, (int64_t)need);
 }
 
 static bool plan(factorization *work, double gpu_threshold) {

@@ -2,6 +2,7 @@
 #ifndef LIB_FACTOR_H
 #define LIB_FACTOR_H
 #include "lib/factors.h"
+#include "lib/front_memory.h"
 #include "lib/sparse.h"
 #include "lib/walk.h"
 
@@ -52,18 +53,8 @@ mf_status factorize(factorization *work, pivot_rule rule, double predicted_flops
 
 /* The rest is shared by the factorization's own files. */
 
-/* The root of the heaviest tree; there must be a front. */
-static inline int32_t main_root(const front_tree *tree) {
-    return tree->child[tree->child_start[tree->fronts]];
-}
-
-/* The bytes to reserve for the host's factors, contributions and scratch, and how many of them to
- * keep clear for the main root. */
-typedef struct {
-    double bytes, headroom;
-} memory_need;
-
-memory_need predict_memory(const runtime *run, const front_tree *tree, const bool *on_gpu);
+/* The bytes to reserve for the host's factors, contributions and scratch. */
+double predict_memory(const runtime *run, const front_tree *tree, const bool *on_gpu);
 
 /* These two leave a stuck front's unknown as the weakest. */
 mf_status factor_on_host(factorization *work, factor_facts *facts);

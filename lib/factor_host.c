@@ -1,32 +1,16 @@
 /* The multifrontal method on the host: for each front, assemble, eliminate, pass on.
  *
  * One pool holds the factors, from its low end, and the contributions and scratch, from its high
- * end, so those lie where later fronts will be stored. The main root is the exception. It is large
- * and comes when the pool is fullest, so it takes the high end, and what waits for it lies low. */
+ * end, so those lie where later fronts will be stored. */
 #include "lib/factor.h"
 
-/* Small fronts are stored in slabs that a thread has to itself, so threads seldom meet at the pool.
- */
-enum { LARGEST_SLAB = 1 << 20, SLABS_A_THREAD = 128, FRONTS_A_SLAB = 16 };
+enum { LARGEST_SLAB = 1 << 20, SLABS_A_THREAD = 128 };
 
 typedef struct {
     factorization *work;
     int64_t slab_bytes;
     atomic_bool out_of_memory;
 } host_pass;
-
-static char *take_storage(const host_pass *pass, extent *slab, int64_t bytes, bool high) {
-    pool *storage = &pass->work->result->storage;
-    if (bytes > pass->slab_bytes / FRONTS_A_SLAB)
-        return (high ? pool_take_high : pool_take)(storage, bytes);
-    if (bytes > slab->bytes) {
-        char *data = pool_take(storage, pass->slab_bytes);
-        if (!data) return NULL;
-        *slab = (extent){data, pass->slab_bytes};
-    }
-    *slab = (extent){slab->data + bytes, slab->bytes - bytes};
-    return slab->data - bytes;
-}
 
 static front_inputs inputs_of(const factorization *work, int32_t f) {
     const front_tree *tree = work->tree;
@@ -68,12 +52,11 @@ static bool factor_front(host_pass *pass, int32_t f, worker w) {
     const int32_t delayed = receive_delayed(work, f), candidates = own_pivots(tree, f) + delayed;
     const int32_t rows = candidates + border_rows(tree, f);
     const int64_t scratch_bytes = kernels->eliminate_scratch_bytes(rows, candidates);
-    char *storage = take_storage(pass, w.slab, stored_bytes(run, rows, candidates, delayed),
-                                 f == main_root(tree));
-    void *scratch = pool_take_high(w.local, scratch_bytes);
-    if (!storage || !scratch) return false;
+    const front_source source = {&work->result->storage, w.slab, pass->slab_bytes};
     dense_front *front = &work->result->fronts[f];
-    *front = stored_front(run, rows, candidates, storage);
+    void *scratch = pool_take_high(w.local, scratch_bytes);
+    if (!scratch || !take_front(run, source, (front_size){rows, candidates, delayed}, front))
+        return false;
 
     kernels->assemble(front, &inputs, w.team);
     kernels->eliminate(front, work->rule, scratch, w.team);
@@ -86,16 +69,11 @@ static bool factor_front(host_pass *pass, int32_t f, worker w) {
     *passed = describe_contribution(tree, f, candidates - front->pivots);
     passed->delayed_unknown = front->order + front->pivots;
     if (rows > front->pivots) {
-        const bool low = tree->parent[f] == main_root(tree);
-        passed->values =
-            (low ? pool_take : pool_take_high)(w.for_parent, contribution_bytes(run, *passed));
-        if (!passed->values) return false;
+        if (!take_contribution(run, w.for_parent, passed)) return false;
         kernels->contribute(front, &inputs, passed, w.team);
     }
-    for (int32_t c = 0; c < inputs.child_count; c++) {
-        const contribution *child = &inputs.children[c];
-        pool_give(w.local, child->values, contribution_bytes(run, *child));
-    }
+    for (int32_t c = 0; c < inputs.child_count; c++)
+        give_contribution(run, w.local, &inputs.children[c]);
     return true;
 }
 

@@ -39,15 +39,6 @@ static inline bool is_singular(const factors *stored) {
     return stored->null.part_count + stored->null.dropped_count > 0;
 }
 
-/* On the host a front's L, D and order lie in one piece. After the order comes room for the
- * unknowns of the delayed pivots that the front received. */
-int64_t stored_bytes(const runtime *run, int32_t rows, int32_t candidates, int32_t delayed);
-dense_front stored_front(const runtime *run, int32_t rows, int32_t candidates, char *piece);
-
-/* What front f passes on if it delays this many pivots; the values are still to be placed. */
-contribution describe_contribution(const front_tree *tree, int32_t f, int32_t delayed);
-int64_t contribution_bytes(const runtime *run, contribution c);
-
 /* Turns front f's order into unknowns. Its children must have had their turn. */
 void name_candidates(const front_tree *tree, const factors *result, int32_t f);
 

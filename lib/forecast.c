@@ -4,8 +4,11 @@
 #include <math.h>
 
 /* Room for the gaps between contributions, and for a few delayed pivots. */
-#define GAP_MARGIN 1.85
+#define GAP_MARGIN 1.25
 #define DELAY_MARGIN 1.01
+/* What a thread keeps to itself, at least and at most: its slab, and its pool of small pieces. */
+#define LEAST_THREAD_BYTES 8e4
+#define MOST_THREAD_BYTES 1.5e6
 
 /* The bytes of one front: what it keeps, what it passes on, and what its children passed to it. */
 typedef struct {
@@ -27,7 +30,7 @@ static footprint footprint_of(const runtime *run, const front_tree *tree, const 
     bytes.at_work = bytes.received;
     if (f == tree->fronts || (on_gpu && on_gpu[f])) return bytes;
     const int32_t own = own_pivots(tree, f), rows = own + border_rows(tree, f);
-    bytes.stored = (double)stored_bytes(run, rows, own, 0);
+    bytes.stored = (double)stored_bytes(run, (front_size){rows, own, 0});
     bytes.at_work += fmax(bytes.passed, (double)run->kernels->eliminate_scratch_bytes(rows, own));
     return bytes;
 }
@@ -49,23 +52,24 @@ static double worst_excess(const runtime *run, const front_tree *tree, const boo
     }
 }
 
-memory_need predict_memory(const runtime *run, const front_tree *tree, const bool *on_gpu) {
-    if (tree->fronts == 0) return (memory_need){0, 0};
+double predict_memory(const runtime *run, const front_tree *tree, const bool *on_gpu) {
+    if (tree->fronts == 0) return 0;
     double stored = 0, waiting = 0, peak = 0; /* on one thread */
+    double largest = 0; /* piece, for which the last gap may be just too small */
     for (int32_t f = 0; f < tree->fronts; f++) {
         if (on_gpu && on_gpu[f]) continue;
         const footprint bytes = footprint_of(run, tree, on_gpu, f);
         stored += bytes.stored;
+        largest =
+            fmax(largest, bytes.stored * fmin(1, (double)L_BAND_COLUMNS / own_pivots(tree, f)));
         waiting -= bytes.received;
         peak = fmax(peak, stored + waiting + bytes.at_work);
         waiting += bytes.passed;
     }
     const double excess = fmax(peak - stored, worst_excess(run, tree, on_gpu, 0, tree->fronts));
-    const double bytes = DELAY_MARGIN * stored + GAP_MARGIN * excess;
-    /* Delays enlarge the root and the rest alike, so it gets a share of what is then to spare. */
-    const footprint root = footprint_of(run, tree, on_gpu, main_root(tree));
-    return (memory_need){bytes,
-                         root.stored > 0 ? root.stored + (bytes - stored - root.received) / 4 : 0};
+    const int threads = threads_for(run, stored);
+    const double own = LEAST_THREAD_BYTES + fmin(excess / threads, MOST_THREAD_BYTES);
+    return DELAY_MARGIN * stored + GAP_MARGIN * excess + fmin(largest, excess) + threads * own;
 }
 
 /* Walks down from the roots in reverse postorder, climbing back as far as each front needs. */
@@ -85,8 +89,8 @@ factor_forecast forecast_factors(const runtime *run, const front_tree *tree) {
                            (int64_t)(sizeof(double) * 2 * tree->n) +
                            (int64_t)((sizeof(dense_front) + sizeof(contribution)) * tree->fronts) +
                            run->threads * run->kernels->thread_scratch_bytes;
-    factor_forecast forecast = {.bytes = ceil((double)(run->host_memory.bytes + arrays) +
-                                              predict_memory(run, tree, NULL).bytes)};
+    factor_forecast forecast = {
+        .bytes = ceil((double)(run->host_memory.bytes + arrays) + predict_memory(run, tree, NULL))};
     for (int32_t f = 0; f < tree->fronts; f++) {
         forecast.entries += count_entries(own_pivots(tree, f), border_rows(tree, f));
         forecast.contribution_entries += count_entries(border_rows(tree, f), 0);

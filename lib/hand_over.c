@@ -35,10 +35,14 @@ static void upload_contributions(const factorization *work, char *block, char *n
         contribution *there = &described[tree->slot[f]];
         *there = *c;
         there->values = block;
+        there->bands = NULL;
         there->parent_row = share->device.tree.parent_row + tree->border_start[f];
         received[tree->parent[f]] += c->delayed;
-        upload_later(share->link, block, c->values, contribution_bytes(work->run, *c));
-        block += contribution_bytes(work->run, *c);
+        for (int32_t k = 0; k < count_pieces(c); k++) {
+            const extent piece = piece_of(work->run, c, k);
+            upload_later(share->link, block, piece.data, piece.bytes);
+            block += piece.bytes;
+        }
     }
     for (int32_t f = 0; f < tree->fronts; f++) {
         if (!crosses(work, f)) continue;

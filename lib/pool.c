@@ -64,17 +64,11 @@ static bool grow(pool *p, int64_t bytes) {
     return (step > bytes && add_chunk(p, step)) || add_chunk(p, piece_size(bytes));
 }
 
-static bool ends_in_headroom(const pool *p, extent piece) {
-    const uintptr_t top = (uintptr_t)p->chunks[0].data + p->chunks[0].bytes;
-    return top - ((uintptr_t)piece.data + piece.bytes) < (uintptr_t)p->headroom;
-}
-
 static void *cut(pool *p, int64_t bytes, bool high) {
     for (int k = 0; k < p->gap_count; k++) {
         const int i = high ? p->gap_count - 1 - k : k;
         const extent gap = p->gaps[i];
-        if (gap.bytes < bytes || (!high && ends_in_headroom(p, (extent){gap.data, bytes})))
-            continue;
+        if (gap.bytes < bytes) continue;
         p->gaps[i] = (extent){high ? gap.data : gap.data + bytes, gap.bytes - bytes};
         if (gap.bytes == bytes) remove_gap(p, i);
         return high ? gap.data + gap.bytes - bytes : gap.data;
@@ -128,7 +122,7 @@ void pool_init_boundless(pool *p) {
 void pool_clear(pool *p) {
     for (int i = 0; i < p->chunk_count; i++)
         p->source.release(p->source.context, p->chunks[i].data, p->chunks[i].bytes + GUARD);
-    p->headroom = p->capacity = p->chunk_count = p->gap_count = 0;
+    p->capacity = p->chunk_count = p->gap_count = 0;
 }
 
 void pool_reset(pool *p) {

@@ -24,7 +24,6 @@ typedef struct pool {
     pool_source source;
     struct pool *for_large; /* if set, the pool that serves the large pieces in this one's place */
     bool thrifty;           /* its first chunk should nearly do, so the next ones are small */
-    int64_t headroom;       /* the top of the first chunk, which only `pool_take_high` hands out */
     pthread_mutex_t lock;
     int64_t capacity;
     int chunk_count, gap_count;

@@ -1,11 +1,18 @@
-/* Cuts the tree into jobs. */
+/* Cuts the tree into jobs, and orders them: the heaviest subtree first, which keeps few
+ * contributions waiting, unless another has the critical path. */
 #include "lib/walk.h"
+
+#include <math.h>
 
 /* More jobs balance better, and fewer keep more work inside one thread's cache. */
 enum { JOBS_A_THREAD = 8 };
 
+/* Of a shared front, this much cost keeps one more thread busy. */
+#define COST_A_HELPER 1e6
+
 typedef struct {
     const front_tree *tree;
+    front_cost *cost;
     const bool *skipped;
     double *subtree; /* the cost of each front and all below it */
     double limit;    /* of a job of whole subtrees */
@@ -17,7 +24,8 @@ static bool is_upper(const cutting *c, int32_t f) {
     return f == c->tree->fronts || c->subtree[f] > c->limit || (c->skipped && c->skipped[f]);
 }
 
-/* Makes the jobs, with the parent front in place of the parent job, or only counts them. */
+/* Makes the jobs, with the parent front in place of the parent job and their own cost for their
+ * path, or only counts them. */
 static int32_t cut(const cutting *c, job *jobs) {
     const front_tree *tree = c->tree;
     int32_t count = 0, first = 0, open_parent = -1;
@@ -27,14 +35,14 @@ static int32_t cut(const cutting *c, job *jobs) {
         const bool upper = is_upper(c, f);
         if (!upper && !is_upper(c, parent)) continue;
         const bool joins = !upper && parent == open_parent && open_cost + c->subtree[f] <= c->limit;
-        open_cost = (joins ? open_cost : 0) + c->subtree[f];
+        open_cost = upper ? c->cost(tree, f) : (joins ? open_cost : 0) + c->subtree[f];
         open_parent = upper ? -1 : parent;
         c->job_of[f] = -1;
         if (!(c->skipped && c->skipped[f])) {
             c->job_of[f] = joins ? count - 1 : count++;
             if (jobs && !joins)
                 jobs[count - 1] = (job){.first = first, .parent = parent, .shared = upper};
-            if (jobs) jobs[count - 1].last = f;
+            if (jobs) jobs[count - 1].last = f, jobs[count - 1].path = open_cost;
         }
         first = f + 1;
     }
@@ -56,13 +64,44 @@ static void link_jobs(const cutting *c, schedule *plan) {
     }
 }
 
+/* Moves the job with the longest path to the head of this list, if it is longer by a job's worth,
+ * and returns that path. */
+static double put_critical_first(const cutting *c, job *jobs, int32_t *head) {
+    if (*head < 0) return 0;
+    int32_t *link = head;
+    for (int32_t *next = head; *next >= 0; next = &jobs[*next].sibling)
+        if (jobs[*next].path > jobs[*link].path) link = next;
+    const int32_t critical = *link;
+    if (jobs[critical].path > jobs[*head].path + c->limit) {
+        *link = jobs[critical].sibling;
+        jobs[critical].sibling = *head;
+        *head = critical;
+    }
+    return jobs[critical].path;
+}
+
+static void order_jobs(const cutting *c, schedule *plan) {
+    job *jobs = plan->jobs;
+    for (job *j = jobs; j < jobs + plan->count; j++) {
+        if (j->shared) j->path /= fmin(1 + j->path / COST_A_HELPER, plan->threads);
+        j->path += put_critical_first(c, jobs, &j->first_child);
+    }
+    put_critical_first(c, jobs, &plan->first_root);
+    plan->leaf_count = 0;
+    for (int32_t j = plan->first_root; j >= 0; j = jobs[j].sibling) {
+        while (jobs[j].first_child >= 0) j = jobs[j].first_child;
+        plan->leaves[plan->leaf_count++] = j;
+        while (jobs[j].sibling < 0 && jobs[j].parent >= 0) j = jobs[j].parent;
+    }
+}
+
 bool plan_walk(const runtime *run, const front_tree *tree, front_cost *cost, const bool *skipped,
                schedule *plan) {
     region_clear(&plan->memory);
-    plan->jobs = NULL;
     region scratch = {.book = plan->memory.book};
-    cutting c = {tree, skipped, region_take_zeros(&scratch, tree->fronts + 1, sizeof(double)), 0,
-                 region_take(&scratch, tree->fronts + 1, sizeof(int32_t))};
+    cutting c = {tree,    cost,
+                 skipped, region_take_zeros(&scratch, tree->fronts + 1, sizeof(double)),
+                 0,       region_take(&scratch, tree->fronts + 1, sizeof(int32_t))};
     if (!scratch.failed) {
         for (int32_t f = 0; f < tree->fronts; f++) {
             if (!(skipped && skipped[f])) c.subtree[f] += cost(tree, f);
@@ -71,12 +110,16 @@ bool plan_walk(const runtime *run, const front_tree *tree, front_cost *cost, con
         const double total = c.subtree[tree->fronts];
         plan->threads = threads_for(run, total);
         c.limit = plan->threads == 1 ? total : total / (JOBS_A_THREAD * plan->threads);
-        plan->jobs = region_take(&plan->memory, cut(&c, NULL), sizeof(job));
+        plan->count = cut(&c, NULL);
+        plan->jobs = region_take(&plan->memory, plan->count, sizeof(job));
+        plan->leaves = region_take(&plan->memory, plan->count, sizeof(int32_t));
     }
-    if (plan->jobs) {
-        plan->count = cut(&c, plan->jobs);
+    const bool allocated = !scratch.failed && !plan->memory.failed;
+    if (allocated) {
+        cut(&c, plan->jobs);
         link_jobs(&c, plan);
+        order_jobs(&c, plan);
     }
     region_clear(&scratch);
-    return plan->jobs;
+    return allocated;
 }

@@ -9,7 +9,6 @@ void workspace_init(workspace *space, ledger *book) {
 }
 
 static void clear_threads(workspace *space) {
-    for (int t = 0; t < space->threads; t++) pool_clear(&space->by_thread[t].pool);
     region_clear(&space->memory);
     space->threads = 0;
 }
@@ -19,19 +18,21 @@ void workspace_clear(workspace *space) {
     pool_clear(&space->spare);
 }
 
+/* A thread's pool borrows its chunks, and the shared pool's next reset takes them back. */
+static void *borrow_chunk(void *shared, int64_t bytes) { return pool_take(shared, bytes); }
+
 bool workspace_prepare(const runtime *run, workspace *space, pool *shared, int threads) {
     if (threads > space->threads) {
         clear_threads(space);
         space->by_thread = region_take(&space->memory, threads, sizeof(thread_space));
         space->scratch = region_take(&space->memory, threads, run->kernels->thread_scratch_bytes);
         if (space->memory.failed) return false;
-        for (; space->threads < threads; space->threads++)
-            pool_init(&space->by_thread[space->threads].pool, host_source(space->memory.book));
+        space->threads = threads;
     }
-    for (int t = 0; t < space->threads; t++) {
-        pool_reset(&space->by_thread[t].pool);
-        space->by_thread[t].pool.for_large = shared;
-        space->by_thread[t].slab = (extent){NULL, 0};
+    for (thread_space *own = space->by_thread; own < space->by_thread + threads; own++) {
+        pool_init(&own->pool, (pool_source){.obtain = borrow_chunk, .context = shared});
+        own->pool.for_large = shared;
+        own->slab = (extent){NULL, 0};
     }
     space->shared = shared;
     pool_reset(shared);
@@ -76,8 +77,7 @@ void walk_up(const front_tree *tree, const schedule *plan, workspace *space, vis
         const int callers_setting = blas_thread_begin();
         const unsigned callers_mode = plan->flushes_subnormals ? flush_subnormals_begin() : 0;
 #pragma omp for schedule(dynamic)
-        for (int32_t j = 0; j < plan->count; j++)
-            if (w.jobs[j].children == 0) climb(&w, &w.jobs[j]);
+        for (int32_t k = 0; k < plan->leaf_count; k++) climb(&w, &w.jobs[plan->leaves[k]]);
         if (plan->flushes_subnormals) flush_subnormals_end(callers_mode);
         blas_thread_end(callers_setting);
     }

@@ -8,9 +8,10 @@
 typedef struct {
     int32_t first, last;          /* fronts */
     int32_t parent;               /* job, or -1 */
-    int32_t first_child, sibling; /* jobs, heaviest first, or -1 */
+    int32_t first_child, sibling; /* jobs, most urgent first, or -1 */
     int32_t children;
     bool shared; /* one front, for the whole team */
+    double path; /* the time from the start of its subtree to its own end, on idle threads */
     atomic_int waiting;
 } job;
 
@@ -21,6 +22,7 @@ typedef struct {
     bool flushes_subnormals; /* on the way up; set by the owner */
     int32_t count, first_root;
     job *jobs;
+    int32_t leaf_count, *leaves; /* the jobs without children, as they are to start */
 } schedule;
 
 typedef double front_cost(const front_tree *tree, int32_t f);

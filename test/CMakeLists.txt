@@ -83,7 +83,7 @@ add_program(test_ordering ordering mfsolve)
 add_test(NAME ordering COMMAND test_ordering cpu)
 # It takes some 21 GB, so it runs only by hand: test_huge cpu|gpu.
 add_program(test_huge huge mfsolve)
-foreach(topic faults placement scheduling)
+foreach(topic faults host_plan placement scheduling)
   add_program(test_${topic} ${topic} mfsolve_simulated)
   add_test(NAME ${topic} COMMAND test_${topic} gpu)
 endforeach()

@@ -157,21 +157,6 @@ static void pieces_come_from_both_ends(void) {
     pool_clear(&p);
 }
 
-static void low_pieces_stay_out_of_the_headroom(void) {
-    enum { SIZE = 1 << 20, HALF = SIZE / 2 };
-    ledger book = {0};
-    pool p;
-    pool_init(&p, host_source(&book));
-    CHECK(pool_reserve(&p, SIZE));
-    p.headroom = HALF;
-    char *low = p.chunks[0].data;
-    CHECK(pool_take(&p, HALF) == low);
-    CHECK(pool_take(&p, CACHE_LINE));
-    CHECK_EQUAL(p.chunk_count, 2);
-    CHECK(pool_take_high(&p, HALF) == low + HALF);
-    pool_clear(&p);
-}
-
 static void thrifty_pool_grows_little_and_far(void) {
     enum { SIZE = 1 << 24, PIECE = 1 << 12 };
     ledger book = {0};
@@ -242,7 +227,7 @@ int main(int argc, char **argv) {
                                CASE(reset_recovers_forgotten_gaps),
                                CASE(grows_only_when_able),
                                CASE(pieces_come_from_both_ends),
-                               CASE(low_pieces_stay_out_of_the_headroom),
+
                                CASE(thrifty_pool_grows_little_and_far),
                                CASE(boundless_pool_takes_no_memory),
                                CASE(rehearsed_size_is_enough)};

@@ -76,7 +76,6 @@ __global__ void __launch_bounds__(THREADS) place_fronts(const wave_view wave) {
     front.factor = {rows,
                     candidates,
                     0,
-                    false,
                     gpu_leading_dimension(rows),
                     wave.stored + start.of[L_BYTES],
                     d,

@@ -27,8 +27,7 @@ void add_children(const front_inputs *inputs, int32_t delayed, span rows, span c
         const span down = landing_in(child, rows, own, delayed);
         const int32_t unshifted = least(rows_above(child, own), down.end);
         for (int32_t j = across.first; j < across.end; j++) {
-            const scalar *from = child->values;
-            from += column_offset(child, child->delayed + j) + child->delayed;
+            const scalar *from = contributed_column(child, child->delayed + j) + child->delayed;
             scalar *to =
                 target + (shifted_row(child->parent_row[j], own, delayed) - columns.first) * ld;
             const int32_t first = most(j, down.first);
@@ -46,7 +45,7 @@ static void add_delayed(const dense_front *front, const contribution *child, int
     const int32_t delayed = front->candidates - own, unshifted = rows_above(child, own);
     const span mirrored = landing_in(child, (span){columns.first, least(columns.end, own)}, own, 0);
     for (int32_t k = 0; k < child->delayed; k++) {
-        const scalar *from = (const scalar *)child->values + k * child->ld;
+        const scalar *from = contributed_column(child, k);
         const int32_t pivot = child->delayed_to + k;
         for (int32_t i = mirrored.first; i < mirrored.end; i++)
             column_of(front, child->parent_row[i])[pivot] += from[child->delayed + i];

@@ -54,7 +54,7 @@ static int32_t try_panel(dense_front *front, pivot_rule rule, int32_t width, int
     int32_t order[PANEL_WIDTH];
     bool failed[PANEL_WIDTH];
     scalar *d = (scalar *)front->d + 2 * (int64_t)first;
-    dense_front block = {width, width, 0, false, width, scratch, d, order};
+    dense_front block = {width, width, 0, width, scratch, d, order};
     scratch += block_size(width);
 
     factor_block(front, &block, rule, scratch, team);

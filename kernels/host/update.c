@@ -93,7 +93,7 @@ static int32_t tiles_down(const update *u) {
 
 /* No tile of the front's own columns may cross the edge of a band. */
 static span tiled_columns(const update *u) {
-    const bool aligned = !u->result && u->front->banded;
+    const bool aligned = !u->result && u->front->bands;
     return (span){u->columns.first - (aligned ? u->columns.first % TILE_COLUMNS : 0),
                   u->columns.end};
 }
@@ -116,7 +116,7 @@ static tile tile_at(const update *u, span rows, span columns) {
         return (tile){rows, columns, column_of(u->front, columns.first) + rows.first,
                       ld_at(u->front, columns.first), packed};
     const int32_t i = rows.first - u->pivots.end, j = columns.first - u->pivots.end;
-    return (tile){rows, columns, (scalar *)u->result->values + column_offset(u->result, j) + i,
+    return (tile){rows, columns, contributed_column(u->result, j) + i,
                   u->result->ld - rows_cut(u->result, j), packed};
 }
 
@@ -155,7 +155,7 @@ void update_candidates(const dense_front *front, span pivots, host_team team) {
 void form_contribution(const dense_front *front, const front_inputs *inputs,
                        const contribution *result, host_team team) {
     for (int32_t k = 0, j = front->pivots; j < front->candidates; k++, j++)
-        memcpy((scalar *)result->values + column_offset(result, k) + k, column_of(front, j) + j,
+        memcpy(contributed_column(result, k) + k, column_of(front, j) + j,
                (front->rows - j) * sizeof(scalar));
     run_update(
         (update){front, {0, front->pivots}, {front->candidates, front->rows}, result, inputs},

@@ -47,8 +47,21 @@ static inline span piece(span whole, int32_t index, int32_t size) {
     return (span){first, least(first + size, whole.end)};
 }
 
+/* At the top of column j. */
+static inline int32_t rows_lost(const dense_front *front, int32_t j) {
+    return front->bands ? j - j % L_BAND_COLUMNS : 0;
+}
+
 static inline scalar *column_of(const dense_front *front, int32_t j) {
-    return (scalar *)front->l + l_offset(front, j);
+    if (!front->bands) return (scalar *)front->l + j * front->ld;
+    const int32_t lost = rows_lost(front, j);
+    return (scalar *)front->bands[j / L_BAND_COLUMNS] + ((j - lost) * (front->ld - lost) - lost);
+}
+
+static inline scalar *contributed_column(const contribution *c, int32_t j) {
+    const int64_t cut = rows_cut(c, j);
+    if (!c->bands || cut == 0) return (scalar *)c->values + column_offset(c, j);
+    return (scalar *)c->bands[cut / BAND_COLUMNS] + ((j - c->delayed - cut) * (c->ld - cut) - cut);
 }
 
 /* The distance between column j and the others of its band. */
@@ -58,7 +71,7 @@ static inline int64_t ld_at(const dense_front *front, int32_t j) {
 
 /* Those of these columns that lie in one band with the first. */
 static inline span first_band(const dense_front *front, span columns) {
-    if (front->banded)
+    if (front->bands)
         columns.end = least(columns.end, rows_lost(front, columns.first) + L_BAND_COLUMNS);
     return columns;
 }

@@ -82,7 +82,7 @@ static dense_front *place_front(const command *c, int32_t f, const demand *start
     const int32_t rows = candidates + border_of(t, f);
     scalar *d = (scalar *)(c->wave.stored + c->wave.total.of[L_BYTES] + start->of[PIVOT_BYTES]);
     gpu_front *front = &c->factors.fronts[f];
-    *front = (gpu_front){.factor = {rows, candidates, 0, false, gpu_leading_dimension(rows),
+    *front = (gpu_front){.factor = {rows, candidates, 0, gpu_leading_dimension(rows),
                                     c->wave.stored + start->of[L_BYTES], d,
                                     (int32_t *)(d + 2 * (int64_t)candidates)},
                          .first_slot = c->wave.first_slot + start->of[CANDIDATES]};
