@@ -137,7 +137,8 @@ typedef int mf_progress_callback(void *context, const mf_progress *progress);
  * each hundredth of the work or tenth of a second. A phase may start over. NULL removes it. */
 mf_status mf_set_progress(mf_solver *solver, mf_progress_callback *callback, void *context);
 
-/* A stretch of the host's time or of the GPU's. Those of one side nest, or do not overlap. */
+/* A stretch of the host's time or of the GPU's. Those of one side come in the order of their
+ * starts, and nest or do not overlap. */
 typedef struct {
     const char *name; /* "analyze", "factor", "solve", or a part of one; the parts may change */
     double start, seconds; /* from the start of the last mf_analyze_* */

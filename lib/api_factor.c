@@ -89,10 +89,13 @@ mf_status factor_strictly(void *solver, bool *changed) {
                       "factored again with pivot_threshold=0.5, to reach the tolerance");
 
     /* Its delays did not fit, most likely. The caller still has a right to the first factors. */
+    char reason[MESSAGE_BYTES];
+    memcpy(reason, s->run.message, sizeof reason);
     s->rule.threshold = before;
     const mf_status status = factor(s, s->tree.n);
-    if (status == MF_OK) set_statistic(&s->stats, STAT_FACTOR_SECONDS, seconds);
-    return status;
+    if (status != MF_OK) return status;
+    set_statistic(&s->stats, STAT_FACTOR_SECONDS, seconds);
+    return report(&s->run, MF_OK, "could not factor again with pivot_threshold=0.5: %s", reason);
 }
 
 static void choose_rule(mf_solver *s) {
@@ -206,7 +209,9 @@ mf_status mf_estimate_condition(mf_solver *solver, double *condition) {
     if (status != MF_OK) return status;
     if (!condition)
         return report(&solver->run, MF_BAD_CALL, "mf_estimate_condition: condition is NULL");
+    const int64_t timed = begin_span(&solver->run.times, "estimate the condition");
     status = end_phase(solver, estimate_condition(&solver->solving, condition));
+    end_span(&solver->run.times, timed);
     if (status == MF_OK) set_statistic(&solver->stats, STAT_CONDITION_ESTIMATE, *condition);
     return status;
 }

@@ -2,7 +2,10 @@
  * GPU's top of the tree. */
 #include "lib/factor.h"
 
+#include "lib/machine.h"
+
 #include <math.h>
+#include <stdio.h>
 
 void factorization_init(factorization *work, runtime *run, const sparse_matrix *matrix,
                         const front_tree *tree, workspace *space, factors *result) {
@@ -67,30 +70,54 @@ static double factor_cost(const front_tree *tree, int32_t f) {
 }
 
 /* One chunk: a pool that grows as it goes is left with pieces too small for the top fronts. */
-static bool plan_for_host(factorization *work) {
-    const bool *on_gpu = work->result->gpu.holds;
-    const double need = predict_memory(work->run, work->tree, on_gpu);
+static bool reserve_on_host(factorization *work) {
+    const double need = predict_memory(work->run, work->tree, work->result->gpu.holds);
     pool *storage = &work->result->storage;
     if (need >= (double)INT64_MAX / 2) return false;
     if (storage->capacity < (int64_t)need) pool_clear(storage);
     storage->thrifty = true;
-    return plan_walk(work->run, work->tree, factor_cost, on_gpu, &work->host_walk) &&
-           pool_reserve(storage, (int64_t)need);
+    return pool_reserve(storage, (int64_t)need);
 }
 
-static bool plan(factorization *work, double gpu_threshold) {
+static mf_status report_no_room(factorization *work) {
+    runtime *run = work->run;
+    const bool *on_gpu = work->result->gpu.holds;
+    const double needed = predict_memory(run, work->tree, on_gpu);
+    const double alone = predict_memory(&(runtime){run->kernels, .threads = 1}, work->tree, on_gpu);
+    const double available = available_memory("");
+    char cause[80] = "the system refuses that much (see ulimit -v and -d)", fewer[60] = "";
+    if (needed > available)
+        snprintf(cause, sizeof cause, "%s is available", in_words(available).text);
+    if (alone < 0.95 * needed && alone < available)
+        snprintf(fewer, sizeof fewer, "fewer threads (one needs %s), ", in_words(alone).text);
+    return report(run, MF_NO_MEMORY,
+                  "the factorization needs %s more memory, but %s; try %s%sa GPU or a machine "
+                  "with that much, or a coarser model",
+                  in_words(needed).text, cause,
+                  work->tree->ordering == ORDER_NATURAL ? "ordering=auto, " : "", fewer);
+}
+
+static mf_status plan(factorization *work, double gpu_threshold) {
     const bool divided = work->placed_threads && work->placed_at == gpu_threshold;
-    if (divided && work->placed_threads == work->run->threads) return true;
-    const bool planned = (divided || divide_fronts(work, gpu_threshold)) &&
-                         (!has_host_fronts(work->result, work->tree) || plan_for_host(work));
-    work->placed_threads = planned ? work->run->threads : 0;
+    if (divided && work->placed_threads == work->run->threads) return MF_OK;
+    work->placed_threads = 0;
+    if (!divided && !divide_fronts(work, gpu_threshold))
+        return out_of_memory(work->run, "making room for the factors");
+    if (has_host_fronts(work->result, work->tree)) {
+        if (!plan_walk(work->run, work->tree, factor_cost, work->result->gpu.holds,
+                       &work->host_walk))
+            return out_of_memory(work->run, "making room for the factors");
+        if (!reserve_on_host(work)) return report_no_room(work);
+    }
+    work->placed_threads = work->run->threads;
     work->placed_at = gpu_threshold;
-    return planned;
+    return MF_OK;
 }
 
 mf_status place_fronts(factorization *work, double gpu_threshold, bool for_factors) {
-    if (!plan(work, gpu_threshold)) return out_of_memory(work->run, "making room for the factors");
-    return has_gpu_fronts(work->result) ? make_room_on_gpu(work, for_factors) : MF_OK;
+    const mf_status status = plan(work, gpu_threshold);
+    return status == MF_OK && has_gpu_fronts(work->result) ? make_room_on_gpu(work, for_factors)
+                                                           : status;
 }
 
 static mf_status report_stuck(const factorization *work, int32_t unknown) {

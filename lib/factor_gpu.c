@@ -168,10 +168,11 @@ mf_status make_room_on_gpu(factorization *work, bool for_factors) {
         const int64_t bytes = most64(values, (int64_t)waves);
         pool_reset(&link->space);
         if (!pool_reserve(&link->space, bytes))
-            status = report(work->run, MF_NO_MEMORY,
-                            "the GPU has too little free memory: this factorization needs %.3g GB; "
-                            "a gpu_threshold keeps the smaller fronts on the host",
-                            1e-9 * (double)(bytes + link->maps.bytes + link->matrix.block.bytes));
+            status = report(
+                work->run, MF_NO_MEMORY,
+                "the GPU has too little free memory: this factorization needs %s; "
+                "a gpu_threshold keeps the smaller fronts on the host",
+                in_words((double)(bytes + link->maps.bytes + link->matrix.block.bytes)).text);
     }
     link_leave(link);
     return status;

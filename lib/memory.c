@@ -1,5 +1,7 @@
 #include "lib/memory.h"
 
+#include "lib/machine.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -7,6 +9,8 @@
 /* Huge pages take most of the cost out of touching memory for the first time, and out of walking
  * along the rows of a large front. */
 enum { HUGE_PAGE = 2 << 20 };
+/* From this size on, asking whether the machine has the memory takes no time beside using it. */
+enum { WORTH_ASKING = 64 << 20 };
 
 struct region_block {
     struct region_block *next;
@@ -23,6 +27,7 @@ void ledger_add(ledger *book, int64_t bytes) {
 void *counted_allocate(ledger *book, int64_t bytes) {
     const bool huge = bytes >= 2 * (int64_t)HUGE_PAGE;
     void *data;
+    if (bytes >= WORTH_ASKING && (double)bytes > available_memory("")) return NULL;
     if (posix_memalign(&data, huge ? HUGE_PAGE : CACHE_LINE, bytes) != 0) return NULL;
     if (huge) madvise(data, bytes - bytes % HUGE_PAGE, MADV_HUGEPAGE);
     ledger_add(book, bytes);

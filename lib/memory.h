@@ -15,7 +15,8 @@ typedef struct {
 /* Adds `bytes`, which may be negative. Any thread may call it. */
 void ledger_add(ledger *book, int64_t bytes);
 
-/* Memory on a cache line, or NULL. Any thread may call these. */
+/* Memory on a cache line; or NULL, also for much more than is available. Any thread may call these.
+ */
 void *counted_allocate(ledger *book, int64_t bytes);
 void counted_free(ledger *book, void *data, int64_t bytes);
 

@@ -14,9 +14,17 @@ mf_status report(runtime *run, mf_status status, const char *format, ...) {
     return status;
 }
 
+size_text in_words(double bytes) {
+    const char *prefix = "kMGTPE";
+    for (bytes /= 1000; bytes >= 999.5 && prefix[1]; prefix++) bytes /= 1000;
+    size_text words;
+    snprintf(words.text, sizeof words.text, "%.3g %cB", bytes, *prefix);
+    return words;
+}
+
 mf_status out_of_memory(runtime *run, const char *doing) {
-    return report(run, MF_NO_MEMORY, "out of memory while %s; the solver holds %.3g GB", doing,
-                  1e-9 * (double)run->host_memory.bytes);
+    return report(run, MF_NO_MEMORY, "out of memory while %s; the solver holds %s", doing,
+                  in_words((double)run->host_memory.bytes).text);
 }
 
 mf_status cancelled(runtime *run) {

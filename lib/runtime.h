@@ -20,6 +20,13 @@ typedef struct {
 __attribute__((format(printf, 3, 4))) mf_status report(runtime *run, mf_status status,
                                                        const char *format, ...);
 
+/* For a message, as "1.25 GB". */
+typedef struct {
+    char text[24];
+} size_text;
+
+size_text in_words(double bytes);
+
 /* MF_NO_MEMORY, with a message that ends "while <doing>". */
 mf_status out_of_memory(runtime *run, const char *doing);
 

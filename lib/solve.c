@@ -8,6 +8,7 @@
 #include "lib/scaled.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 typedef struct {
     substitution *work;
@@ -166,7 +167,10 @@ mf_status solve_refined(substitution *work, right_hand_sides given, refinement l
                       " of the right-hand side is not in its range",
                       facts->inconsistent + work->matrix->base);
     if (facts->backward_error <= limits.tolerance) return MF_OK;
-    return report(work->run, MF_INACCURATE,
-                  "the backward error is %.1e after %d refinement steps, above the tolerance of %g",
-                  facts->backward_error, facts->steps, limits.tolerance);
+    char tried[MESSAGE_BYTES];
+    memcpy(tried, work->run->message, sizeof tried);
+    return report(
+        work->run, MF_INACCURATE,
+        "the backward error is %.1e after %d refinement steps, above the tolerance of %g%s%s",
+        facts->backward_error, facts->steps, limits.tolerance, *tried ? "; " : "", tried);
 }

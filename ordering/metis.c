@@ -62,6 +62,15 @@ static int call_metis(idx_t vertices, idx_t *start, idx_t *neighbour, idx_t *wei
     return status;
 }
 
+/* METIS prints when its memory runs out, so its need is tried first: the coarser graphs, with their
+ * weights, and its work arrays. */
+static bool has_room_for_metis(int64_t vertices, int64_t edges) {
+    void *volatile trial = malloc((30 * vertices + 8 * edges + 1) * sizeof(idx_t));
+    const bool granted = trial;
+    free(trial);
+    return granted;
+}
+
 static int has_edges(const graph *g, int32_t v) {
     const int64_t degree = g->start[v + 1] - g->start[v];
     return degree > 1 || (degree == 1 && g->neighbour[g->start[v]] != v);
@@ -94,8 +103,9 @@ ordering_status order_by_metis(const graph *g, int32_t *order) {
             if (g->neighbour[p] != v) neighbour[start[k + 1]++] = renumbered[g->neighbour[p]];
     }
 
-    const int status =
-        count ? call_metis(count, start, neighbour, weight, found, position) : METIS_OK;
+    int status = has_room_for_metis(count, start[count]) ? METIS_OK : METIS_ERROR_MEMORY;
+    if (status == METIS_OK && count > 0)
+        status = call_metis(count, start, neighbour, weight, found, position);
     for (idx_t k = 0; status == METIS_OK && k < count; k++)
         order[placed + k] = (int32_t)vertex[found[k]];
     free(start);

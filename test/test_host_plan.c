@@ -59,8 +59,26 @@ static void dense_front_takes_little_more_than_its_triangle(void) {
     free_matrix(&a);
 }
 
+/* In its natural order, an arrow that points up fills completely. */
+static void too_large_a_factorization_is_refused_at_once(void) {
+    matrix a = arrow_matrix(2000000, 1, DEFINITE);
+    mf_solver *solver = new_solver();
+    set(solver, "device", "cpu");
+    set(solver, "ordering", "natural");
+    analyze(solver, &a);
+    CHECK_STATUS(solver, mf_factor(solver, a.value, 0), MF_NO_MEMORY);
+    CHECK_CONTAINS(mf_message(solver), "needs 16.2 TB");
+    CHECK_CONTAINS(mf_message(solver), "B is available; try ordering=auto");
+    set(solver, "ordering", "auto");
+    analyze(solver, &a);
+    CHECK_OK(solver, mf_factor(solver, a.value, 0));
+    mf_destroy(solver);
+    free_matrix(&a);
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {CASE(critical_path_starts_first),
+                               CASE(too_large_a_factorization_is_refused_at_once),
                                CASE(refactoring_takes_no_more_memory),
                                CASE(dense_front_takes_little_more_than_its_triangle)};
     return run_on_device(argc, argv, cases, COUNT(cases));

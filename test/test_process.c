@@ -139,12 +139,15 @@ static void blas_settings_are_kept(void) {
 /* One of several callers at a time, each with a matrix and a solver of its own. */
 typedef struct {
     matrix a;
+    const char *ordering;
     uint32_t when_alone;
 } caller;
 
-static caller new_caller(void) {
-    caller c = {.a = model()};
-    c.when_alone = run_all_phases(shared_solver(), &c.a);
+static caller new_caller(const char *ordering) {
+    caller c = {model(), ordering};
+    mf_solver *solver = shared_solver();
+    set(solver, "ordering", ordering);
+    c.when_alone = run_all_phases(solver, &c.a);
     return c;
 }
 
@@ -152,6 +155,7 @@ static void *call_and_finish(void *argument) {
     caller *c = argument;
     mf_solver *solver = new_solver();
     set(solver, "threads", "2");
+    set(solver, "ordering", c->ordering);
     for (int round = 0; round < 3; round++)
         CHECK_EQUAL(run_all_phases(solver, &c->a), c->when_alone);
     mf_destroy(solver);
@@ -159,19 +163,23 @@ static void *call_and_finish(void *argument) {
     return NULL;
 }
 
-static void two_solvers_in_two_threads(void) {
-    caller first = new_caller(), second = new_caller();
-    pthread_t thread;
-    const bool started = CHECK_EQUAL(pthread_create(&thread, NULL, call_and_finish, &first), 0);
-    call_and_finish(&second);
-    if (started) pthread_join(thread, NULL);
+static void eight_solvers_in_eight_threads(void) {
+    caller callers[8];
+    pthread_t threads[COUNT(callers)];
+    int started = 0;
+    for (int k = 0; k < COUNT(callers); k++) callers[k] = new_caller(k % 2 ? "metis" : "parallel");
+    while (
+        started < COUNT(callers) &&
+        CHECK_EQUAL(pthread_create(&threads[started], NULL, call_and_finish, &callers[started]), 0))
+        started++;
+    while (started > 0) pthread_join(threads[--started], NULL);
 }
 
 static void calls_inside_an_openmp_region(void) {
     const int levels = omp_get_max_active_levels();
     for (int nesting = 1; nesting <= 2; nesting++) {
         note(NOTE_OPTIONS, "%d active levels", nesting);
-        caller callers[] = {new_caller(), new_caller()};
+        caller callers[] = {new_caller("metis"), new_caller("parallel")};
         omp_set_max_active_levels(nesting);
 #pragma omp parallel for num_threads(2)
         for (int k = 0; k < COUNT(callers); k++) call_and_finish(&callers[k]);
@@ -235,7 +243,7 @@ int main(int argc, char **argv) {
                                CASE(openmp_settings_are_kept),
                                CASE(blas_settings_are_kept),
                                CASE(subnormal_numbers_still_work),
-                               CASE(two_solvers_in_two_threads),
+                               CASE(eight_solvers_in_eight_threads),
                                CASE(calls_inside_an_openmp_region),
                                CASE(same_bits_in_a_tree),
                                CASE(same_bits_in_wide_fronts),

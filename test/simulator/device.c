@@ -27,7 +27,8 @@ void give_up(const char *expected) {
 }
 
 void *resized(void *data, int64_t bytes) {
-    void *moved = realloc(data, bytes > 0 ? bytes : 1);
+    /* The compiler makes some reallocs mallocs, which the tests of the library let fail. */
+    void *moved = reallocarray(data, bytes > 0 ? bytes : 1, 1);
     insist(moved, "memory to simulate with");
     return moved;
 }

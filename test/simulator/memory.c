@@ -1,6 +1,7 @@
 /* Device and pinned memory, and the copies between them. */
 #include "test/simulator/device.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,8 +36,8 @@ void *allocate_memory(gpu *g, gpu_memory kind, int64_t bytes) {
     if (call_fails(g) || g->failed || (simulated.memory_cap && on_device > simulated.memory_cap))
         return NULL;
     allocation *a = resized(NULL, sizeof *a);
-    void *data = NULL;
-    insist(bytes > 0 && posix_memalign(&data, ALIGNMENT, bytes) == 0, "memory to simulate with");
+    void *data = bytes > 0 ? memalign(ALIGNMENT, bytes) : NULL;
+    insist(data, "memory to simulate with");
     *a = (allocation){g->allocations, kind, memset(data, NAN_BYTE, bytes), bytes};
     g->allocations = a;
     g->device_bytes = on_device;

@@ -1,0 +1,218 @@
+/* Each allocation of the library fails in turn, in every call: alone, and with all after it. The
+ * call says so or gets by, and the solver works afterwards. LeakSanitizer finds what is lost. */
+#include "test/models.h"
+#include "test/random.h"
+#include "test/simulator/simulator.h"
+#include "test/solver.h"
+#include "test/structures.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+static struct {
+    atomic_bool armed;
+    _Atomic int64_t count;
+    int64_t first_failing, last_failing;
+    bool mappings_only;
+} faults;
+
+static bool fails(bool mapping) {
+    if (!faults.armed || (faults.mappings_only && !mapping)) return false;
+    const int64_t number = ++faults.count;
+    return number >= faults.first_failing && number <= faults.last_failing;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for what it wraps. */
+void *__real_malloc(size_t bytes);
+void *__real_calloc(size_t count, size_t size);
+int __real_posix_memalign(void **data, size_t alignment, size_t bytes);
+void *__real_mmap(void *at, size_t bytes, int access, int flags, int file, off_t offset);
+int __real_pthread_create(pthread_t *thread, const pthread_attr_t *how, void *(*run)(void *),
+                          void *with);
+
+void *__wrap_malloc(size_t bytes) { return fails(false) ? NULL : __real_malloc(bytes); }
+void *__wrap_calloc(size_t count, size_t size) {
+    return fails(false) ? NULL : __real_calloc(count, size);
+}
+int __wrap_posix_memalign(void **data, size_t alignment, size_t bytes) {
+    return fails(false) ? ENOMEM : __real_posix_memalign(data, alignment, bytes);
+}
+void *__wrap_mmap(void *at, size_t bytes, int access, int flags, int file, off_t offset) {
+    return fails(true) ? MAP_FAILED : __real_mmap(at, bytes, access, flags, file, offset);
+}
+int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *how, void *(*run)(void *),
+                          void *with) {
+    return fails(false) ? EAGAIN : __real_pthread_create(thread, how, run, with);
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+typedef struct {
+    matrix a;
+    const char *options[12]; /* name, value, ... */
+    int32_t zero;            /* eigenvalues */
+    bool without_values, analysis_only;
+    double *b, *x;
+} scenario;
+
+enum { ANALYZE, FACTOR, SOLVE, ESTIMATE, NULL_SPACE, CALLS };
+enum { COLUMNS = 2 };
+
+static mf_status call(mf_solver *solver, const scenario *s, int which) {
+    const matrix *a = &s->a;
+    double condition;
+    switch (which) {
+    case ANALYZE:
+        return mf_analyze_coo(solver, a->n, a->entries, a->row, a->column,
+                              s->without_values ? NULL : a->value, 0);
+    case FACTOR:
+        return mf_factor(solver, a->value, 0);
+    case SOLVE:
+        return mf_solve(solver, COLUMNS, s->b, a->n, s->x, a->n, 0);
+    case ESTIMATE:
+        return mf_estimate_condition(solver, &condition);
+    default:
+        return mf_null_space(solver, s->x, a->n, 0);
+    }
+}
+
+static void check_result(mf_solver *solver, const scenario *s, int which, mf_status status) {
+    if (!CHECK_STATUS(solver, status, which == FACTOR && s->zero ? MF_SINGULAR : MF_OK)) return;
+    if (which == FACTOR) CHECK_EQUAL(get(solver, "zero"), s->zero);
+    for (int64_t c = 0; c < COLUMNS && which == SOLVE; c++)
+        CHECK_AT_MOST(backward_error(&s->a, s->b + c * s->a.n, s->x + c * s->a.n), 1.1e-14);
+}
+
+/* A call that fails is made again with the memory back; a solve that factored again may have lost
+ * the factors. Returns whether any did fail. */
+static bool make_all_calls(const scenario *s) {
+    mf_solver *solver = new_solver();
+    for (const char *const *option = s->options; *option; option += 2)
+        set(solver, option[0], option[1]);
+    bool failed = false;
+    for (int which = ANALYZE; which < (s->analysis_only ? FACTOR : CALLS); which++) {
+        faults.armed = !failed;
+        mf_status status = call(solver, s, which);
+        faults.armed = false;
+        if ((status == MF_NO_MEMORY || status == MF_INACCURATE) && !failed) {
+            failed = true;
+            CHECK_CONTAINS(mf_message(solver), "memory");
+            if (which == SOLVE && mf_solve(solver, 0, NULL, s->a.n, NULL, s->a.n, 0) != MF_OK)
+                check_result(solver, s, FACTOR, call(solver, s, FACTOR));
+            status = call(solver, s, which);
+        }
+        check_result(solver, s, which, status);
+    }
+    mf_destroy(solver);
+    return failed;
+}
+
+static void fail_each_allocation(scenario s, int64_t least_failures) {
+    const int64_t n = s.a.n;
+    s.b = allocate(COLUMNS * n, sizeof *s.b);
+    s.x = allocate((COLUMNS + s.zero) * n, sizeof *s.x);
+    for (int64_t c = 0; c < COLUMNS; c++) {
+        double *x = random_vector(n), *b = multiply(&s.a, x);
+        for (int64_t i = 0; i < n; i++) s.b[c * n + i] = b[i];
+        free(x), free(b);
+    }
+    simulate((simulation){0});
+    const int64_t held = simulated_so_far().bytes_held;
+    for (int lasting = 0; lasting < (faults.mappings_only ? 1 : 2); lasting++) {
+        int64_t failures = 0, k = 0;
+        do {
+            note(NOTE_OPTIONS, "allocation %ld failing%s", (long)++k,
+                 lasting ? ", and all later" : "");
+            faults.count = 0;
+            faults.first_failing = k;
+            faults.last_failing = lasting ? INT64_MAX : k;
+            failures += make_all_calls(&s);
+        } while (faults.count >= k);
+        CHECK_AT_MOST(least_failures, failures);
+    }
+    CHECK_EQUAL(simulated_so_far().bytes_held, held);
+    free(s.b), free(s.x);
+    free_matrix(&s.a);
+}
+
+static void creating_a_solver(void) {
+    mf_solver *solver;
+    faults.count = 0;
+    faults.first_failing = faults.last_failing = 1;
+    faults.armed = true;
+    const mf_status status = mf_create(&solver);
+    faults.armed = false;
+    CHECK(status == MF_NO_MEMORY && !solver);
+}
+
+static matrix saddle_point(void) {
+    matrix a = grid_matrix(5, 4, 4, 2, TINY_DIAGONAL);
+    add_constraints(&a, 20);
+    return a;
+}
+
+static void with_pairs_and_delays(void) {
+    fail_each_allocation((scenario){saddle_point(), {"device", "cpu", "timeline", "yes"}}, 60);
+}
+
+static void ordering_anew(void) {
+    fail_each_allocation(
+        (scenario){grid_matrix(8, 8, 6, 1, NO_DIAGONAL), {"device", "cpu"}, .without_values = true},
+        60);
+}
+
+static void on_the_gpu(void) {
+    fail_each_allocation((scenario){saddle_point(), {"timeline", "yes"}}, 60);
+}
+
+static void split_between_both(void) {
+    fail_each_allocation((scenario){saddle_point(), {"device", "auto", "gpu_threshold", "2e4"}},
+                         60);
+}
+
+/* With few pendulums the null vectors are kept, and with many they come from solves. */
+static void singular(void) {
+    for (int k = 0; k < 4; k++) {
+        matrix a = truss_matrix(3, k % 2 ? SUPPORTED : UNSUPPORTED);
+        add_pendulums(&a, k % 2 ? 12 : 1);
+        fail_each_allocation((scenario){a, {"device", k < 2 ? "cpu" : "gpu"}, k % 2 ? 24 : 8}, 60);
+    }
+}
+
+static void solve_that_factors_again(void) {
+    fail_each_allocation(
+        (scenario){behind_a_tiny_pivot(5e-19),
+                   {"device", "cpu", "ordering", "natural", "pivot_threshold", "0"}},
+        60);
+}
+
+static void on_threads(void) {
+    fail_each_allocation((scenario){grid_matrix(9, 8, 8, 3, MIXED_SIGNS),
+                                    {"device", "cpu", "threads", "3", "ordering", "parallel"}},
+                         150);
+}
+
+/* Its large arrays are mapped, and its coarsening is shared. */
+static void dissecting_a_large_graph(void) {
+    faults.mappings_only = true;
+    fail_each_allocation((scenario){grid_matrix(240, 240, 1, 1, DEFINITE),
+                                    {"device", "cpu", "threads", "2"},
+                                    .analysis_only = true},
+                         2);
+    faults.mappings_only = false;
+}
+
+int main(int argc, char **argv) {
+    const test_case cases[] = {CASE(creating_a_solver),
+                               CASE(with_pairs_and_delays),
+                               CASE(ordering_anew),
+                               CASE(on_the_gpu),
+                               CASE(split_between_both),
+                               CASE(singular),
+                               CASE(solve_that_factors_again),
+                               CASE(on_threads),
+                               CASE(dissecting_a_large_graph)};
+    return run_on_device(argc, argv, cases, COUNT(cases));
+}
