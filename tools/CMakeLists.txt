@@ -30,3 +30,4 @@ set_target_properties(mfsolve_cli PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
     INSTALL_RPATH "$ORIGIN/${to_library}")
 install(TARGETS mfsolve_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+add_subdirectory(mfsolve)

@@ -13,16 +13,17 @@ foreach(topic examples output reading usage verdicts)
         TIMEOUT 300)
 endforeach()
 
-function(add_trace_test name class program)
+function(add_command_test name tests program)
     add_test(NAME ${name}
-        COMMAND Python3::Interpreter -B -m unittest test_trace.${class}
+        COMMAND Python3::Interpreter -B -m unittest ${tests}
         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(${name} PROPERTIES
         ENVIRONMENT "MFSOLVE_COMMAND=$<TARGET_FILE:${program}>"
         TIMEOUT 300)
 endfunction()
-add_trace_test(cli_trace Host mfsolve_cli)
-add_trace_test(cli_trace_simulated SimulatedGpu mfsolve-simulated)
+add_command_test(cli_files test_files mfsolve_cli)
+add_command_test(cli_trace test_trace.Host mfsolve_cli)
+add_command_test(cli_trace_simulated test_trace.SimulatedGpu mfsolve-simulated)
 
 # The benchmark compiles its driver itself, which must be sanitized if the library is.
 string(JOIN " " driver_flags ${c_flags})

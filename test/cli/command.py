@@ -15,6 +15,7 @@ TOLERANCE = 2e-14  # the command's 1e-14, and the rounding of the residual here
 
 # A saddle point: three positive eigenvalues, one negative, and a missing diagonal entry.
 SADDLE = [[4, -1, 0, 1], [-1, 5, 2, 0], [0, 2, 6, -3], [1, 0, -3, 0]]
+LOAD = [[1.0, -2.0, 0.5, 3.0]]
 
 
 def market(kind, *lines):
@@ -71,6 +72,22 @@ class CommandTest(unittest.TestCase):
     def read(self, name):
         return (self.folder / name).read_text()
 
+    def names(self):
+        """All that is in the command's folder."""
+        return sorted(os.listdir(self.folder))
+
+    def start_command(self, *words, environment=(), **settings):
+        """Starts the command and leaves it running, though not beyond the test."""
+        process = subprocess.Popen(
+            [COMMAND, *words],
+            cwd=self.folder,
+            env={**os.environ, "MFSOLVE_OPTIONS": "", **dict(environment)},
+            **{"stdout": subprocess.DEVNULL, **settings},
+        )
+        self.addCleanup(process.wait)
+        self.addCleanup(process.kill)
+        return process
+
     def run_command(self, *words, status=0, options="", **settings):
         """Runs the command, with `options` as MFSOLVE_OPTIONS, and checks its exit status."""
         done = subprocess.run(
@@ -103,3 +120,14 @@ class CommandTest(unittest.TestCase):
         said = self.run_json(*files, "-o", "x.mtx")
         self.assert_solution(a, b, parse_array(self.read("x.mtx")))
         return said
+
+
+class SaddleTest(CommandTest):
+    """Has SADDLE in a.mtx and LOAD in b.mtx."""
+
+    def setUp(self):
+        super().setUp()
+        self.system = self.write("a.mtx", coordinate(SADDLE)), self.write("b.mtx", array(LOAD))
+
+    def assert_holds_solution(self, text):
+        self.assert_solution(SADDLE, LOAD, parse_array(text))

@@ -1,22 +1,8 @@
 """The solution file, the report and the JSON object."""
 
 import math
-import os
-import resource
-import stat
 
-from command import SADDLE, CommandTest, array, coordinate, parse_array
-
-B = [[1.0, -2.0, 0.5, 3.0]]
-
-
-class SaddleTest(CommandTest):
-    def setUp(self):
-        super().setUp()
-        self.system = self.write("a.mtx", coordinate(SADDLE)), self.write("b.mtx", array(B))
-
-    def assert_holds_solution(self, text):
-        self.assert_solution(SADDLE, B, parse_array(text))
+from command import SADDLE, SaddleTest, array, coordinate, parse_array
 
 
 class SolutionFile(SaddleTest):
@@ -30,49 +16,6 @@ class SolutionFile(SaddleTest):
         done = self.run_command(*self.system, "-o", "-")
         self.assert_holds_solution(done.stdout)
         self.assertIn("Inertia", done.stderr)
-
-    def test_replacing_keeps_link_and_permissions(self):
-        target = self.folder / self.write("target", "old")
-        target.chmod(0o640)
-        (self.folder / "link").symlink_to("target")
-        self.run_command(*self.system, "-o", "link")
-        self.assert_holds_solution(self.read("target"))
-        self.assertEqual(stat.S_IMODE(target.stat().st_mode), 0o640)
-
-    def test_new_file_follows_the_umask(self):
-        self.run_command(*self.system, "-o", "x.mtx", preexec_fn=lambda: os.umask(0o027))
-        self.assertEqual(stat.S_IMODE((self.folder / "x.mtx").stat().st_mode), 0o640)
-
-    def test_pipe(self):
-        os.mkfifo(self.folder / "pipe")
-        with open(os.open(self.folder / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
-            self.run_command(*self.system, "-o", "pipe")
-            self.assert_holds_solution(pipe.read())
-
-    def test_missing_folder(self):
-        said = self.run_json(*self.system, "-o", "absent/x.mtx", status=3)
-        self.assertEqual(said["status"], "io_failed")
-        self.assertRegex(said["message"], "^absent/x.mtx: .*No such file")
-
-
-class FullDisk(SaddleTest):
-    def run_short_of_space(self, *words, **settings):
-        def limit_file_size():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (60, 60))
-
-        return self.run_command(*words, status=3, preexec_fn=limit_file_size, **settings)
-
-    def test_old_file_survives_and_no_draft_stays(self):
-        done = self.run_short_of_space(*self.system, "-o", self.write("x.mtx", "old"))
-        self.assertIn("x.mtx: cannot write", done.stderr)
-        self.assertEqual(self.read("x.mtx"), "old")
-        self.assertEqual(sorted(os.listdir(self.folder)), ["a.mtx", "b.mtx", "x.mtx"])
-
-    def test_standard_output(self):
-        for words in ["-o", "-"], ["--json"], []:
-            with self.subTest(words), open(self.folder / "printed", "w") as printed:
-                done = self.run_short_of_space(*self.system, *words, stdout=printed)
-                self.assertIn("standard output: cannot write", done.stderr)
 
 
 class Report(SaddleTest):

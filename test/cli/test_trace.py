@@ -70,16 +70,16 @@ class Host(TraceTest):
         self.run_command("absent.mtx", "--trace=trace.json", status=2)
         self.assertEqual(os.listdir(self.folder), ["a.mtx"])
 
-    def test_missing_folder(self):
-        said = self.run_json(*self.system, "--trace=absent/t.json", "-o", "x.mtx", status=3)
+    def test_lost_trace_leaves_the_solution(self):
+        said = self.run_json(*self.system, "--trace=/dev/full", "-o", "x.mtx", status=3)
         self.assertEqual(said["status"], "io_failed")
-        self.assertRegex(said["message"], "^absent/t.json: .*No such file")
+        self.assertRegex(said["message"], "^/dev/full: .*No space")
         self.assertTrue((self.folder / "x.mtx").exists())
 
     def test_lost_trace_hides_no_earlier_failure(self):
-        words = *self.system, "--definite=yes", "--trace=absent/t.json"
+        words = *self.system, "--definite=yes", "--trace=/dev/full"
         self.assertEqual(self.run_json(*words, status=1)["status"], "not_definite")
-        self.assertIn("absent/t.json: cannot write", self.run_command(*words, status=1).stderr)
+        self.assertIn("/dev/full: cannot write", self.run_command(*words, status=1).stderr)
 
     def test_full_disk(self):
         def limit_file_size():

@@ -51,8 +51,10 @@ class Usage(CommandTest):
             "a.mtx --analyze-only -o x": "no solution",
             "a.mtx --trace": "--trace needs a value",
             "a.mtx --trace -": "--trace needs a file",
-            "a.mtx --trace x -o x": "both name 'x'",
-            "a.mtx --trace x --null-space x": "both name 'x'",
+            "- -": "cannot both be standard input",
+            "--info a.mtx b": "does not go with a right-hand side",
+            "--info a.mtx -o x": "does not go with -o",
+            "--info --example poisson2d": "does not go with --example",
         }.items():
             with self.subTest(line):
                 done = self.run_command(*line.split(), status=2)

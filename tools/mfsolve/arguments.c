@@ -1,7 +1,5 @@
 #include "arguments.h"
 
-#include "output.h"
-
 #include <string.h>
 
 #define USAGE_ERROR(parser, format, ...)                                                           \
@@ -70,9 +68,7 @@ static bool take_option(struct parser *parser, const char *word) {
     return USAGE_ERROR(parser, "unknown option '%.*s'", (int)strcspn(word, "="), word);
 }
 
-static bool same_name(const char *one, const char *other) {
-    return one && other && !strcmp(one, other);
-}
+static bool is_dash(const char *name) { return name && !strcmp(name, "-"); }
 
 /* What --info, which only reads MATRIX, would leave unused; or NULL. */
 static const char *beyond_reading(const struct arguments *arguments) {
@@ -95,24 +91,16 @@ static bool settle(struct parser *parser, const char *const *files) {
     if (arguments->info && beyond_reading(arguments))
         return USAGE_ERROR(parser, "--info only reads one file, and does not go with %s",
                            beyond_reading(arguments));
-    if (same_name(arguments->matrix, "-") && same_name(arguments->right_side, "-"))
+    if (is_dash(arguments->matrix) && is_dash(arguments->right_side))
         return USAGE_ERROR(parser, "%s", "MATRIX and RHS cannot both be standard input");
     if (arguments->output && arguments->analyze_only)
         return USAGE_ERROR(parser, "%s", "--analyze-only gives no solution for -o to write");
     if (arguments->null_space && arguments->analyze_only)
         return USAGE_ERROR(parser, "%s", "--analyze-only finds no basis for --null-space to write");
-    if (names_standard_output(arguments->null_space))
+    if (is_dash(arguments->null_space))
         return USAGE_ERROR(parser, "%s", "--null-space needs a file, not standard output");
-    if (names_standard_output(arguments->trace))
+    if (is_dash(arguments->trace))
         return USAGE_ERROR(parser, "%s", "--trace needs a file, not standard output");
-    if (same_name(arguments->output, arguments->null_space))
-        return USAGE_ERROR(parser, "-o and --null-space both name '%s'", arguments->output);
-    if (same_name(arguments->output, arguments->trace))
-        return USAGE_ERROR(parser, "-o and --trace both name '%s'", arguments->trace);
-    if (same_name(arguments->null_space, arguments->trace))
-        return USAGE_ERROR(parser, "--null-space and --trace both name '%s'", arguments->trace);
-    if (arguments->json && names_standard_output(arguments->output))
-        return USAGE_ERROR(parser, "%s", "--json and '-o -' cannot share standard output");
     return true;
 }
 
@@ -130,7 +118,7 @@ bool parse_arguments(int argc, char **argv, struct arguments *arguments, mf_solv
     bool options_ended = false;
     while (*parser.rest) {
         const char *word = *parser.rest++;
-        if (options_ended || word[0] != '-' || !word[1]) {
+        if (options_ended || word[0] != '-' || is_dash(word)) {
             if (file_count <= MOST_FILES) files[file_count++] = word;
         } else if (!strcmp(word, "--")) {
             options_ended = true;

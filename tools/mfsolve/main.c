@@ -1,5 +1,5 @@
 /* mfsolve [OPTION...] MATRIX [RHS]: solves a sparse symmetric system and says how it went. */
-#include "output.h"
+#include "files.h"
 #include "run.h"
 
 #include <errno.h>
@@ -18,7 +18,7 @@ static void tell(const struct run *run) {
     if (run->arguments.json)
         print_json(stdout, run);
     else
-        print_report(names_standard_output(run->arguments.output) ? stderr : stdout, run);
+        print_report(takes_standard_output(&run->arguments) ? stderr : stdout, run);
 }
 
 /* Output that was lost is a failure too, though it does not hide an earlier one. */
@@ -28,7 +28,9 @@ static void flush_output(struct outcome *outcome) {
 }
 
 int main(int argc, char **argv) {
-    signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size fails a write, as a full disk does */
+    /* So that a limit on file size or a closed pipe fails a write, as a full disk does. */
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
     struct run run = {0};
     if (!start(&run, argc, argv)) {
         tell(&run);
@@ -37,7 +39,7 @@ int main(int argc, char **argv) {
     } else if (run.arguments.version) {
         printf("mfsolve %s\n", mf_version());
     } else {
-        run_solver(&run);
+        if (check_files(&run.arguments, &run.outcome)) run_solver(&run);
         tell(&run);
     }
     flush_output(&run.outcome);

@@ -1,0 +1,5 @@
+target_sources(mfsolve_command PRIVATE
+    destination.c
+    draft.c
+    files.c)
+target_link_libraries(mfsolve_command PUBLIC Threads::Threads)
