@@ -62,6 +62,37 @@ class Usage(CommandTest):
                 self.assertIn(cause, done.stderr)
                 self.assertIn(cause, self.run_json(*line.split(), status=2)["message"])
 
+    def test_mistyped_option_gets_the_nearest(self):
+        for typed, meant in {
+            "--devcie=cpu": "--device",
+            "--Device": "--device",
+            "-device": "--device",
+            "--thread=1": "--threads",
+            "--gpu_treshold": "--gpu-threshold",
+            "--gpudevice": "--gpu-device",
+            "--tol": "--tolerance",
+            "--analyse-only": "--analyze-only",
+            "--analyze": "--analyze-only",
+            "--nullspace": "--null-space",
+            "--jsno": "--json",
+            "--output": "-o",
+            "-h": "--help",
+        }.items():
+            with self.subTest(typed):
+                wanted = f"unknown option '{typed.split('=')[0]}'; did you mean {meant}?"
+                self.assertEqual(self.run_json("a.mtx", typed, status=2)["message"], wanted)
+
+    def test_mistyped_example_gets_the_nearest(self):
+        for typed, meant in ("cylinder:0.1", "cylinders"), ("poison3D", "poisson3d"):
+            done = self.run_command("--example", typed, status=2)
+            self.assertIn(f"did you mean {meant}?", done.stderr)
+
+    def test_no_suggestion_where_nothing_is_near(self):
+        for typed in "--colour", "--verbose", "-x", "--to", "---", "--=", "--example=bridge":
+            with self.subTest(typed):
+                self.assertRegex(self.run_command(typed, status=2).stderr, "^mfsolve: unknown [^?]*$")
+        self.assertNotIn("did you mean", self.run_command("--" + "device" * 999, status=2).stderr)
+
     def test_json_after_the_mistake(self):
         for mistake in "--colour", "--threads":
             done = self.run_command("a.mtx", mistake, "--json", status=2)

@@ -1,5 +1,6 @@
 target_sources(mfsolve_command PRIVATE
     destination.c
     draft.c
-    files.c)
+    files.c
+    spelling.c)
 target_link_libraries(mfsolve_command PUBLIC Threads::Threads)

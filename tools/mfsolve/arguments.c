@@ -1,11 +1,22 @@
 #include "arguments.h"
 
+#include "spelling.h"
+
+#include <stdio.h>
 #include <string.h>
 
 #define USAGE_ERROR(parser, format, ...)                                                           \
     FAIL((parser)->outcome, MF_BAD_CALL, format "; see 'mfsolve --help'", __VA_ARGS__)
 
 enum { MOST_FILES = 2 }; /* MATRIX and RHS */
+enum { OPTION_SIZE = 64 };
+
+/* One of the command's own long options, and where it goes: it has a value, or is only given. */
+struct flag {
+    const char *name;
+    const char **value;
+    bool *given;
+};
 
 struct parser {
     char **rest; /* the words not yet taken, up to argv's closing NULL */
@@ -50,22 +61,56 @@ static bool take_library_option(struct parser *parser, const char *word, const c
     return status == MF_OK || FAIL(parser->outcome, status, "%s", mf_message(parser->solver));
 }
 
+/* Names that other programs have taught people, and what they are here. */
+static const struct {
+    const char *name, *ours;
+} CUSTOMS[] = {{"output", "-o"}, {"o", "-o"}, {"h", "--help"}};
+
+/* The option with this name, as --help spells it. */
+static void spell(const char *name, char spelled[OPTION_SIZE]) {
+    snprintf(spelled, OPTION_SIZE, "--%s", name);
+    for (char *c = spelled; (c = strchr(c, '_')) != NULL;) *c = '-';
+    for (size_t k = 0; k < sizeof CUSTOMS / sizeof *CUSTOMS; k++)
+        if (name == CUSTOMS[k].name) snprintf(spelled, OPTION_SIZE, "%s", CUSTOMS[k].ours);
+}
+
+static bool refuse_option(struct parser *parser, const char *word, const struct flag *flags) {
+    const int length = (int)strcspn(word, "="), dashes = (int)strspn(word, "-");
+    struct guess guess = {.typed = word + dashes, .length = length - dashes};
+    for (; flags->name; flags++) consider_name(&guess, flags->name);
+    for (int k = 0; mf_describe_option(k); k++) consider_name(&guess, mf_describe_option(k)->name);
+    for (size_t k = 0; k < sizeof CUSTOMS / sizeof *CUSTOMS; k++)
+        consider_name(&guess, CUSTOMS[k].name);
+    if (!guess.nearest) return USAGE_ERROR(parser, "unknown option '%.*s'", length, word);
+    char spelled[OPTION_SIZE];
+    spell(guess.nearest, spelled);
+    return FAIL(parser->outcome, MF_BAD_CALL, "unknown option '%.*s'; did you mean %s?", length,
+                word, spelled);
+}
+
 static bool take_option(struct parser *parser, const char *word) {
     struct arguments *arguments = parser->arguments;
+    const struct flag flags[] = {
+        {"example", .value = &arguments->example},
+        {"null_space", .value = &arguments->null_space},
+        {"trace", .value = &arguments->trace},
+        {"json", .given = &arguments->json},
+        {"analyze_only", .given = &arguments->analyze_only},
+        {"info", .given = &arguments->info},
+        {"help", .given = &arguments->help},
+        {"version", .given = &arguments->version},
+        {NULL},
+    };
     if (!strcmp(word, "-o")) return take_value(parser, word, &arguments->output);
-    if (spells(word, "example")) return take_value(parser, word, &arguments->example);
-    if (spells(word, "null_space")) return take_value(parser, word, &arguments->null_space);
-    if (spells(word, "trace")) return take_value(parser, word, &arguments->trace);
-    if (spells(word, "json")) return take_flag(parser, word, &arguments->json);
-    if (spells(word, "analyze_only")) return take_flag(parser, word, &arguments->analyze_only);
-    if (spells(word, "info")) return take_flag(parser, word, &arguments->info);
-    if (spells(word, "help")) return take_flag(parser, word, &arguments->help);
-    if (spells(word, "version")) return take_flag(parser, word, &arguments->version);
+    for (const struct flag *flag = flags; flag->name; flag++)
+        if (spells(word, flag->name))
+            return flag->value ? take_value(parser, word, flag->value)
+                               : take_flag(parser, word, flag->given);
     for (int k = 0; mf_describe_option(k); k++) {
         const char *name = mf_describe_option(k)->name;
         if (spells(word, name)) return take_library_option(parser, word, name);
     }
-    return USAGE_ERROR(parser, "unknown option '%.*s'", (int)strcspn(word, "="), word);
+    return refuse_option(parser, word, flags);
 }
 
 static bool is_dash(const char *name) { return name && !strcmp(name, "-"); }

@@ -1,6 +1,7 @@
 #include "example.h"
 
 #include "models.h"
+#include "spelling.h"
 #include "text.h"
 
 #include <math.h>
@@ -27,12 +28,22 @@ static const struct model *find_model(const char *name, size_t length) {
     return NULL;
 }
 
+static bool refuse_name(const char *name, size_t length, struct outcome *outcome) {
+    struct guess guess = {.typed = name, .length = length};
+    for (size_t k = 0; k < sizeof models / sizeof *models; k++)
+        consider_name(&guess, models[k].name);
+    if (guess.nearest)
+        return FAIL(outcome, MF_BAD_CALL,
+                    "unknown example '%.*s'; did you mean %s? The examples are " EXAMPLE_NAMES,
+                    (int)length, name, guess.nearest);
+    return FAIL(outcome, MF_BAD_CALL, "unknown example '%.*s'; the examples are " EXAMPLE_NAMES,
+                (int)length, name);
+}
+
 bool make_example(const char *request, struct triplets *a, struct outcome *outcome) {
     size_t length = strcspn(request, ":");
     const struct model *model = find_model(request, length);
-    if (!model)
-        return FAIL(outcome, MF_BAD_CALL, "unknown example '%.*s'; the examples are " EXAMPLE_NAMES,
-                    (int)length, request);
+    if (!model) return refuse_name(request, length, outcome);
     double scale = 1;
     if (request[length] &&
         !(parse_real(request + length + 1, &scale) && isfinite(scale) && scale > 0))

@@ -1,0 +1,18 @@
+/* The right name that is nearest to a mistyped one. */
+#ifndef SPELLING_H
+#define SPELLING_H
+#include <stddef.h>
+
+/* Starts with the typed word, which need not end at `length`, and zeros. */
+struct guess {
+    const char *typed;
+    size_t length;
+    const char *nearest; /* NULL while nothing is near */
+    size_t edits;        /* from the typed word to that */
+};
+
+/* Takes the name if it is near, and nearer than all before it. Near are a few slips of the hand, or
+ * a part of the name; letter case does not count, nor '-' for '_'. */
+void consider_name(struct guess *guess, const char *name);
+
+#endif
