@@ -17,6 +17,10 @@ TOLERANCE = 2e-14  # the command's 1e-14, and the rounding of the residual here
 SADDLE = [[4, -1, 0, 1], [-1, 5, 2, 0], [0, 2, 6, -3], [1, 0, -3, 0]]
 LOAD = [[1.0, -2.0, 0.5, 3.0]]
 
+# A file name with markup, controls of each kind and a stray byte; and how people are to see it.
+ODD_NAME = "<b x='1'>\"&amp; é€\x1b[2J\r\n\x7f\x9b\u202e".encode() + b"\xff.mtx"
+ODD_NAME_SHOWN = "<b x='1'>\"&amp; é€" + r"\x1b[2J\x0d\x0a\x7f\xc2\x9b\xe2\x80\xae\xff.mtx"
+
 
 def market(kind, *lines):
     return "".join(f"{line}\n" for line in (f"%%MatrixMarket matrix {kind}", *lines))

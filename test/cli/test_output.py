@@ -1,8 +1,9 @@
 """The solution file, the report and the JSON object."""
 
 import math
+import os
 
-from command import SADDLE, SaddleTest, array, coordinate, parse_array
+from command import ODD_NAME, ODD_NAME_SHOWN, SADDLE, SaddleTest, array, coordinate, parse_array
 
 
 class SolutionFile(SaddleTest):
@@ -38,6 +39,25 @@ class Report(SaddleTest):
         self.assertIn("1,089 unknowns", report)
         self.assertIn("Predicted", report)
         self.assertNotIn("Inertia", report)
+
+
+class OddText(SaddleTest):
+    def test_in_a_message(self):
+        for words in [ODD_NAME], ["--device", ODD_NAME], ["--example", ODD_NAME]:
+            (line,) = self.run_command(*words, status=2).stderr.splitlines()
+            self.assertIn(ODD_NAME_SHOWN, line)
+
+    def test_in_the_report(self):
+        self.write(os.fsdecode(ODD_NAME), coordinate(SADDLE))
+        for words in [], ["--info"]:
+            report = self.run_command(ODD_NAME, *words).stdout
+            self.assertEqual(report.splitlines()[0], f"Matrix     {ODD_NAME_SHOWN}")
+
+    def test_json_has_no_raw_control_character(self):
+        printed = self.run_command("--json", ODD_NAME, status=2).stdout
+        self.assertEqual([c for c in printed if not c.isprintable() and c != "\n"], [])
+        message = self.run_json(ODD_NAME, status=2)["message"]
+        self.assertIn(ODD_NAME.decode(errors="replace"), message)
 
 
 class Json(SaddleTest):

@@ -90,7 +90,8 @@ class Usage(CommandTest):
     def test_no_suggestion_where_nothing_is_near(self):
         for typed in "--colour", "--verbose", "-x", "--to", "---", "--=", "--example=bridge":
             with self.subTest(typed):
-                self.assertRegex(self.run_command(typed, status=2).stderr, "^mfsolve: unknown [^?]*$")
+                done = self.run_command(typed, status=2)
+                self.assertRegex(done.stderr, "^mfsolve: unknown [^?]*$")
         self.assertNotIn("did you mean", self.run_command("--" + "device" * 999, status=2).stderr)
 
     def test_json_after_the_mistake(self):

@@ -31,6 +31,7 @@ int main(int argc, char **argv) {
     /* So that a limit on file size or a closed pipe fails a write, as a full disk does. */
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ); /* a message is written in one piece */
     struct run run = {0};
     if (!start(&run, argc, argv)) {
         tell(&run);

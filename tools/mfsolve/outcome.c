@@ -1,10 +1,20 @@
 #include "outcome.h"
 
+#include "escape.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { EXIT_SOLVED, EXIT_NO_SOLUTION, EXIT_BAD_INPUT, EXIT_NO_RESOURCES };
+
+/* `kind` is NULL for a failure. */
+static void tell_standard_error(const char *kind, const char *text) {
+    fputs("mfsolve: ", stderr);
+    if (kind) fprintf(stderr, "%s: ", kind);
+    print_visible(stderr, text);
+    fputc('\n', stderr);
+}
 
 void record_failure(struct outcome *outcome, mf_status status, const char *format, ...) {
     va_list values;
@@ -12,7 +22,7 @@ void record_failure(struct outcome *outcome, mf_status status, const char *forma
     vsnprintf(outcome->message, sizeof outcome->message, format, values);
     va_end(values);
     outcome->status = status;
-    fprintf(stderr, "mfsolve: %s\n", outcome->message);
+    tell_standard_error(NULL, outcome->message);
 }
 
 void remark(struct outcome *outcome, const char *kind, const char *text) {
@@ -20,7 +30,7 @@ void remark(struct outcome *outcome, const char *kind, const char *text) {
     size_t used = strlen(outcome->message);
     snprintf(outcome->message + used, sizeof outcome->message - used, "%s%s", used ? "; " : "",
              text);
-    fprintf(stderr, "mfsolve: %s: %s\n", kind, text);
+    tell_standard_error(kind, text);
 }
 
 int exit_status(mf_status status) {

@@ -1,4 +1,5 @@
 /* The run as a dozen lines for people. */
+#include "escape.h"
 #include "run.h"
 
 #include <math.h>
@@ -69,9 +70,15 @@ static double get(const struct run *run, const char *statistic) {
 #define LINE(file, label, format, ...)                                                             \
     fprintf(file, "%-*s" format "\n", LABEL_WIDTH, label, __VA_ARGS__)
 
+static void print_name(FILE *file, const struct run *run) {
+    fprintf(file, "%-*s", LABEL_WIDTH, "Matrix");
+    print_visible(file, matrix_name(run));
+    fputc('\n', file);
+}
+
 static void print_facts(FILE *file, const struct run *run) {
     const struct file_facts *facts = &run->facts;
-    LINE(file, "Matrix", "%s", matrix_name(run));
+    print_name(file, run);
     LINE(file, "Size", "%s, %s, %s", counted((double)facts->rows, "row", "rows").text,
          counted((double)facts->columns, "column", "columns").text,
          counted((double)facts->entries, "entry", "entries").text);
@@ -83,7 +90,7 @@ static void print_facts(FILE *file, const struct run *run) {
 }
 
 static void print_analysis(FILE *file, const struct run *run) {
-    LINE(file, "Matrix", "%s", matrix_name(run));
+    print_name(file, run);
     LINE(file, "Size", "%s, %s", counted(get(run, "n"), "unknown", "unknowns").text,
          counted(get(run, "entries"), "entry", "entries").text);
     LINE(file, "Analyze", "%-9s %s", as_time(get(run, "analyze_seconds")).text,
