@@ -22,6 +22,7 @@ function(add_command_test name tests program)
         TIMEOUT 300)
 endfunction()
 add_command_test(cli_files test_files mfsolve_cli)
+add_command_test(cli_progress test_progress mfsolve_cli)
 add_command_test(cli_trace test_trace.Host mfsolve_cli)
 add_command_test(cli_trace_simulated test_trace.SimulatedGpu mfsolve-simulated)
 

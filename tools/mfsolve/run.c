@@ -66,6 +66,7 @@ static bool load(struct run *run) {
 
 /* Takes in the answer of a library call on the data called `source`; true if the run goes on. */
 static bool heed(struct run *run, mf_status status, const char *source) {
+    erase_progress_bar(&run->bar);
     const char *message = mf_message(run->solver);
     if (status == MF_BAD_INPUT) return FAIL(&run->outcome, status, "%s: %s", source, message);
     if (status != MF_OK && status != MF_SINGULAR) return FAIL(&run->outcome, status, "%s", message);
@@ -145,6 +146,7 @@ void run_solver(struct run *run) {
         run->has_facts = read_facts(arguments->matrix, &run->facts, &run->outcome);
         return;
     }
+    attach_progress_bar(&run->bar, run->solver);
     if (!load(run) || !start_trace(run)) return;
     bool solved = analyze(run) && !arguments->analyze_only && factor(run) &&
                   write_null_space(run) && check_condition(run) && solve(run);

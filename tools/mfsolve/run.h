@@ -3,6 +3,7 @@
 #define RUN_H
 #include "arguments.h"
 #include "input.h"
+#include "progress_bar.h"
 
 #include <stdio.h>
 
@@ -10,6 +11,7 @@ struct run {
     struct arguments arguments;
     struct outcome outcome;
     mf_solver *solver; /* NULL only if it could not be created */
+    struct progress_bar bar;
     bool has_facts;
     struct file_facts facts; /* all that --info finds */
     struct triplets a;
