@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from command import SADDLE, SaddleTest, coordinate, market
 
-OUTPUTS = "-o", "--null-space", "--trace"
+OUTPUTS = "-o", "--null-space", "--trace", "--report"
 PR_CAPBSET_DROP, CAP_DAC_OVERRIDE = 24, 1
 
 
@@ -160,13 +160,13 @@ class FullDisk(SaddleTest):
 
     def test_old_file_survives_and_no_draft_stays(self):
         (self.folder / "dangling").symlink_to("new")
-        self.write("x", "old")
+        self.write("x", "<old>")
         for flag in OUTPUTS:
             for path in "x", "new", "dangling":
                 with self.subTest(flag=flag, path=path):
                     done = self.run_short_of_space(*self.system, flag, path)
                     self.assertIn(f"{path}: cannot write", done.stderr)
-                    self.assertEqual(self.read("x"), "old")
+                    self.assertEqual(self.read("x"), "<old>")
                     self.assertEqual(self.names(), ["a.mtx", "b.mtx", "dangling", "x"])
 
     def test_standard_output(self):

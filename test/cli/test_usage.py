@@ -51,6 +51,8 @@ class Usage(CommandTest):
             "a.mtx --analyze-only -o x": "no solution",
             "a.mtx --trace": "--trace needs a value",
             "a.mtx --trace -": "--trace needs a file",
+            "a.mtx --report -": "--report needs a file",
+            "--info a.mtx --report r.html": "does not go with --report",
             "- -": "cannot both be standard input",
             "--info a.mtx b": "does not go with a right-hand side",
             "--info a.mtx -o x": "does not go with -o",

@@ -3,6 +3,17 @@ target_sources(mfsolve_command PRIVATE
     draft.c
     escape.c
     files.c
+    phrase.c
     progress_bar.c
-    spelling.c)
+    spelling.c
+    page/accuracy.c
+    page/appendix.c
+    page/levels.c
+    page/markup.c
+    page/page.c
+    page/patterns.c
+    page/resources.c
+    page/style.c
+    page/summary.c
+    page/timeline.c)
 target_link_libraries(mfsolve_command PUBLIC Threads::Threads)

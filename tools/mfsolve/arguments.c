@@ -94,6 +94,7 @@ static bool take_option(struct parser *parser, const char *word) {
         {"example", .value = &arguments->example},
         {"null_space", .value = &arguments->null_space},
         {"trace", .value = &arguments->trace},
+        {"report", .value = &arguments->report},
         {"json", .given = &arguments->json},
         {"analyze_only", .given = &arguments->analyze_only},
         {"info", .given = &arguments->info},
@@ -122,7 +123,8 @@ static const char *beyond_reading(const struct arguments *arguments) {
     if (arguments->analyze_only) return "--analyze-only";
     if (arguments->output) return "-o";
     if (arguments->null_space) return "--null-space";
-    return arguments->trace ? "--trace" : NULL;
+    if (arguments->trace) return "--trace";
+    return arguments->report ? "--report" : NULL;
 }
 
 /* Gives the files their roles, and refuses what does not go together. */
@@ -146,6 +148,8 @@ static bool settle(struct parser *parser, const char *const *files) {
         return USAGE_ERROR(parser, "%s", "--null-space needs a file, not standard output");
     if (is_dash(arguments->trace))
         return USAGE_ERROR(parser, "%s", "--trace needs a file, not standard output");
+    if (is_dash(arguments->report))
+        return USAGE_ERROR(parser, "%s", "--report needs a file, not standard output");
     return true;
 }
 
@@ -161,6 +165,7 @@ bool parse_arguments(int argc, char **argv, struct arguments *arguments, mf_solv
     const char *files[MOST_FILES + 1] = {0}; /* one more, to name it in the complaint */
     int file_count = 0;
     bool options_ended = false;
+    arguments->words = parser.rest;
     while (*parser.rest) {
         const char *word = *parser.rest++;
         if (options_ended || word[0] != '-' || is_dash(word)) {

@@ -5,8 +5,9 @@
 
 /* The strings point into argv, and are NULL where not given. */
 struct arguments {
+    char *const *words;           /* all after the program's name, up to a NULL */
     const char *matrix, *example; /* exactly one of them, unless help or version is set */
-    const char *right_side, *output, *null_space, *trace;
+    const char *right_side, *output, *null_space, *trace, *report;
     bool json, analyze_only, info, help, version;
 };
 

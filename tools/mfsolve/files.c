@@ -3,9 +3,10 @@
 #include "destination.h"
 #include "output.h"
 
+#include <string.h>
 #include <unistd.h>
 
-enum { INPUTS = 2, FILES = INPUTS + 3 };
+enum { INPUTS = 2, FILES = INPUTS + 4 };
 
 /* The inputs, then the outputs. */
 struct files {
@@ -19,7 +20,8 @@ static struct files list_files(const struct arguments *arguments) {
                            {"RHS", arguments->right_side},
                            {"-o", arguments->output},
                            {"--null-space", arguments->null_space},
-                           {"--trace", arguments->trace}}};
+                           {"--trace", arguments->trace},
+                           {"--report", arguments->report}}};
 }
 
 /* An input that cannot be found clashes with nothing, and is left for its reader to explain. */
@@ -38,6 +40,19 @@ static bool differs_from_earlier(const struct files *files, int k, struct outcom
     return true;
 }
 
+/* Taken for a flag, as in "--report a.mtx b.mtx", --report would cost the user a matrix, since even
+ * a failed run writes the page. So that replaces only what looks like a page by name or content. */
+static bool spares_other_data(const char *path, struct outcome *outcome) {
+    struct destination old;
+    if (find_destination(path, STDOUT_FILENO, &old) != 0 || old.kind != OLD_FILE) return true;
+    FILE *file = strstr(path + folder_length(path), ".htm") ? NULL : fopen(path, "r");
+    if (!file) return true;
+    const int first = fgetc(file);
+    fclose(file);
+    return first == '<' || first == EOF ||
+           FAIL(outcome, MF_BAD_CALL, "--report would replace '%s', which is not a web page", path);
+}
+
 bool check_files(const struct arguments *arguments, struct outcome *outcome) {
     const struct files files = list_files(arguments);
     for (int k = INPUTS; k < FILES; k++) {
@@ -49,7 +64,7 @@ bool check_files(const struct arguments *arguments, struct outcome *outcome) {
         if (!differs_from_earlier(&files, k, outcome) || !check_writable(file->path, outcome))
             return false;
     }
-    return true;
+    return !arguments->report || spares_other_data(arguments->report, outcome);
 }
 
 bool takes_standard_output(const struct arguments *arguments) {

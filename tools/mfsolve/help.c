@@ -19,6 +19,7 @@ static const char *const INTRODUCTION =
     "  -o FILE                 write x as a Matrix Market array; - is standard output\n"
     "  --null-space FILE       write a basis of the null space, likewise\n"
     "  --trace FILE            write the run's timeline in Chrome's trace format\n"
+    "  --report FILE.html      write the run in pictures, as one web page\n"
     "  --json                  print one JSON object in place of the report\n"
     "  --analyze-only          predict the work and the memory, and stop\n"
     "  --info                  only read MATRIX, whatever its shape, and describe it\n"

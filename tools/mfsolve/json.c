@@ -22,10 +22,9 @@ static void print_facts(FILE *file, const struct file_facts *facts) {
 }
 
 static void print_statistics(FILE *file, const struct run *run) {
-    for (int k = 0; run->solver && mf_describe_statistic(k); k++) {
+    for (int k = 0; mf_describe_statistic(k); k++) {
         const char *name = mf_describe_statistic(k)->name;
-        double value = 0;
-        if (mf_get(run->solver, name, &value) == MF_OK) print_number(file, name, value);
+        if (has_statistic(run, name)) print_number(file, name, statistic_of(run, name));
     }
     if (run->has_solution_error) print_number(file, "solution_error", run->solution_error);
 }

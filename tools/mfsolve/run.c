@@ -2,6 +2,7 @@
 
 #include "example.h"
 #include "output.h"
+#include "page/page.h"
 #include "random.h"
 #include "trace.h"
 
@@ -18,6 +19,16 @@ static const char *input_name(const char *path) {
 
 const char *matrix_name(const struct run *run) {
     return run->arguments.example ? run->arguments.example : input_name(run->arguments.matrix);
+}
+
+bool has_statistic(const struct run *run, const char *name) {
+    double value = 0;
+    return run->solver && mf_get(run->solver, name, &value) == MF_OK;
+}
+
+double statistic_of(const struct run *run, const char *name) {
+    double value = 0;
+    return mf_get(run->solver, name, &value) == MF_OK ? value : NAN;
 }
 
 /* Entry i of the solution from which b is made, in [-1, 1). */
@@ -48,9 +59,10 @@ static double distance_from_known_solution(const struct dense *x) {
 static bool load(struct run *run) {
     const struct arguments *arguments = &run->arguments;
     struct outcome *outcome = &run->outcome;
-    bool loaded = arguments->example ? make_example(arguments->example, &run->a, outcome)
-                                     : read_matrix(arguments->matrix, &run->a, &run->x, outcome);
-    if (!loaded) return false;
+    run->has_matrix = arguments->example
+                          ? make_example(arguments->example, &run->a, outcome)
+                          : read_matrix(arguments->matrix, &run->a, &run->x, outcome);
+    if (!run->has_matrix) return false;
     if (arguments->right_side) {
         dense_free(&run->x);
         return read_right_side(arguments->right_side, run->a.rows, &run->x, outcome);
@@ -89,10 +101,9 @@ static bool factor(struct run *run) {
 
 /* Before the solve, since the basis explains most when there is no solution. */
 static bool write_null_space(struct run *run) {
-    double nullity = 0;
     struct dense basis = {0};
     if (!run->arguments.null_space) return true;
-    mf_get(run->solver, "zero", &nullity);
+    const double nullity = statistic_of(run, "zero");
     bool written =
         dense_create(&basis, run->a.rows, (int64_t)nullity, &run->outcome) &&
         heed(run, mf_null_space(run->solver, basis.value, basis.rows, 0), matrix_name(run)) &&
@@ -128,28 +139,37 @@ static bool solve(struct run *run) {
     return heed(run, status, right_side ? input_name(right_side) : matrix_name(run));
 }
 
-static bool start_trace(struct run *run) {
-    return !run->arguments.trace || heed(run, mf_set(run->solver, "timeline", "yes"), "--trace");
+/* The trace and the page both show it. */
+static bool start_timeline(struct run *run) {
+    const bool wanted = run->arguments.trace || run->arguments.report;
+    return !wanted || heed(run, mf_set(run->solver, "timeline", "yes"), "timeline");
 }
 
-/* A trace that was lost is a failure too, though it does not hide an earlier one. */
-static void finish_trace(struct run *run) {
-    if (!run->arguments.trace) return;
-    struct outcome aside = {0};
-    bool failed = exit_status(run->outcome.status) != 0;
-    write_trace(run->arguments.trace, run->solver, failed ? &aside : &run->outcome);
+static void work(struct run *run) {
+    const struct arguments *arguments = &run->arguments;
+    bool solved = analyze(run) && !arguments->analyze_only && factor(run) &&
+                  write_null_space(run) && check_condition(run) && solve(run);
+    if (solved && arguments->output) write_array(arguments->output, &run->x, &run->outcome);
+}
+
+/* A trace or a page that was lost is a failure too, though it does not hide an earlier one. */
+static struct outcome *first_failure(struct run *run, struct outcome *aside) {
+    return exit_status(run->outcome.status) != 0 ? aside : &run->outcome;
 }
 
 void run_solver(struct run *run) {
     const struct arguments *arguments = &run->arguments;
+    struct outcome aside = {0};
     if (arguments->info) {
         run->has_facts = read_facts(arguments->matrix, &run->facts, &run->outcome);
         return;
     }
     attach_progress_bar(&run->bar, run->solver);
-    if (!load(run) || !start_trace(run)) return;
-    bool solved = analyze(run) && !arguments->analyze_only && factor(run) &&
-                  write_null_space(run) && check_condition(run) && solve(run);
-    if (solved && arguments->output) write_array(arguments->output, &run->x, &run->outcome);
-    finish_trace(run);
+    if (load(run) && start_timeline(run)) {
+        work(run);
+        if (arguments->trace)
+            write_trace(arguments->trace, run->solver, first_failure(run, &aside));
+    }
+    if (arguments->report && run->outcome.status != MF_BAD_CALL)
+        write_page(arguments->report, run, first_failure(run, &aside));
 }

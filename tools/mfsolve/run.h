@@ -1,4 +1,4 @@
-/* One run of the command, from the files to the solution, and the two ways of telling it. */
+/* One run of the command, from the files to the solution, and the ways of telling it. */
 #ifndef RUN_H
 #define RUN_H
 #include "arguments.h"
@@ -14,6 +14,7 @@ struct run {
     struct progress_bar bar;
     bool has_facts;
     struct file_facts facts; /* all that --info finds */
+    bool has_matrix;         /* whether all of a was read */
     struct triplets a;
     struct dense x;       /* b, until the solve */
     bool made_right_side; /* as A x0, for want of any other */
@@ -26,6 +27,10 @@ void run_solver(struct run *run);
 
 /* The matrix as the user named it. */
 const char *matrix_name(const struct run *run);
+
+/* Whether the run has produced one of the solver's statistics; and its value, or else NaN. */
+bool has_statistic(const struct run *run, const char *name);
+double statistic_of(const struct run *run, const char *name);
 
 /* A dozen lines for people on the phases that were completed; nothing before the analysis. */
 void print_report(FILE *file, const struct run *run);
