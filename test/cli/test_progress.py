@@ -75,6 +75,11 @@ class Progress(CommandTest):
         self.assertIn("factor", frames(printed)[-1])
         self.assertRegex(screen(printed)[0], "^mfsolve: .*definite")
 
+    def test_erased_before_the_json_and_its_note(self):
+        lines = screen(self.watch("--json"))
+        self.assertRegex(lines[1], "^mfsolve: note: b was made")
+        self.assertEqual(lines[2], "{")
+
     def test_fits_the_terminal(self):
         for columns, room, has_cells in (8, 8, False), (45, 45, True), (0, 80, True):
             with self.subTest(columns):

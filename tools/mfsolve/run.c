@@ -133,8 +133,10 @@ static bool solve(struct run *run) {
         run->has_solution_error = true;
         run->solution_error = distance_from_known_solution(x);
         /* The report says this in a line of its own. */
-        if (run->arguments.json)
+        if (run->arguments.json) {
+            erase_progress_bar(&run->bar);
             fputs("mfsolve: note: b was made from a fixed pseudo-random x\n", stderr);
+        }
     }
     return heed(run, status, right_side ? input_name(right_side) : matrix_name(run));
 }
