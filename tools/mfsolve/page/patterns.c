@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    MOST_CELLS = 128, /* along a side: some pixels each, and about 100 KB if all differ */
+    MOST_CELLS = 128, /* along a side: some pixels each, and about 150 KB if all differ */
     MOST_RULED = 40,  /* up to here, lines between the cells help to count them */
     SHADES = 4,
 };

@@ -17,7 +17,7 @@ static const char COLOURS[] =
 static const char TEXT[] =
     "* { box-sizing: border-box }\n"
     "body { max-width: 60rem; margin: 0 auto; padding: 1.5rem 1rem 3rem; color: var(--ink);\n"
-    "  background: var(--paper); font: 15px/1.45 system-ui, sans-serif }\n"
+    "  background: var(--paper); font: .95rem/1.45 system-ui, sans-serif }\n"
     "h1 { margin: 0 0 1rem; font-size: 1.7rem; line-height: 1.2 }\n"
     "h2 { margin: 2.2rem 0 .7rem; padding-bottom: .3rem; font-size: 1.1rem;\n"
     "  border-bottom: 1px solid var(--line) }\n"
@@ -39,7 +39,7 @@ static const char TEXT[] =
 static const char CHARTS[] =
     "figure { margin: 0 } figcaption { margin-bottom: .3rem }\n"
     "figure svg { display: block; width: 100%; background: var(--panel); stroke: var(--host);\n"
-    "  outline: 1px solid var(--line); shape-rendering: crispEdges }\n"
+    "  border: 1px solid var(--line); shape-rendering: crispEdges }\n"
     ".shade1 { opacity: .3 } .shade2 { opacity: .5 } .shade3 { opacity: .75 }\n"
     "figure line { stroke: var(--paper); vector-effect: non-scaling-stroke }\n"
     "table { width: 100%; border-collapse: collapse; font-size: .9rem;\n"
@@ -70,7 +70,8 @@ static const char MEDIA[] =
     "  .meaning, #tree td:nth-child(2), #timeline td:nth-child(3), .axis text:nth-child(even)\n"
     "    { display: none } }\n"
     "@media print {\n"
-    "  body { padding: 0; font-size: 10pt; print-color-adjust: exact;\n"
+    "  :root { font-size: 13px }\n"
+    "  body { padding: 0; print-color-adjust: exact;\n"
     "    -webkit-print-color-adjust: exact }\n"
     "  section { break-inside: avoid } }\n";
 
