@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#define LAST_LABEL 0.92 /* of the axis; a later one would run into the next column */
+
 enum {
     MOST_ROWS = 32, /* for one side; the library has far fewer kinds of work */
     SLOTS = 500,    /* across a row. Spans are rounded outwards to these, however many there are. */
@@ -72,7 +74,7 @@ static double seconds_a_tick(double end) {
 static void print_axis(FILE *file, double end) {
     const double tick = seconds_a_tick(end);
     fputs("<thead><tr><td></td><td class='bar'><svg class='axis'>", file);
-    for (int k = 0; k * tick < end; k++)
+    for (int k = 0; k * tick < LAST_LABEL * end; k++)
         fprintf(file, "<text x='%.1f%%' y='80%%'>%s</text>", 100 * k * tick / end,
                 k > 0 ? as_time(k * tick).text : "0");
     fputs("</svg></td><td class='number'>Times</td><td class='number'>In all</td></tr></thead>\n",
