@@ -3,7 +3,16 @@
 import math
 import os
 
-from command import ODD_NAME, ODD_NAME_SHOWN, SADDLE, SaddleTest, array, coordinate, parse_array
+from command import (
+    LOAD,
+    ODD_NAME,
+    ODD_NAME_SHOWN,
+    SADDLE,
+    SaddleTest,
+    array,
+    coordinate,
+    parse_array,
+)
 
 
 class SolutionFile(SaddleTest):
@@ -39,6 +48,38 @@ class Report(SaddleTest):
         self.assertIn("1,089 unknowns", report)
         self.assertIn("Predicted", report)
         self.assertNotIn("Inertia", report)
+
+
+class Info(SaddleTest):
+    WIDE = [[1.5, 0, -2], [0, 4, 0]]
+
+    def test_json(self):
+        wide = self.write("wide", coordinate(self.WIDE, "real general", lambda i, j: True))
+        facts = {"rows": 2, "columns": 3, "entries": 3, "symmetric": False, "sum": 3.5}
+        wanted = {"status": "ok", "message": "", **facts, "sum_imaginary": 0}
+        self.assertEqual(self.run_json("--info", wide), wanted)
+
+    def test_report_on_standard_input(self):
+        lines = self.run_command("--info", "-", input=coordinate(SADDLE)).stdout.splitlines()
+        wanted = ["standard input", "4 rows, 4 columns, 7 entries", "yes", "13"]
+        self.assertEqual([line.split(None, 1)[1] for line in lines], wanted)
+
+
+class RightSide(SaddleTest):
+    def test_from_standard_input(self):
+        done = self.run_command("a.mtx", "-", "-o", "-", input=array(LOAD))
+        self.assert_holds_solution(done.stdout)
+
+    def test_from_the_matrix_file_unless_one_is_named(self):
+        load = "".join(f"{i + 1} {value}\n" for i, value in enumerate(LOAD[0]))
+        self.write("both", coordinate(SADDLE).replace("4 4 7", "4 4 7 1 0") + load)  # as Lis does
+        said = self.run_json("both", "-o", "x")
+        self.assertIn("the matrix's file", said["message"])
+        self.assertNotIn("solution_error", said)
+        self.assert_holds_solution(self.read("x"))
+        other = [[0.0, 1.0, 0.0, 0.0]]
+        self.run_command("both", self.write("b", array(other)), "-o", "x")
+        self.assert_solution(SADDLE, other, parse_array(self.read("x")))
 
 
 class OddText(SaddleTest):
