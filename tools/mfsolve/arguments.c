@@ -60,6 +60,7 @@ static bool take_option(struct parser *parser, const char *word) {
     if (spells(word, "trace")) return take_value(parser, word, &arguments->trace);
     if (spells(word, "json")) return take_flag(parser, word, &arguments->json);
     if (spells(word, "analyze_only")) return take_flag(parser, word, &arguments->analyze_only);
+    if (spells(word, "info")) return take_flag(parser, word, &arguments->info);
     if (spells(word, "help")) return take_flag(parser, word, &arguments->help);
     if (spells(word, "version")) return take_flag(parser, word, &arguments->version);
     for (int k = 0; mf_describe_option(k); k++) {
@@ -73,6 +74,16 @@ static bool same_name(const char *one, const char *other) {
     return one && other && !strcmp(one, other);
 }
 
+/* What --info, which only reads MATRIX, would leave unused; or NULL. */
+static const char *beyond_reading(const struct arguments *arguments) {
+    if (arguments->example) return "--example";
+    if (arguments->right_side) return "a right-hand side";
+    if (arguments->analyze_only) return "--analyze-only";
+    if (arguments->output) return "-o";
+    if (arguments->null_space) return "--null-space";
+    return arguments->trace ? "--trace" : NULL;
+}
+
 /* Gives the files their roles, and refuses what does not go together. */
 static bool settle(struct parser *parser, const char *const *files) {
     struct arguments *arguments = parser->arguments;
@@ -81,6 +92,11 @@ static bool settle(struct parser *parser, const char *const *files) {
     if (files[1]) return USAGE_ERROR(parser, "one file too many: '%s'", files[1]);
     if (!arguments->example && !arguments->matrix)
         return USAGE_ERROR(parser, "%s", "name a matrix file or an --example");
+    if (arguments->info && beyond_reading(arguments))
+        return USAGE_ERROR(parser, "--info only reads one file, and does not go with %s",
+                           beyond_reading(arguments));
+    if (same_name(arguments->matrix, "-") && same_name(arguments->right_side, "-"))
+        return USAGE_ERROR(parser, "%s", "MATRIX and RHS cannot both be standard input");
     if (arguments->output && arguments->analyze_only)
         return USAGE_ERROR(parser, "%s", "--analyze-only gives no solution for -o to write");
     if (arguments->null_space && arguments->analyze_only)
@@ -114,7 +130,7 @@ bool parse_arguments(int argc, char **argv, struct arguments *arguments, mf_solv
     bool options_ended = false;
     while (*parser.rest) {
         const char *word = *parser.rest++;
-        if (options_ended || word[0] != '-') {
+        if (options_ended || word[0] != '-' || !word[1]) {
             if (file_count <= MOST_FILES) files[file_count++] = word;
         } else if (!strcmp(word, "--")) {
             options_ended = true;

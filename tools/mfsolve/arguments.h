@@ -7,7 +7,7 @@
 struct arguments {
     const char *matrix, *example; /* exactly one of them, unless help or version is set */
     const char *right_side, *output, *null_space, *trace;
-    bool json, analyze_only, help, version;
+    bool json, analyze_only, info, help, version;
 };
 
 /* Whether --json is there. Asked apart from the parsing, because a failure answers in JSON too. */

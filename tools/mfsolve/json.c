@@ -44,14 +44,30 @@ static void print_number(FILE *file, const char *key, double value) {
         fprintf(file, ",\n  \"%s\": null", key);
 }
 
-void print_json(FILE *file, const struct run *run) {
-    fprintf(file, "{\n  \"status\": \"%s\",\n  \"message\": ", mf_status_name(run->outcome.status));
-    print_string(file, run->outcome.message);
+static void print_facts(FILE *file, const struct file_facts *facts) {
+    print_number(file, "rows", (double)facts->rows);
+    print_number(file, "columns", (double)facts->columns);
+    print_number(file, "entries", (double)facts->entries);
+    fprintf(file, ",\n  \"symmetric\": %s", facts->symmetric ? "true" : "false");
+    print_number(file, "sum", facts->sum);
+    print_number(file, "sum_imaginary", facts->sum_imaginary);
+}
+
+static void print_statistics(FILE *file, const struct run *run) {
     for (int k = 0; run->solver && mf_describe_statistic(k); k++) {
         const char *name = mf_describe_statistic(k)->name;
         double value = 0;
         if (mf_get(run->solver, name, &value) == MF_OK) print_number(file, name, value);
     }
     if (run->has_solution_error) print_number(file, "solution_error", run->solution_error);
+}
+
+void print_json(FILE *file, const struct run *run) {
+    fprintf(file, "{\n  \"status\": \"%s\",\n  \"message\": ", mf_status_name(run->outcome.status));
+    print_string(file, run->outcome.message);
+    if (run->has_facts)
+        print_facts(file, &run->facts);
+    else
+        print_statistics(file, run);
     fputs("\n}\n", file);
 }

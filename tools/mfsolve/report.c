@@ -69,6 +69,19 @@ static double get(const struct run *run, const char *statistic) {
 #define LINE(file, label, format, ...)                                                             \
     fprintf(file, "%-*s" format "\n", LABEL_WIDTH, label, __VA_ARGS__)
 
+static void print_facts(FILE *file, const struct run *run) {
+    const struct file_facts *facts = &run->facts;
+    LINE(file, "Matrix", "%s", matrix_name(run));
+    LINE(file, "Size", "%s, %s, %s", counted((double)facts->rows, "row", "rows").text,
+         counted((double)facts->columns, "column", "columns").text,
+         counted((double)facts->entries, "entry", "entries").text);
+    LINE(file, "Symmetric", "%s", facts->symmetric ? "yes" : "no");
+    if (facts->sum_imaginary != 0)
+        LINE(file, "Sum", "%.15g%+.15gi", facts->sum, facts->sum_imaginary);
+    else
+        LINE(file, "Sum", "%.15g", facts->sum);
+}
+
 static void print_analysis(FILE *file, const struct run *run) {
     LINE(file, "Matrix", "%s", matrix_name(run));
     LINE(file, "Size", "%s, %s", counted(get(run, "n"), "unknown", "unknowns").text,
@@ -136,6 +149,7 @@ static void print_accuracy(FILE *file, const struct run *run) {
 }
 
 void print_report(FILE *file, const struct run *run) {
+    if (run->has_facts) print_facts(file, run);
     if (!has(run, "analyze_seconds")) return;
     print_analysis(file, run);
     if (!has(run, "factor_entries")) {

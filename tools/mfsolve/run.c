@@ -1,19 +1,23 @@
 #include "run.h"
 
 #include "example.h"
-#include "input.h"
 #include "output.h"
 #include "random.h"
 #include "trace.h"
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 /* From this condition number on, no more than four digits of x are sure. */
 #define POOR_CONDITION 1e12
 
+static const char *input_name(const char *path) {
+    return strcmp(path, "-") != 0 ? path : "standard input";
+}
+
 const char *matrix_name(const struct run *run) {
-    return run->arguments.example ? run->arguments.example : run->arguments.matrix;
+    return run->arguments.example ? run->arguments.example : input_name(run->arguments.matrix);
 }
 
 /* Entry i of the solution from which b is made, in [-1, 1). */
@@ -45,11 +49,19 @@ static bool load(struct run *run) {
     const struct arguments *arguments = &run->arguments;
     struct outcome *outcome = &run->outcome;
     bool loaded = arguments->example ? make_example(arguments->example, &run->a, outcome)
-                                     : read_matrix(arguments->matrix, &run->a, outcome);
+                                     : read_matrix(arguments->matrix, &run->a, &run->x, outcome);
     if (!loaded) return false;
-    if (arguments->right_side)
+    if (arguments->right_side) {
+        dense_free(&run->x);
         return read_right_side(arguments->right_side, run->a.rows, &run->x, outcome);
-    return arguments->analyze_only || make_right_side(&run->a, &run->x, outcome);
+    }
+    if (arguments->analyze_only) return true;
+    if (run->x.columns > 0) {
+        remark(outcome, "note", "b is the right-hand side that the matrix's file holds");
+        return true;
+    }
+    run->made_right_side = true;
+    return make_right_side(&run->a, &run->x, outcome);
 }
 
 /* Takes in the answer of a library call on the data called `source`; true if the run goes on. */
@@ -105,14 +117,14 @@ static bool solve(struct run *run) {
     struct dense *x = &run->x;
     const char *right_side = run->arguments.right_side;
     mf_status status = mf_solve(run->solver, x->columns, x->value, x->rows, x->value, x->rows, 0);
-    if (!right_side && status >= MF_OK) {
+    if (run->made_right_side && status >= MF_OK) {
         run->has_solution_error = true;
         run->solution_error = distance_from_known_solution(x);
         /* The report says this in a line of its own. */
         if (run->arguments.json)
             fputs("mfsolve: note: b was made from a fixed pseudo-random x\n", stderr);
     }
-    return heed(run, status, right_side ? right_side : matrix_name(run));
+    return heed(run, status, right_side ? input_name(right_side) : matrix_name(run));
 }
 
 static bool start_trace(struct run *run) {
@@ -129,6 +141,10 @@ static void finish_trace(struct run *run) {
 
 void run_solver(struct run *run) {
     const struct arguments *arguments = &run->arguments;
+    if (arguments->info) {
+        run->has_facts = read_facts(arguments->matrix, &run->facts, &run->outcome);
+        return;
+    }
     if (!load(run) || !start_trace(run)) return;
     bool solved = analyze(run) && !arguments->analyze_only && factor(run) &&
                   write_null_space(run) && check_condition(run) && solve(run);

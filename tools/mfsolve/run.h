@@ -2,7 +2,7 @@
 #ifndef RUN_H
 #define RUN_H
 #include "arguments.h"
-#include "matrix.h"
+#include "input.h"
 
 #include <stdio.h>
 
@@ -10,10 +10,13 @@ struct run {
     struct arguments arguments;
     struct outcome outcome;
     mf_solver *solver; /* NULL only if it could not be created */
+    bool has_facts;
+    struct file_facts facts; /* all that --info finds */
     struct triplets a;
-    struct dense x; /* b, until the solve */
+    struct dense x;       /* b, until the solve */
+    bool made_right_side; /* as A x0, for want of any other */
     bool has_solution_error;
-    double solution_error; /* max |x - x0| / max |x0|, where b was made as A x0 */
+    double solution_error; /* max |x - x0| / max |x0| */
 };
 
 /* Loads, analyzes, factors, solves and writes, as far as the arguments ask and the steps allow. */
