@@ -1,4 +1,5 @@
 find_package(ZLIB REQUIRED)
+add_subdirectory(mfsolve/reading)
 
 # The command apart from the library, so that the tests can also link it to a simulated GPU.
 add_library(mfsolve_command OBJECT
@@ -6,11 +7,9 @@ add_library(mfsolve_command OBJECT
     mfsolve/cylinders.c
     mfsolve/example.c
     mfsolve/help.c
-    mfsolve/input.c
     mfsolve/json.c
     mfsolve/main.c
     mfsolve/market.c
-    mfsolve/matrix.c
     mfsolve/outcome.c
     mfsolve/output.c
     mfsolve/poisson.c
@@ -20,7 +19,7 @@ add_library(mfsolve_command OBJECT
     mfsolve/trace.c)
 target_include_directories(mfsolve_command PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(mfsolve_command PRIVATE _XOPEN_SOURCE=700)
-target_link_libraries(mfsolve_command PUBLIC ZLIB::ZLIB m)
+target_link_libraries(mfsolve_command PUBLIC mfsolve_reading m)
 
 file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 add_executable(mfsolve_cli)

@@ -12,33 +12,68 @@ static bool machine_holds(double bytes) {
     return pages <= 0 || bytes <= (double)pages * (double)sysconf(_SC_PAGESIZE);
 }
 
-/* Grows the three arrays; those that cannot grow stay as they were. */
-static bool grow(struct triplets *a, size_t capacity) {
-    int32_t *row = realloc(a->row, capacity * sizeof *row);
-    if (row) a->row = row;
-    int32_t *column = realloc(a->column, capacity * sizeof *column);
-    if (column) a->column = column;
-    double *value = realloc(a->value, capacity * sizeof *value);
-    if (value) a->value = value;
-    return row && column && value;
+static void *resized(void *array, int64_t count, size_t size, struct outcome *outcome) {
+    double bytes = (double)count * (double)size;
+    array = machine_holds(bytes) ? realloc(array, (size_t)(count > 0 ? count : 1) * size) : NULL;
+    if (!array)
+        record_failure(outcome, MF_NO_MEMORY, "out of memory: %" PRId64 " numbers need %.1f GiB",
+                       count, bytes / GIBIBYTE);
+    return array;
 }
 
-bool triplets_reserve(struct triplets *a, int64_t capacity, struct outcome *outcome) {
-    if (capacity <= a->capacity) return true;
-    double bytes = (double)capacity * (sizeof *a->row + sizeof *a->column + sizeof *a->value);
-    if (!machine_holds(bytes) || !grow(a, (size_t)capacity))
+bool resize_indices(int32_t **indices, int64_t count, struct outcome *outcome) {
+    int32_t *array = resized(*indices, count, sizeof *array, outcome);
+    if (array) *indices = array;
+    return array;
+}
+
+bool resize_values(double **values, int64_t count, struct outcome *outcome) {
+    double *array = resized(*values, count, sizeof *array, outcome);
+    if (array) *values = array;
+    return array;
+}
+
+bool triplets_resize(struct triplets *a, int64_t capacity, struct outcome *outcome) {
+    int parts = triplets_parts(a);
+    double bytes = (double)capacity * (double)(2 * sizeof *a->row + parts * sizeof *a->value);
+    if (!machine_holds(bytes))
         return FAIL(outcome, MF_NO_MEMORY,
                     "out of memory: %" PRId64 " matrix entries need %.1f GiB", capacity,
                     bytes / GIBIBYTE);
+    if (!resize_indices(&a->row, capacity, outcome) ||
+        !resize_indices(&a->column, capacity, outcome) ||
+        !resize_values(&a->value, capacity * parts, outcome))
+        return false;
     a->capacity = capacity;
     return true;
+}
+
+bool triplets_reserve(struct triplets *a, int64_t capacity, struct outcome *outcome) {
+    return capacity <= a->capacity || triplets_resize(a, capacity, outcome);
+}
+
+bool triplets_zero_at(const struct triplets *a, int64_t k) {
+    return a->is_complex ? a->value[2 * k] == 0 && a->value[2 * k + 1] == 0 : a->value[k] == 0;
+}
+
+void triplets_drop_zeros(struct triplets *a) {
+    int64_t kept = 0, parts = triplets_parts(a);
+    for (int64_t k = 0; k < a->entries; k++) {
+        if (triplets_zero_at(a, k)) continue;
+        a->row[kept] = a->row[k];
+        a->column[kept] = a->column[k];
+        for (int part = 0; part < parts; part++)
+            a->value[kept * parts + part] = a->value[k * parts + part];
+        kept++;
+    }
+    a->entries = kept;
 }
 
 void triplets_multiply(const struct triplets *a, const double *x, double *y) {
     for (int64_t k = 0; k < a->entries; k++) {
         int64_t i = a->row[k] - 1, j = a->column[k] - 1;
         y[i] += a->value[k] * x[j];
-        if (a->symmetric && i != j) y[j] += a->value[k] * x[i];
+        if (a->symmetric && i != j) y[j] += mirror_sign(a->mirror, 0) * a->value[k] * x[i];
     }
 }
 
@@ -47,8 +82,21 @@ bool triplets_to_dense(const struct triplets *a, struct dense *b, struct outcome
     for (int64_t k = 0; k < a->entries; k++) {
         int64_t i = a->row[k] - 1, j = a->column[k] - 1;
         b->value[i + j * b->rows] += a->value[k];
-        if (a->symmetric && i != j) b->value[j + i * b->rows] += a->value[k];
+        if (a->symmetric && i != j)
+            b->value[j + i * b->rows] += mirror_sign(a->mirror, 0) * a->value[k];
     }
+    return true;
+}
+
+bool dense_to_triplets(const struct dense *b, struct triplets *a, struct outcome *outcome) {
+    int64_t nonzeros = 0;
+    for (int64_t k = 0; k < b->rows * b->columns; k++) nonzeros += b->value[k] != 0;
+    *a = (struct triplets){.rows = b->rows, .columns = b->columns};
+    if (!triplets_resize(a, nonzeros, outcome)) return false;
+    const double *value = b->value;
+    for (int64_t j = 1; j <= b->columns; j++)
+        for (int64_t i = 1; i <= b->rows; i++, value++)
+            if (*value != 0) triplets_append(a, i, j, *value);
     return true;
 }
 

@@ -3,10 +3,20 @@
 #define MATRIX_H
 #include "outcome.h"
 
+/* What an entry's mirror image is, where one triangle stands for both. */
+enum mirror { MIRROR_SAME, MIRROR_CONJUGATE, MIRROR_NEGATIVE };
+
+/* The factor from the real part (0) or the imaginary part (1) of an entry to that of its image. */
+static inline double mirror_sign(enum mirror mirror, int part) {
+    return mirror == MIRROR_NEGATIVE || (mirror == MIRROR_CONJUGATE && part == 1) ? -1 : 1;
+}
+
 /* Indices count from 1, as in the files, so that the library's messages do too. */
 struct triplets {
     int64_t rows, columns, entries, capacity;
     bool symmetric; /* one triangle stands for both */
+    enum mirror mirror;
+    bool is_complex; /* each value is two doubles: its real part, then its imaginary part */
     int32_t *row, *column;
     double *value;
 };
@@ -15,25 +25,41 @@ struct triplets {
 struct dense {
     int64_t rows, columns;
     double *value;
+    bool is_complex;
 };
+
+static inline int triplets_parts(const struct triplets *a) { return a->is_complex ? 2 : 1; }
+
+/* Each gives its array another length, or fails and leaves it as it was. */
+bool resize_indices(int32_t **indices, int64_t count, struct outcome *outcome);
+bool resize_values(double **values, int64_t count, struct outcome *outcome);
+
+/* Makes the room exactly `capacity` entries, which is no less than there are. */
+bool triplets_resize(struct triplets *a, int64_t capacity, struct outcome *outcome);
 
 /* Makes room for `capacity` entries in all. */
 bool triplets_reserve(struct triplets *a, int64_t capacity, struct outcome *outcome);
 
-/* Appends an entry for which there is room. */
+/* Appends a real entry for which there is room. */
 static inline void triplets_append(struct triplets *a, int64_t row, int64_t column, double value) {
     a->row[a->entries] = (int32_t)row;
     a->column[a->entries] = (int32_t)column;
     a->value[a->entries++] = value;
 }
 
-/* y += A x. */
+bool triplets_zero_at(const struct triplets *a, int64_t k);
+void triplets_drop_zeros(struct triplets *a);
+
+/* y += A x, for a real A. */
 void triplets_multiply(const struct triplets *a, const double *x, double *y);
 
-/* Creates b as the whole of A, with duplicates summed. */
+/* Creates b as the whole of a real A, with duplicates summed. */
 bool triplets_to_dense(const struct triplets *a, struct dense *b, struct outcome *outcome);
 
-/* Creates b as a matrix of zeros. */
+/* Creates A from the nonzeros of a real b. */
+bool dense_to_triplets(const struct dense *b, struct triplets *a, struct outcome *outcome);
+
+/* Creates b as a real matrix of zeros. */
 bool dense_create(struct dense *b, int64_t rows, int64_t columns, struct outcome *outcome);
 
 void triplets_free(struct triplets *a);

@@ -1,0 +1,187 @@
+/* Each window is cut into slices of whole lines. The threads parse the slices, each into its own
+ * part of a scratch table, while one of them reads the next window. Then the slices are counted in
+ * the order of the file, which gives each its lines' numbers and its place, and copied there. */
+#include "table.h"
+
+#include "matrix.h"
+
+#include <stdlib.h>
+
+enum { SLICES = 64, SLICE_SIZE = WINDOW_SIZE / SLICES };
+
+struct slice {
+    struct span text;
+    struct table found; /* a part of the scratch table; its lines count from the slice's start */
+    const char *stop;   /* the first line that was not taken */
+    int64_t lines;
+    int64_t first_record, first_value; /* its place in the whole table */
+};
+
+struct job {
+    struct text *text;
+    const struct layout *layout;
+    struct table *table;
+    int64_t wanted;       /* the records that may still come */
+    struct table scratch; /* a record and a value for each byte of a window; few are ever touched */
+    struct slice slices[SLICES];
+    int count;
+};
+
+static void cut_slices(struct job *job, struct span lines) {
+    const struct table *scratch = &job->scratch;
+    job->count = 0;
+    for (const char *start = lines.start, *end; start < lines.end; start = end) {
+        end = lines.end - start > SLICE_SIZE ? start + SLICE_SIZE : lines.end - 1;
+        end = (const char *)memchr(end, '\n', lines.end - end) + 1;
+        int64_t offset = start - lines.start;
+        job->slices[job->count++] = (struct slice){.text = {start, end},
+                                                   .found = {.row = scratch->row + offset,
+                                                             .column = scratch->column + offset,
+                                                             .value = scratch->value + offset}};
+    }
+}
+
+/* Takes up to `most` records, and stops before a faulty line. */
+static void parse_slice(struct slice *slice, const struct layout *layout, int64_t most) {
+    struct table found = {
+        .row = slice->found.row, .column = slice->found.column, .value = slice->found.value};
+    struct record record = {.row = 1, .column = 1, .values = found.value};
+    struct span rest = slice->text;
+    int64_t lines = 0;
+    for (unsigned seen = 0; !is_empty(rest) && found.records < most; lines++) {
+        const char *next = scan_record(rest.start, layout, &record);
+        if (!next) {
+            struct span line = {rest.start, memchr(rest.start, '\n', span_length(rest))};
+            struct cause cause;
+            next = line.end + 1;
+            if (is_empty(data_of(line))) {
+                rest.start = next;
+                continue;
+            }
+            if (!parse_record(line, layout, &record, &cause)) break;
+        }
+        rest.start = next;
+        if (layout->indices > 0) {
+            found.row[found.records] = (int32_t)record.row;
+            found.column[found.records] = (int32_t)record.column;
+            unsigned fresh = traits_of(&record, layout) & ~seen;
+            for (seen |= fresh; fresh; fresh &= fresh - 1)
+                found.traits.line[__builtin_ctz(fresh)] = lines + 1;
+        }
+        found.records++;
+        record.values += layout->values;
+    }
+    found.values = found.records * layout->values;
+    slice->found = found;
+    slice->stop = rest.start;
+    slice->lines = lines;
+}
+
+/* Gives the slices their places, and drops those after the last record or the first fault. */
+static void count_slices(struct job *job) {
+    struct table *table = job->table;
+    for (int k = 0; k < job->count; k++) {
+        struct slice *slice = &job->slices[k];
+        if (slice->found.records >= job->wanted) parse_slice(slice, job->layout, job->wanted);
+        for (int trait = 0; trait < TRAITS; trait++)
+            if (!table->traits.line[trait] && slice->found.traits.line[trait])
+                table->traits.line[trait] = job->text->line + slice->found.traits.line[trait];
+        slice->first_record = table->records;
+        slice->first_value = table->values;
+        table->records += slice->found.records;
+        table->values += slice->found.values;
+        job->wanted -= slice->found.records;
+        text_skip(job->text, slice->stop, slice->lines);
+        if (job->wanted == 0 || slice->stop < slice->text.end) job->count = k + 1;
+    }
+}
+
+/* Refuses the line at which the last slice stopped short, if it did. */
+static bool check_stop(struct job *job) {
+    struct span line;
+    struct record record = {.values = job->scratch.value};
+    struct cause cause;
+    if (job->wanted == 0 ||
+        job->slices[job->count - 1].stop == job->slices[job->count - 1].text.end)
+        return true;
+    return text_line(job->text, &line) && (parse_record(line, job->layout, &record, &cause) ||
+                                           REFUSE(job->text, "%s", cause.text));
+}
+
+static bool reserve(struct table *table, int64_t records, int64_t values, struct outcome *outcome) {
+    if (records > table->record_room) {
+        if (!resize_indices(&table->row, records, outcome) ||
+            !resize_indices(&table->column, records, outcome))
+            return false;
+        table->record_room = records;
+    }
+    if (values > table->value_room) {
+        if (!resize_values(&table->value, values, outcome)) return false;
+        table->value_room = values;
+    }
+    return true;
+}
+
+/* A table that has outgrown its room gets as much again, though no more than may still come. */
+static bool make_room(struct job *job) {
+    struct table *table = job->table;
+    int64_t spare = job->wanted < table->records ? job->wanted : table->records;
+    bool more_records = job->layout->indices > 0 && table->records > table->record_room;
+    bool more_values = table->values > table->value_room;
+    return reserve(table, more_records ? table->records + spare : 0,
+                   more_values ? table->values + spare * job->layout->values : 0,
+                   job->text->outcome);
+}
+
+static void place_slice(const struct slice *slice, struct table *table) {
+    const struct table *found = &slice->found;
+    if (table->row) {
+        size_t bytes = found->records * sizeof *found->row;
+        memcpy(table->row + slice->first_record, found->row, bytes);
+        memcpy(table->column + slice->first_record, found->column, bytes);
+    }
+    if (table->value)
+        memcpy(table->value + slice->first_value, found->value,
+               found->values * sizeof *found->value);
+}
+
+static bool take_slices(struct job *job) {
+#pragma omp taskloop grainsize(1)
+    for (int k = 0; k < job->count; k++) parse_slice(&job->slices[k], job->layout, job->wanted);
+    count_slices(job);
+    if (!check_traits(job->text, job->layout, &job->table->traits) || !check_stop(job) ||
+        !make_room(job))
+        return false;
+#pragma omp taskloop grainsize(1)
+    for (int k = 0; k < job->count; k++) place_slice(&job->slices[k], job->table);
+    return true;
+}
+
+static bool take_window(struct job *job, struct span lines) {
+    bool taken = false;
+    cut_slices(job, lines);
+#pragma omp parallel if (job->count > 1)
+#pragma omp master
+    {
+#pragma omp task
+        text_read_ahead(job->text);
+        taken = take_slices(job);
+    }
+    return taken;
+}
+
+bool read_table(struct text *text, const struct layout *layout, int64_t most, struct table *table) {
+    struct job job = {.text = text, .layout = layout, .table = table, .wanted = most};
+    bool done = reserve(&job.scratch, WINDOW_SIZE + 1, WINDOW_SIZE + 1, text->outcome);
+    while (done && job.wanted > 0 && !is_empty(text_ahead(text)))
+        done = take_window(&job, text_ahead(text));
+    table_free(&job.scratch);
+    return done && !text->failed;
+}
+
+void table_free(struct table *table) {
+    free(table->row);
+    free(table->column);
+    free(table->value);
+    *table = (struct table){0};
+}

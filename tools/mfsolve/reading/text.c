@@ -1,0 +1,127 @@
+#include "text.h"
+
+#include "decimal.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    CAUSE_SIZE = 512,
+    LONGEST_CHARACTER = 4, /* in UTF-8: a full window may have less than this left */
+    WINDOW_ROOM = WINDOW_SIZE + 1 + SCAN_MARGIN /* a last line may need its '\n' */
+};
+
+void text_refuse(struct text *text, int64_t line, const char *format, ...) {
+    if (text->failed) return;
+    char cause[CAUSE_SIZE];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(cause, sizeof cause, format, values);
+    va_end(values);
+    /* The cause may quote the file, whose control characters must not reach a terminal. */
+    for (char *c = cause; *c; c++)
+        if (*c < ' ' || *c > '~') *c = '?';
+    text->failed = true;
+    record_failure(text->outcome, MF_BAD_INPUT, "%s:%" PRId64 ": %s", text->name,
+                   line > 0 ? line : 1, cause);
+}
+
+void text_remark(struct text *text, const char *kind, int64_t line, const char *cause) {
+    char message[MESSAGE_SIZE];
+    snprintf(message, sizeof message, "%s:%" PRId64 ": %s", text->name, line, cause);
+    remark(text->outcome, kind, message);
+}
+
+static bool blame_source(struct text *text) {
+    const struct source *source = &text->source;
+    if (!source->system_error) return REFUSE_AT(text, text->line + 1, "%s", source->cause);
+    text->failed = true;
+    return FAIL(text->outcome, source->status, "%s: %s: %s", text->name, source->cause,
+                strerror(source->system_error));
+}
+
+bool text_open(struct text *text, const char *path, struct outcome *outcome) {
+    *text =
+        (struct text){.name = strcmp(path, "-") != 0 ? path : "standard input", .outcome = outcome};
+    if (!source_open(&text->source, path)) return blame_source(text);
+    text->window.bytes = calloc(WINDOW_ROOM, 1);
+    text->next.bytes = calloc(WINDOW_ROOM, 1);
+    if (text->window.bytes && text->next.bytes) return true;
+    return FAIL(outcome, MF_NO_MEMORY, "%s: out of memory", text->name);
+}
+
+void text_close(struct text *text) {
+    source_close(&text->source);
+    free(text->window.bytes);
+    free(text->next.bytes);
+}
+
+/* A '\r' becomes a blank before a '\n', and a '\n' elsewhere. One in the last byte must wait. */
+static void unify_line_ends(char *at, const char *end) {
+    for (; (at = memchr(at, '\r', end - at)) && at + 1 < end; at++)
+        *at = at[1] == '\n' ? ' ' : '\n';
+}
+
+void text_read_ahead(struct text *text) {
+    if (text->has_next) return;
+    char *bytes = text->next.bytes;
+    size_t size = text->window.size - text->window.whole;
+    memcpy(bytes, text->window.bytes + text->window.whole, size);
+    size += source_read(&text->source, bytes + size, WINDOW_SIZE - size);
+    bool complete = text->source.ended && text->source.status == MF_OK;
+    if (complete && size > 0 && bytes[size - 1] != '\n') bytes[size++] = '\n';
+    unify_line_ends(bytes, bytes + size);
+    size_t whole = size;
+    while (whole > 0 && bytes[whole - 1] != '\n') whole--;
+    text->next = (struct window){bytes, whole, size};
+    text->has_next = true;
+}
+
+static void move_window(struct text *text) {
+    text_read_ahead(text);
+    struct window window = text->next;
+    text->next = text->window;
+    text->window = window;
+    text->has_next = false;
+    text->unread = (struct span){window.bytes, window.bytes + window.whole};
+    if (window.whole > 0) return;
+    if (window.size > WINDOW_SIZE - LONGEST_CHARACTER)
+        text_refuse(text, text->line + 1, "the line has %d MiB or more", WINDOW_SIZE >> 20);
+    else if (text->source.status != MF_OK)
+        blame_source(text);
+}
+
+struct span text_ahead(struct text *text) {
+    if (is_empty(text->unread) && !text->failed) move_window(text);
+    return text->unread;
+}
+
+void text_skip(struct text *text, const char *to, int64_t lines) {
+    text->unread.start = to;
+    text->line += lines;
+}
+
+bool text_line(struct text *text, struct span *line) {
+    struct span lines = text_ahead(text);
+    if (!next_line(&lines, line)) return false;
+    text_skip(text, lines.start, 1);
+    return true;
+}
+
+bool text_peek_data(struct text *text, struct span *data) {
+    for (;;) {
+        struct span lines = text_ahead(text), line;
+        if (!next_line(&lines, &line)) return false;
+        *data = data_of(line);
+        if (!is_empty(*data)) return true;
+        text_skip(text, lines.start, 1);
+    }
+}
+
+bool text_data(struct text *text, struct span *data) {
+    struct span line;
+    return text_peek_data(text, data) && text_line(text, &line);
+}

@@ -1,0 +1,107 @@
+/* Bare lines of 'row column value'. With no header, the indices must tell the size, the symmetry
+ * and the base. */
+#include "formats.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { REAL_CELLS = 3, COMPLEX_CELLS = 4, ABAQUS_NODAL_CELLS = 5 };
+
+static bool is_index(struct span *data, const struct dialect *dialect) {
+    struct span cell;
+    struct real real;
+    return next_cell(data, dialect->delimiter, &cell) && parse_number(cell, dialect->mark, &real) &&
+           real.value >= 0 && real.value == floor(real.value);
+}
+
+bool is_triplet(struct span data, const struct dialect *dialect) {
+    if (dialect->cells != REAL_CELLS && dialect->cells != COMPLEX_CELLS) return false;
+    bool has_row = is_index(&data, dialect);
+    return has_row && is_index(&data, dialect) && !dialect->has_labels;
+}
+
+static bool check_cells(struct text *text, const struct dialect *dialect) {
+    int64_t line = text->line + 1;
+    if (dialect->has_labels)
+        return REFUSE_AT(text, line, "the header row makes the first column labels; remove it");
+    if (dialect->cells == REAL_CELLS || dialect->cells == COMPLEX_CELLS) return true;
+    return REFUSE_AT(text, line,
+                     "expected a Matrix Market banner, a Harwell-Boeing header or 'row column "
+                     "value', but found %" PRId64 " word%s%s",
+                     dialect->cells, dialect->cells == 1 ? "" : "s",
+                     dialect->cells == ABAQUS_NODAL_CELLS ? "; Abaqus needs FORMAT=COORDINATE"
+                                                          : "");
+}
+
+/* The largest row and column among the records from `first` on. */
+static struct shape extent(const struct table *table, int64_t first) {
+    int32_t rows = 0, columns = 0;
+    for (int64_t k = first; k < table->records; k++) {
+        rows = table->row[k] > rows ? table->row[k] : rows;
+        columns = table->column[k] > columns ? table->column[k] : columns;
+    }
+    return (struct shape){rows, columns, table->records - first};
+}
+
+/* A Matrix Market file that has lost its banner starts with a line that is no entry. */
+static bool check_first_line(struct text *text, const struct table *table, int64_t line) {
+    struct shape rest = extent(table, 1);
+    double value = table->value[0];
+    if (table->row[0] < rest.rows || table->column[0] < rest.columns || rest.entries == 0 ||
+        value < 1 || value != floor(value))
+        return true;
+    if (value == (double)rest.entries)
+        return REFUSE_AT(text, line,
+                         "this is ambiguous: a size line, or an entry; put a Matrix Market banner "
+                         "above a size line, and move an entry further down");
+    text_remark(text, "warning", line, "this could be a size line, but is read as an entry");
+    return true;
+}
+
+/* One stray 0 must not shift a whole matrix, so it takes a row 0 and a column 0. */
+static bool settle_base(struct text *text, struct table *table) {
+    const int64_t *line = table->traits.line, zero = first_zero_index(&table->traits);
+    if (!zero) return true;
+    if (!line[ROW_ZERO] || !line[COLUMN_ZERO])
+        return REFUSE_AT(text, zero,
+                         "the %s index 0 is out of range; if the indices count from 0, "
+                         "add the entry '0 0 0'",
+                         line[ROW_ZERO] ? "row" : "column");
+    warn_of_base_zero(text, zero);
+    count_from_one(table);
+    return true;
+}
+
+static struct shape infer_shape(struct text *text, const struct table *table) {
+    const int64_t *line = table->traits.line;
+    struct shape shape = extent(table, 0);
+    shape.field = table->values > table->records ? COMPLEX_FIELD : REAL_FIELD;
+    if (line[BELOW] && line[ABOVE]) return shape;
+    shape.symmetry = SYMMETRIC;
+    shape.rows = shape.columns = shape.rows > shape.columns ? shape.rows : shape.columns;
+    if (line[BELOW] || line[ABOVE])
+        text_remark(text, "note", line[BELOW] ? line[BELOW] : line[ABOVE],
+                    "the triplets fill one triangle, which is taken to stand for both");
+    return shape;
+}
+
+bool read_triplets(struct text *text, const struct dialect *dialect, struct purpose purpose,
+                   struct stored *matrix) {
+    struct layout layout = {.indices = 2,
+                            .values = dialect->cells - 2,
+                            .delimiter = dialect->delimiter,
+                            .mark = dialect->mark,
+                            .rows = MOST_ROWS,
+                            .columns = MOST_ROWS};
+    struct table table = {0};
+    int64_t first_line = text->line + 1;
+    bool done = check_cells(text, dialect) && read_table(text, &layout, MOST_ENTRIES, &table) &&
+                check_first_line(text, &table, first_line) && settle_base(text, &table);
+    if (done) {
+        struct shape shape = infer_shape(text, &table);
+        done = check_shape(text, &shape, purpose) &&
+               store_sparse(&table, &shape, matrix, text->outcome);
+    }
+    table_free(&table);
+    return done;
+}
