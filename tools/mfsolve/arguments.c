@@ -1,13 +1,22 @@
 #include "arguments.h"
 
-#include "output.h"
+#include "spelling.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define USAGE_ERROR(parser, format, ...)                                                           \
     FAIL((parser)->outcome, MF_BAD_CALL, format "; see 'mfsolve --help'", __VA_ARGS__)
 
 enum { MOST_FILES = 2 }; /* MATRIX and RHS */
+enum { OPTION_SIZE = 64 };
+
+/* One of the command's own long options, and where it goes: it has a value, or is only given. */
+struct flag {
+    const char *name;
+    const char **value;
+    bool *given;
+};
 
 struct parser {
     char **rest; /* the words not yet taken, up to argv's closing NULL */
@@ -52,25 +61,70 @@ static bool take_library_option(struct parser *parser, const char *word, const c
     return status == MF_OK || FAIL(parser->outcome, status, "%s", mf_message(parser->solver));
 }
 
+/* Names that other programs have taught people, and what they are here. */
+static const struct {
+    const char *name, *ours;
+} CUSTOMS[] = {{"output", "-o"}, {"o", "-o"}, {"h", "--help"}};
+
+/* The option with this name, as --help spells it. */
+static void spell(const char *name, char spelled[OPTION_SIZE]) {
+    snprintf(spelled, OPTION_SIZE, "--%s", name);
+    for (char *c = spelled; (c = strchr(c, '_')) != NULL;) *c = '-';
+    for (size_t k = 0; k < sizeof CUSTOMS / sizeof *CUSTOMS; k++)
+        if (name == CUSTOMS[k].name) snprintf(spelled, OPTION_SIZE, "%s", CUSTOMS[k].ours);
+}
+
+static bool refuse_option(struct parser *parser, const char *word, const struct flag *flags) {
+    const int length = (int)strcspn(word, "="), dashes = (int)strspn(word, "-");
+    struct guess guess = {.typed = word + dashes, .length = length - dashes};
+    for (; flags->name; flags++) consider_name(&guess, flags->name);
+    for (int k = 0; mf_describe_option(k); k++) consider_name(&guess, mf_describe_option(k)->name);
+    for (size_t k = 0; k < sizeof CUSTOMS / sizeof *CUSTOMS; k++)
+        consider_name(&guess, CUSTOMS[k].name);
+    if (!guess.nearest) return USAGE_ERROR(parser, "unknown option '%.*s'", length, word);
+    char spelled[OPTION_SIZE];
+    spell(guess.nearest, spelled);
+    return FAIL(parser->outcome, MF_BAD_CALL, "unknown option '%.*s'; did you mean %s?", length,
+                word, spelled);
+}
+
 static bool take_option(struct parser *parser, const char *word) {
     struct arguments *arguments = parser->arguments;
+    const struct flag flags[] = {
+        {"example", .value = &arguments->example},
+        {"null_space", .value = &arguments->null_space},
+        {"trace", .value = &arguments->trace},
+        {"report", .value = &arguments->report},
+        {"json", .given = &arguments->json},
+        {"analyze_only", .given = &arguments->analyze_only},
+        {"info", .given = &arguments->info},
+        {"help", .given = &arguments->help},
+        {"version", .given = &arguments->version},
+        {NULL},
+    };
     if (!strcmp(word, "-o")) return take_value(parser, word, &arguments->output);
-    if (spells(word, "example")) return take_value(parser, word, &arguments->example);
-    if (spells(word, "null_space")) return take_value(parser, word, &arguments->null_space);
-    if (spells(word, "trace")) return take_value(parser, word, &arguments->trace);
-    if (spells(word, "json")) return take_flag(parser, word, &arguments->json);
-    if (spells(word, "analyze_only")) return take_flag(parser, word, &arguments->analyze_only);
-    if (spells(word, "help")) return take_flag(parser, word, &arguments->help);
-    if (spells(word, "version")) return take_flag(parser, word, &arguments->version);
+    for (const struct flag *flag = flags; flag->name; flag++)
+        if (spells(word, flag->name))
+            return flag->value ? take_value(parser, word, flag->value)
+                               : take_flag(parser, word, flag->given);
     for (int k = 0; mf_describe_option(k); k++) {
         const char *name = mf_describe_option(k)->name;
         if (spells(word, name)) return take_library_option(parser, word, name);
     }
-    return USAGE_ERROR(parser, "unknown option '%.*s'", (int)strcspn(word, "="), word);
+    return refuse_option(parser, word, flags);
 }
 
-static bool same_name(const char *one, const char *other) {
-    return one && other && !strcmp(one, other);
+static bool is_dash(const char *name) { return name && !strcmp(name, "-"); }
+
+/* What --info, which only reads MATRIX, would leave unused; or NULL. */
+static const char *beyond_reading(const struct arguments *arguments) {
+    if (arguments->example) return "--example";
+    if (arguments->right_side) return "a right-hand side";
+    if (arguments->analyze_only) return "--analyze-only";
+    if (arguments->output) return "-o";
+    if (arguments->null_space) return "--null-space";
+    if (arguments->trace) return "--trace";
+    return arguments->report ? "--report" : NULL;
 }
 
 /* Gives the files their roles, and refuses what does not go together. */
@@ -81,22 +135,21 @@ static bool settle(struct parser *parser, const char *const *files) {
     if (files[1]) return USAGE_ERROR(parser, "one file too many: '%s'", files[1]);
     if (!arguments->example && !arguments->matrix)
         return USAGE_ERROR(parser, "%s", "name a matrix file or an --example");
+    if (arguments->info && beyond_reading(arguments))
+        return USAGE_ERROR(parser, "--info only reads one file, and does not go with %s",
+                           beyond_reading(arguments));
+    if (is_dash(arguments->matrix) && is_dash(arguments->right_side))
+        return USAGE_ERROR(parser, "%s", "MATRIX and RHS cannot both be standard input");
     if (arguments->output && arguments->analyze_only)
         return USAGE_ERROR(parser, "%s", "--analyze-only gives no solution for -o to write");
     if (arguments->null_space && arguments->analyze_only)
         return USAGE_ERROR(parser, "%s", "--analyze-only finds no basis for --null-space to write");
-    if (names_standard_output(arguments->null_space))
+    if (is_dash(arguments->null_space))
         return USAGE_ERROR(parser, "%s", "--null-space needs a file, not standard output");
-    if (names_standard_output(arguments->trace))
+    if (is_dash(arguments->trace))
         return USAGE_ERROR(parser, "%s", "--trace needs a file, not standard output");
-    if (same_name(arguments->output, arguments->null_space))
-        return USAGE_ERROR(parser, "-o and --null-space both name '%s'", arguments->output);
-    if (same_name(arguments->output, arguments->trace))
-        return USAGE_ERROR(parser, "-o and --trace both name '%s'", arguments->trace);
-    if (same_name(arguments->null_space, arguments->trace))
-        return USAGE_ERROR(parser, "--null-space and --trace both name '%s'", arguments->trace);
-    if (arguments->json && names_standard_output(arguments->output))
-        return USAGE_ERROR(parser, "%s", "--json and '-o -' cannot share standard output");
+    if (is_dash(arguments->report))
+        return USAGE_ERROR(parser, "%s", "--report needs a file, not standard output");
     return true;
 }
 
@@ -112,9 +165,10 @@ bool parse_arguments(int argc, char **argv, struct arguments *arguments, mf_solv
     const char *files[MOST_FILES + 1] = {0}; /* one more, to name it in the complaint */
     int file_count = 0;
     bool options_ended = false;
+    arguments->words = parser.rest;
     while (*parser.rest) {
         const char *word = *parser.rest++;
-        if (options_ended || word[0] != '-') {
+        if (options_ended || word[0] != '-' || is_dash(word)) {
             if (file_count <= MOST_FILES) files[file_count++] = word;
         } else if (!strcmp(word, "--")) {
             options_ended = true;

@@ -1,8 +1,9 @@
-/* One run of the command, from the files to the solution, and the two ways of telling it. */
+/* One run of the command, from the files to the solution, and the ways of telling it. */
 #ifndef RUN_H
 #define RUN_H
 #include "arguments.h"
-#include "matrix.h"
+#include "input.h"
+#include "progress_bar.h"
 
 #include <stdio.h>
 
@@ -10,10 +11,15 @@ struct run {
     struct arguments arguments;
     struct outcome outcome;
     mf_solver *solver; /* NULL only if it could not be created */
+    struct progress_bar bar;
+    bool has_facts;
+    struct file_facts facts; /* all that --info finds */
+    bool has_matrix;         /* whether all of a was read */
     struct triplets a;
-    struct dense x; /* b, until the solve */
+    struct dense x;       /* b, until the solve */
+    bool made_right_side; /* as A x0, for want of any other */
     bool has_solution_error;
-    double solution_error; /* max |x - x0| / max |x0|, where b was made as A x0 */
+    double solution_error; /* max |x - x0| / max |x0| */
 };
 
 /* Loads, analyzes, factors, solves and writes, as far as the arguments ask and the steps allow. */
@@ -21,6 +27,10 @@ void run_solver(struct run *run);
 
 /* The matrix as the user named it. */
 const char *matrix_name(const struct run *run);
+
+/* Whether the run has produced one of the solver's statistics; and its value, or else NaN. */
+bool has_statistic(const struct run *run, const char *name);
+double statistic_of(const struct run *run, const char *name);
 
 /* A dozen lines for people on the phases that were completed; nothing before the analysis. */
 void print_report(FILE *file, const struct run *run);
