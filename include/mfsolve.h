@@ -140,7 +140,7 @@ mf_status mf_set_progress(mf_solver *solver, mf_progress_callback *callback, voi
 /* A stretch of the host's time or of the GPU's. Those of one side come in the order of their
  * starts, and nest or do not overlap. */
 typedef struct {
-    const char *name; /* "analyze", "factor", "solve", or a part of one; the parts may change */
+    const char *name;      /* "analyze", "factor", "solve", or others that may change */
     double start, seconds; /* from the start of the last mf_analyze_* */
     int on_gpu;
     int wave;             /* of the GPU's fronts, counted from the leaves; else -1 */

@@ -135,7 +135,7 @@ mf_status set_option(runtime *run, options *settings, const char *name, const ch
         settings->value[k] = value;
         return MF_OK;
     }
-    return report(run, MF_BAD_CALL, "unknown option \"%.100s\"", name);
+    return report_unknown(run, "option", name, mf_describe_option);
 }
 
 mf_status set_options(runtime *run, options *settings, const char *list) {

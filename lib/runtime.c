@@ -1,7 +1,10 @@
 #include "lib/runtime.h"
 
+#include "lib/spelling.h"
+
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 /* A few times what it takes to wake the threads. */
 #define LEAST_PARALLEL_STEPS 1e5
@@ -25,6 +28,15 @@ size_text in_words(double bytes) {
 mf_status out_of_memory(runtime *run, const char *doing) {
     return report(run, MF_NO_MEMORY, "out of memory while %s; the solver holds %s", doing,
                   in_words((double)run->host_memory.bytes).text);
+}
+
+mf_status report_unknown(runtime *run, const char *kind, const char *name,
+                         const mf_description *(*describe)(int index)) {
+    struct guess guess = {name, strlen(name)};
+    for (int k = 0; describe(k); k++) consider_name(&guess, describe(k)->name);
+    if (!guess.nearest) return report(run, MF_BAD_CALL, "unknown %s \"%.100s\"", kind, name);
+    return report(run, MF_BAD_CALL, "unknown %s \"%s\"; did you mean %s?", kind, name,
+                  guess.nearest);
 }
 
 mf_status cancelled(runtime *run) {

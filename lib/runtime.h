@@ -30,6 +30,10 @@ size_text in_words(double bytes);
 /* MF_NO_MEMORY, with a message that ends "while <doing>". */
 mf_status out_of_memory(runtime *run, const char *doing);
 
+/* MF_BAD_CALL, for a name of this kind that is not among those described. */
+mf_status report_unknown(runtime *run, const char *kind, const char *name,
+                         const mf_description *(*describe)(int index));
+
 /* MF_CANCELLED, with its message. */
 mf_status cancelled(runtime *run);
 

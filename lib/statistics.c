@@ -73,5 +73,5 @@ mf_status get_statistic(runtime *run, const statistics *stats, const char *name,
         *value = stats->value[k];
         return MF_OK;
     }
-    return report(run, MF_BAD_CALL, "unknown statistic \"%.100s\"", name);
+    return report_unknown(run, "statistic", name, mf_describe_statistic);
 }

@@ -162,6 +162,17 @@ static void bad_arguments(void) {
     check_solves_to_ones(solver);
 }
 
+static void mistyped_names_get_the_nearest(void) {
+    mf_solver *solver = shared_solver();
+    double value;
+    CHECK_STATUS(solver, mf_set(solver, "pivot_treshold", "0.1"), MF_BAD_CALL);
+    CHECK_CONTAINS(mf_message(solver), "did you mean pivot_threshold?");
+    CHECK_STATUS(solver, mf_get(solver, "Negatives", &value), MF_BAD_CALL);
+    CHECK_CONTAINS(mf_message(solver), "did you mean negative?");
+    CHECK_STATUS(solver, mf_set(solver, "colour", "red"), MF_BAD_CALL);
+    CHECK(!strchr(mf_message(solver), '?'));
+}
+
 static void unknown_flags(void) {
     static const struct {
         unsigned flag;
@@ -260,6 +271,7 @@ int main(int argc, char **argv) {
                                CASE(calls_out_of_order),
                                CASE(null_solver),
                                CASE(bad_arguments),
+                               CASE(mistyped_names_get_the_nearest),
                                CASE(unknown_flags),
                                CASE(host_arrays_said_to_be_on_the_gpu),
                                CASE(bad_names_and_values),

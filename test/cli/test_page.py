@@ -76,7 +76,7 @@ class Host(PageTest):
         self.assert_timeline_is_the_trace(page.by_id("timeline"), 1)
         rows = page.by_id("timeline").all("tr")
         outer = [row.children[0].text for row in rows if row.data() and not row.attributes]
-        self.assertEqual(outer, ["analyze", "factor", "solve"])
+        self.assertEqual(outer, ["analyze", "factor", "estimate the condition", "solve"])
         self.assertIn("not used", page.by_id("copies").text)
         self.assertEqual(set(dict(page.by_id("memory").data())), {"predicted_bytes", "host_bytes"})
         accuracy = set(dict(page.by_id("accuracy").data()))

@@ -5,7 +5,7 @@ target_sources(mfsolve_command PRIVATE
     files.c
     phrase.c
     progress_bar.c
-    spelling.c
+    ${PROJECT_SOURCE_DIR}/lib/spelling.c
     page/accuracy.c
     page/appendix.c
     page/levels.c

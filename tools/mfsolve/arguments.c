@@ -1,6 +1,6 @@
 #include "arguments.h"
 
-#include "spelling.h"
+#include "../../lib/spelling.h"
 
 #include <stdio.h>
 #include <string.h>

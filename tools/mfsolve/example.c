@@ -1,7 +1,7 @@
 #include "example.h"
 
+#include "../../lib/spelling.h"
 #include "models.h"
-#include "spelling.h"
 #include "text.h"
 
 #include <math.h>

@@ -131,11 +131,8 @@ void show_timeline(FILE *file, const struct run *run) {
     print_side(file, run->solver, false, end);
     print_side(file, run->solver, true, end);
     fputs("</table>\n", file);
-    fputs(
-        "<p class='caption'>From the start of the analysis; an indented row is a part of a phase.",
-        file);
-    if (has_statistic(run, "condition_estimate"))
-        fputs(" After the factorization, three solves estimate the condition.", file);
-    fputs("</p>\n", file);
+    fputs("<p class='caption'>From the start of the analysis; an indented row is a part of a phase."
+          "</p>\n",
+          file);
     end_section(file);
 }

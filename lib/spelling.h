@@ -1,6 +1,7 @@
-/* The right name that is nearest to a mistyped one. */
-#ifndef SPELLING_H
-#define SPELLING_H
+/* The right name that is nearest to a mistyped one. It needs nothing else of the library, and the
+ * command compiles it too. */
+#ifndef LIB_SPELLING_H
+#define LIB_SPELLING_H
 #include <stddef.h>
 
 /* Starts with the typed word, which need not end at `length`, and zeros. */
