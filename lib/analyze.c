@@ -1,6 +1,8 @@
 /* The analysis: merge twins and pairs, order, find the elimination tree, relax it into fronts. */
 #include "lib/symbolic.h"
 
+#include "lib/pool.h"
+
 #include <inttypes.h>
 #include <pthread.h>
 #include <time.h>
@@ -44,8 +46,30 @@ static graph_size size_of_graph(const analysis *work) {
     return (graph_size){work->tree->n, g->vertices, g->start[g->vertices]};
 }
 
-static bool count_ordered(void *meter, int64_t unknowns) {
-    return add_progress(meter, (double)unknowns);
+typedef struct {
+    pool arrays;
+    progress_meter *progress;
+} dissecting;
+
+static void *take_array(void *d, int64_t bytes) {
+    return pool_take(&((dissecting *)d)->arrays, bytes);
+}
+static void give_array(void *d, void *data, int64_t bytes) {
+    pool_give(&((dissecting *)d)->arrays, data, bytes);
+}
+static bool count_ordered(void *d, int64_t unknowns) {
+    return add_progress(((dissecting *)d)->progress, (double)unknowns);
+}
+
+static ordering_status dissect_graph(runtime *run, const graph *g, int threads, int32_t *order) {
+    dissecting d = {.progress = &run->progress};
+    const ordering_host host = {take_array, give_array, count_ordered, &d};
+    pool_init(&d.arrays, host_source(&run->host_memory));
+    const ordering_status status = pool_reserve(&d.arrays, dissection_bytes(g))
+                                       ? order_by_dissection(g, threads, &host, order)
+                                       : ORDERING_NO_MEMORY;
+    pool_clear(&d.arrays);
+    return status;
 }
 
 static ordering_status order_vertices(const analysis *work, int32_t *order) {
@@ -55,8 +79,8 @@ static ordering_status order_vertices(const analysis *work, int32_t *order) {
     if (!order) return ORDERING_NO_MEMORY;
     if (ordering == ORDER_METIS) return order_by_metis(g, order);
     if (ordering == ORDER_PARALLEL)
-        return order_by_dissection(g, threads_for(work->run, 1e9 * metis_seconds(size)),
-                                   (ordering_watch){count_ordered, &work->run->progress}, order);
+        return dissect_graph(work->run, g, threads_for(work->run, 1e9 * metis_seconds(size)),
+                             order);
     for (int32_t v = 0; v < g->vertices; v++) order[v] = v;
     return ORDERING_OK;
 }

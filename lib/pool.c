@@ -109,7 +109,7 @@ void pool_give(pool *p, void *data, int64_t bytes) {
 }
 
 void pool_init(pool *p, pool_source source) {
-    *p = (pool){.source = source, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *p = (pool){.source = source, .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
 }
 
 void pool_init_boundless(pool *p) {

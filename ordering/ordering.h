@@ -21,16 +21,21 @@ void find_twins(const graph *g, int32_t *leader, uint64_t *hash, int threads);
 /* Nested dissection by METIS: order[k] is the vertex to eliminate k-th. */
 ordering_status order_by_metis(const graph *g, int32_t *order);
 
-/* Hears, on any thread, of each weight of vertices that has been ordered. False stops the ordering,
- * as if its memory had run out. */
+/* What the dissection asks of its caller, on any thread. */
 typedef struct {
+    void *(*take)(void *context, int64_t bytes);
+    void (*give)(void *context, void *data, int64_t bytes);
+    /* This weight of vertices is ordered. False stops the rest, as if the memory had run out. */
     bool (*count)(void *context, int64_t weight);
     void *context;
-} ordering_watch;
+} ordering_host;
+
+/* About what it takes from that at a time. */
+int64_t dissection_bytes(const graph *g);
 
 /* The same by our own, on these threads. It does not depend on their number, and touches no state
  * of the process. */
-ordering_status order_by_dissection(const graph *g, int threads, ordering_watch watch,
+ordering_status order_by_dissection(const graph *g, int threads, const ordering_host *host,
                                     int32_t *order);
 
 /* Of the rows and columns of a graph's symmetric matrix. The potentials of a row and a column add

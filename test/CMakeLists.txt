@@ -87,7 +87,7 @@ foreach(topic allocations faults host_plan placement scheduling)
   add_program(test_${topic} ${topic} mfsolve_simulated)
   add_test(NAME ${topic} COMMAND test_${topic} gpu)
 endforeach()
-target_link_options(test_allocations PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=mmap
+target_link_options(test_allocations PRIVATE LINKER:--wrap=malloc,--wrap=calloc
                                              LINKER:--wrap=posix_memalign,--wrap=pthread_create)
 foreach(topic augmenting machine pool)
   add_program(test_${topic} ${topic} mfsolve_simulated)

@@ -10,17 +10,15 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 static struct {
     atomic_bool armed;
     _Atomic int64_t count;
     int64_t first_failing, last_failing;
-    bool mappings_only;
 } faults;
 
-static bool fails(bool mapping) {
-    if (!faults.armed || (faults.mappings_only && !mapping)) return false;
+static bool fails(void) {
+    if (!faults.armed) return false;
     const int64_t number = ++faults.count;
     return number >= faults.first_failing && number <= faults.last_failing;
 }
@@ -29,23 +27,19 @@ static bool fails(bool mapping) {
 void *__real_malloc(size_t bytes);
 void *__real_calloc(size_t count, size_t size);
 int __real_posix_memalign(void **data, size_t alignment, size_t bytes);
-void *__real_mmap(void *at, size_t bytes, int access, int flags, int file, off_t offset);
 int __real_pthread_create(pthread_t *thread, const pthread_attr_t *how, void *(*run)(void *),
                           void *with);
 
-void *__wrap_malloc(size_t bytes) { return fails(false) ? NULL : __real_malloc(bytes); }
+void *__wrap_malloc(size_t bytes) { return fails() ? NULL : __real_malloc(bytes); }
 void *__wrap_calloc(size_t count, size_t size) {
-    return fails(false) ? NULL : __real_calloc(count, size);
+    return fails() ? NULL : __real_calloc(count, size);
 }
 int __wrap_posix_memalign(void **data, size_t alignment, size_t bytes) {
-    return fails(false) ? ENOMEM : __real_posix_memalign(data, alignment, bytes);
-}
-void *__wrap_mmap(void *at, size_t bytes, int access, int flags, int file, off_t offset) {
-    return fails(true) ? MAP_FAILED : __real_mmap(at, bytes, access, flags, file, offset);
+    return fails() ? ENOMEM : __real_posix_memalign(data, alignment, bytes);
 }
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *how, void *(*run)(void *),
                           void *with) {
-    return fails(false) ? EAGAIN : __real_pthread_create(thread, how, run, with);
+    return fails() ? EAGAIN : __real_pthread_create(thread, how, run, with);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
@@ -53,7 +47,7 @@ typedef struct {
     matrix a;
     const char *options[12]; /* name, value, ... */
     int32_t zero;            /* eigenvalues */
-    bool without_values, analysis_only;
+    bool without_values;
     double *b, *x;
 } scenario;
 
@@ -92,7 +86,7 @@ static bool make_all_calls(const scenario *s) {
     for (const char *const *option = s->options; *option; option += 2)
         set(solver, option[0], option[1]);
     bool failed = false;
-    for (int which = ANALYZE; which < (s->analysis_only ? FACTOR : CALLS); which++) {
+    for (int which = ANALYZE; which < CALLS; which++) {
         faults.armed = !failed;
         mf_status status = call(solver, s, which);
         faults.armed = false;
@@ -120,7 +114,7 @@ static void fail_each_allocation(scenario s, int64_t least_failures) {
     }
     simulate((simulation){0});
     const int64_t held = simulated_so_far().bytes_held;
-    for (int lasting = 0; lasting < (faults.mappings_only ? 1 : 2); lasting++) {
+    for (int lasting = 0; lasting < 2; lasting++) {
         int64_t failures = 0, k = 0;
         do {
             note(NOTE_OPTIONS, "allocation %ld failing%s", (long)++k,
@@ -194,16 +188,6 @@ static void on_threads(void) {
                          150);
 }
 
-/* Its large arrays are mapped, and its coarsening is shared. */
-static void dissecting_a_large_graph(void) {
-    faults.mappings_only = true;
-    fail_each_allocation((scenario){grid_matrix(240, 240, 1, 1, DEFINITE),
-                                    {"device", "cpu", "threads", "2"},
-                                    .analysis_only = true},
-                         2);
-    faults.mappings_only = false;
-}
-
 int main(int argc, char **argv) {
     const test_case cases[] = {CASE(creating_a_solver),
                                CASE(with_pairs_and_delays),
@@ -212,7 +196,6 @@ int main(int argc, char **argv) {
                                CASE(split_between_both),
                                CASE(singular),
                                CASE(solve_that_factors_again),
-                               CASE(on_threads),
-                               CASE(dissecting_a_large_graph)};
+                               CASE(on_threads)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }

@@ -1,39 +1,29 @@
-/* The dissection's large arrays are mapped by themselves. From malloc they would stay in its
- * threads' heaps, where the factorization has no use for them. They are used only briefly, so
- * without huge pages first touching them would take much of the time. */
+/* The dissection's large arrays come from its caller. They are used only briefly: mapped anew each
+ * time they would cost more in page faults than in work, and from malloc they would stay in the
+ * threads' heaps, where the factorization has no use for them. */
 #include "ordering/dissection/dissection.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20 };
+enum { LARGE_ARRAY = 1 << 16 };
 
 typedef struct {
-    void *mapping; /* or NULL, for malloc's */
-    size_t bytes;
+    const ordering_host *from; /* or NULL, for malloc */
+    int64_t bytes;
 } header;
 
-void *allocate_array(size_t bytes) {
-    bytes += sizeof(header);
-    header found = {NULL, bytes + -bytes % HUGE_PAGE + HUGE_PAGE}, *start;
-    if (bytes < HUGE_PAGE) {
-        start = malloc(bytes);
-        if (!start) return NULL;
-    } else {
-        found.mapping =
-            mmap(NULL, found.bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (found.mapping == MAP_FAILED) return NULL;
-        madvise(found.mapping, found.bytes, MADV_HUGEPAGE);
-        start = (header *)((char *)found.mapping + -(uintptr_t)found.mapping % HUGE_PAGE);
-    }
+void *allocate_array(const ordering_host *host, size_t bytes) {
+    const header found = {bytes < LARGE_ARRAY ? NULL : host, (int64_t)(bytes + sizeof(header))};
+    header *start = found.from ? host->take(host->context, found.bytes) : malloc(found.bytes);
+    if (!start) return NULL;
     *start = found;
     return start + 1;
 }
 
 void free_array(void *array) {
     header *start = array ? (header *)array - 1 : NULL;
-    if (start && start->mapping)
-        munmap(start->mapping, start->bytes);
+    if (start && start->from)
+        start->from->give(start->from->context, start, start->bytes);
     else
         free(start);
 }

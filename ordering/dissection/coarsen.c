@@ -2,7 +2,6 @@
 #include "ordering/dissection/dissection.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -153,11 +152,12 @@ static inline void add_edges(const coarsening *c, int32_t v, coarse_row *row) {
 static int64_t contract_rows(void *context, chunk part) {
     coarsening *c = context;
     subgraph *coarse = c->coarse;
-    int32_t *weight_to = calloc(coarse->vertices, sizeof *weight_to);
+    int32_t *weight_to = allocate_array(coarse->host, coarse->vertices * sizeof *weight_to);
     if (!weight_to) {
         c->out_of_memory = true;
         return 0;
     }
+    memset(weight_to, 0, coarse->vertices * sizeof *weight_to);
     const int64_t start = coarse->first[part.first];
     int64_t end = start;
     for (int32_t k = part.first; k < part.end; k++) {
@@ -175,17 +175,17 @@ static int64_t contract_rows(void *context, chunk part) {
         coarse->degree[k] = row.count;
         end += row.count;
     }
-    free(weight_to);
+    free_array(weight_to);
     return end - start;
 }
 
 bool coarsen(const subgraph *g, int64_t heaviest, uint64_t seed, int32_t *coarse_of,
              subgraph *coarse) {
-    int32_t *work = allocate_array((2 * (int64_t)g->vertices + 1) * sizeof *work);
+    int32_t *work = allocate_array(g->host, (2 * (int64_t)g->vertices + 1) * sizeof *work);
     if (!work) return false;
     coarsening c = {g,         heaviest, (uint32_t)seed, work, work + g->vertices,
                     coarse_of, coarse,   false};
-    bool done = allocate_subgraph(coarse, pair_up(&c), g->edges, true);
+    bool done = allocate_subgraph(g->host, coarse, pair_up(&c), g->edges, true);
     if (done) {
         number_pairs(&c);
         coarse->edges = for_each_chunk(coarse->vertices, is_large_graph(g), contract_rows, &c);

@@ -14,7 +14,6 @@ enum {
 
 typedef struct {
     const subgraph *whole; /* that the names refer to */
-    ordering_watch watch;
     atomic_bool stopped;
 } dissection;
 
@@ -46,7 +45,7 @@ static void dissect(dissection *d, subgraph g, uint64_t seed, int32_t *order) {
     else if (d->stopped || !split(&g, seed, parts, order))
         d->stopped = true;
     const int64_t ordered = g.total_weight - parts[LEFT].total_weight - parts[RIGHT].total_weight;
-    if (!d->watch.count(d->watch.context, ordered)) d->stopped = true;
+    if (!g.host->count(g.host->context, ordered)) d->stopped = true;
     if (g.first != d->whole->first) free_subgraph(&g);
     for (int k = LEFT; k <= RIGHT; order += parts[k++].vertices) {
         subgraph part = parts[k];
@@ -90,14 +89,13 @@ static int32_t set_aside(const subgraph *g, uint8_t *kind, int32_t *order) {
     return count;
 }
 
-static bool order_core(const subgraph *g, const uint8_t *kind, ordering_watch watch,
-                       int32_t *order) {
+static bool order_core(const subgraph *g, const uint8_t *kind, int32_t *order) {
     subgraph core;
     if (!extract_subgraph(g, kind, CORE, &core)) return false;
     list_side(g, kind, LAST, order + core.vertices);
     int32_t *original = core.name;
     core.name = NULL;
-    dissection d = {&core, watch, false};
+    dissection d = {&core, false};
 #pragma omp taskgroup
     dissect(&d, core, 1, order);
     for (int32_t k = 0; k < core.vertices && !d.stopped; k++) order[k] = original[order[k]];
@@ -105,7 +103,12 @@ static bool order_core(const subgraph *g, const uint8_t *kind, ordering_watch wa
     return !d.stopped;
 }
 
-ordering_status order_by_dissection(const graph *g, int threads, ordering_watch watch,
+/* The graph, its sides, and the coarser graphs of one of them. */
+int64_t dissection_bytes(const graph *g) {
+    return 120 * (int64_t)g->vertices + 32 * g->start[g->vertices];
+}
+
+ordering_status order_by_dissection(const graph *g, int threads, const ordering_host *host,
                                     int32_t *order) {
     const int64_t n = g->vertices;
     const subgraph all = {.vertices = g->vertices,
@@ -113,7 +116,8 @@ ordering_status order_by_dissection(const graph *g, int threads, ordering_watch 
                           .first = (int64_t *)g->start,
                           .degree = malloc((n + 1) * sizeof(int32_t)),
                           .weight = (int32_t *)g->weight,
-                          .neighbour = (int32_t *)g->neighbour};
+                          .neighbour = (int32_t *)g->neighbour,
+                          .host = host};
     uint8_t *kind = malloc(n + 1);
     bool done = all.degree && kind;
     if (done) {
@@ -121,7 +125,7 @@ ordering_status order_by_dissection(const graph *g, int threads, ordering_watch 
         const int32_t first = set_aside(&all, kind, order);
 #pragma omp parallel num_threads(threads)
 #pragma omp single
-        done = order_core(&all, kind, watch, order + first);
+        done = order_core(&all, kind, order + first);
     }
     free(all.degree);
     free(kind);

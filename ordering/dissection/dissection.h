@@ -21,15 +21,17 @@ typedef struct {
     int32_t *degree, *weight, *neighbour;
     int32_t *edge_weight; /* of a coarse graph; else NULL, for ones */
     int32_t *name;        /* of each vertex in the whole graph; or NULL, for its own number */
+    const ordering_host *host;
 } subgraph;
 
 static inline int32_t name_of(const subgraph *g, int32_t v) { return g->name ? g->name[v] : v; }
 
 /* As malloc and free. */
-void *allocate_array(size_t bytes);
+void *allocate_array(const ordering_host *host, size_t bytes);
 void free_array(void *array);
 
-bool allocate_subgraph(subgraph *g, int32_t vertices, int64_t room, bool coarse);
+bool allocate_subgraph(const ordering_host *host, subgraph *g, int32_t vertices, int64_t room,
+                       bool coarse);
 void free_subgraph(subgraph *g);
 
 /* The vertices whose `side` is `wanted`, and the edges between them. Loops in g are

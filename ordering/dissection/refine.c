@@ -144,7 +144,7 @@ static double push_separator(refinement *r, uint8_t near) {
 
 bool refine_cut(const subgraph *g, cut *c) {
     const int64_t n = g->vertices;
-    refinement r = {g, c, allocate_array((n + 1) * (sizeof(entry) + 4 * sizeof(int32_t)))};
+    refinement r = {g, c, allocate_array(g->host, (n + 1) * (sizeof(entry) + 4 * sizeof(int32_t)))};
     if (!r.heap) return false;
     r.place = (int32_t *)(r.heap + n + 1);
     r.separator = r.place + n + 1;

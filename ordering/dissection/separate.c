@@ -48,7 +48,7 @@ static bool cut_coarsest(const subgraph *g, uint64_t seed, cut *c) {
 
 bool find_cut(const subgraph *g, uint64_t seed, cut *c) {
     if (g->vertices <= COARSEST_VERTICES) return cut_coarsest(g, seed, c);
-    int32_t *coarse_of = allocate_array(g->vertices * sizeof *coarse_of);
+    int32_t *coarse_of = allocate_array(g->host, g->vertices * sizeof *coarse_of);
     subgraph coarse = {0};
     const int64_t heaviest = 3 * g->total_weight / 2 / COARSEST_VERTICES + 1;
     bool found = coarse_of && coarsen(g, heaviest, seed, coarse_of, &coarse);

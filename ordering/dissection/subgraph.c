@@ -2,11 +2,12 @@
 
 enum { LARGE_EDGES = 200000, CHUNKS = 32 };
 
-bool allocate_subgraph(subgraph *g, int32_t vertices, int64_t room, bool coarse) {
+bool allocate_subgraph(const ordering_host *host, subgraph *g, int32_t vertices, int64_t room,
+                       bool coarse) {
     const int64_t n = vertices;
-    *g = (subgraph){.vertices = vertices};
-    g->first = allocate_array((n + 1) * sizeof(int64_t) +
-                              (3 * n + (coarse ? 2 : 1) * (room + 1)) * sizeof(int32_t));
+    *g = (subgraph){.vertices = vertices, .host = host};
+    g->first = allocate_array(host, (n + 1) * sizeof(int64_t) +
+                                        (3 * n + (coarse ? 2 : 1) * (room + 1)) * sizeof(int32_t));
     if (!g->first) return false;
     g->degree = (int32_t *)(g->first + n + 1);
     g->weight = g->degree + n;
@@ -71,8 +72,8 @@ bool extract_subgraph(const subgraph *g, const uint8_t *side, uint8_t wanted, su
         count += side[v] == wanted;
         room += side[v] == wanted ? g->degree[v] : 0;
     }
-    extraction e = {g, part, allocate_array((g->vertices + 1) * sizeof(int32_t))};
-    const bool allocated = allocate_subgraph(part, count, room, false) && e.number;
+    extraction e = {g, part, allocate_array(g->host, (g->vertices + 1) * sizeof(int32_t))};
+    const bool allocated = allocate_subgraph(g->host, part, count, room, false) && e.number;
     if (allocated) {
         part->first[0] = 0;
         for (int32_t v = 0, k = 0; v < g->vertices; v++) {
