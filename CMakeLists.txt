@@ -54,7 +54,7 @@ add_library(mfsolve_core OBJECT
   ordering/matching/match.c ordering/matching/search.c ordering/metis.c ordering/twins.c
   ordering/dissection/dissect.c ordering/dissection/subgraph.c ordering/dissection/separate.c
   ordering/dissection/coarsen.c ordering/dissection/refine.c ordering/dissection/leaves.c
-  ordering/dissection/arrays.c
+  ordering/dissection/contract.c ordering/dissection/arrays.c
   lib/api.c lib/api_analyze.c lib/api_factor.c lib/api_solve.c lib/api_tree.c lib/progress.c
   lib/options.c lib/spelling.c lib/statistics.c lib/runtime.c lib/spread.c lib/memory.c lib/machine.c lib/shares.c lib/pool.c lib/timeline.c
   lib/import_pattern.c lib/import_values.c lib/take_values.c lib/equilibrate.c lib/reordering.c

@@ -1,18 +1,24 @@
 /* The public interface: the analysis. */
+#include "lib/gpu_matrix.h"
 #include "lib/solver.h"
 
 #include <omp.h>
 
 static bool wants_gpu_started(void *solver, graph_size size) {
     const mf_solver *s = solver;
-    return !s->link.device && worth_starting_gpu(&s->settings, s->run.threads, size);
+    return worth_starting_gpu(&s->settings, s->run.threads, size);
 }
 
 /* On the caller's thread, since the current device is that thread's. If it fails, the
- * factorization says so. */
+ * factorization says so. The matrix's pattern follows in that time too. */
 static void start_gpu(void *solver) {
     mf_solver *s = solver;
-    link_open(&s->link, (int)s->settings.value[OPTION_GPU_DEVICE]);
+    if (!link_open(&s->link, (int)s->settings.value[OPTION_GPU_DEVICE])) return;
+    link_enter(&s->link, "send the pattern");
+    s->link.stage.on_one_thread = true;
+    pattern_to_gpu(&s->link, &s->matrix);
+    s->link.stage.on_one_thread = false;
+    link_leave(&s->link);
 }
 
 static mf_status build_tree_and_start_gpu(mf_solver *s) {

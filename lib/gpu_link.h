@@ -13,6 +13,7 @@ typedef struct {
     int64_t used; /* slots so far */
     char *to;     /* the device address of what the next slot holds already */
     int64_t filled;
+    bool on_one_thread; /* while the others have work of their own */
 } staging;
 
 typedef enum { ON_HOST, ON_BOTH, ON_GPU } residence;

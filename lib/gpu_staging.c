@@ -16,7 +16,7 @@ enum {
 /* One thread cannot keep up with the bus, least of all on pages that it touches first. */
 static void copy_on_threads(const gpu_link *link, char *to, const char *from, int64_t bytes) {
     const int threads = link->run->threads;
-    if (bytes < LEAST_SHARED_COPY) {
+    if (bytes < LEAST_SHARED_COPY || link->stage.on_one_thread) {
         memcpy(to, from, bytes);
         return;
     }

@@ -1,7 +1,6 @@
-/* One level of coarsening: pair the vertices along heavy edges, and contract the pairs. */
+/* One level of coarsening: pair the vertices along heavy edges. */
 #include "ordering/dissection/dissection.h"
 
-#include <stdatomic.h>
 #include <string.h>
 
 enum {
@@ -18,10 +17,7 @@ typedef struct {
     int64_t heaviest;
     uint32_t seed;
     int32_t *mate;
-    int32_t *choice; /* in a handshake; later the first vertex of each coarse one */
-    int32_t *coarse_of;
-    subgraph *coarse;
-    atomic_bool out_of_memory;
+    int32_t *choice; /* in a handshake */
 } coarsening;
 
 /* The single neighbour that v is best joined with, or v. Heavy edges between light vertices come
@@ -97,12 +93,12 @@ static int32_t count_singles(const coarsening *c) {
 }
 
 /* Returns the number of coarse vertices. */
-static int32_t pair_up(coarsening *c) {
+static int32_t pair_up(const coarsening *c) {
     const int32_t n = c->g->vertices;
     memset(c->mate, 0xFF, n * sizeof *c->mate);
     for (int round = 0; round < HANDSHAKES && is_large_graph(c->g); round++) {
-        for_each_chunk(n, true, choose_partners, c);
-        for_each_chunk(n, true, shake_hands, c);
+        for_each_chunk(n, true, choose_partners, (void *)c);
+        for_each_chunk(n, true, shake_hands, (void *)c);
     }
     int32_t singles = count_singles(c);
     if (singles > n / 3) pair_greedily(c), singles = count_singles(c);
@@ -110,88 +106,20 @@ static int32_t pair_up(coarsening *c) {
     return (n + singles) / 2;
 }
 
-/* Each row's start leaves room for all the edges of its pair. */
-static void number_pairs(const coarsening *c) {
-    const subgraph *g = c->g;
-    subgraph *coarse = c->coarse;
-    coarse->first[0] = 0;
-    coarse->total_weight = g->total_weight;
-    for (int32_t v = 0, k = 0; v < g->vertices; v++) {
-        const bool single = c->mate[v] == SINGLE;
-        const int32_t u = single ? v : c->mate[v];
-        if (u < v) continue;
-        c->coarse_of[v] = c->coarse_of[u] = k;
-        c->choice[k] = v;
-        coarse->weight[k] = g->weight[v] + (single ? 0 : g->weight[u]);
-        coarse->first[k + 1] = coarse->first[k] + g->degree[v] + (single ? 0 : g->degree[u]);
-        k++;
+static void number_pairs(const coarsening *c, int32_t *coarse_of) {
+    for (int32_t v = 0, k = 0; v < c->g->vertices; v++) {
+        const int32_t u = c->mate[v] == SINGLE ? v : c->mate[v];
+        if (u >= v) coarse_of[v] = coarse_of[u] = k++;
     }
-}
-
-/* A coarse row in the making, apart from the graph until its length is known. */
-typedef struct {
-    int32_t *weight_to; /* each coarse vertex; zero between rows */
-    int32_t *reached, count;
-} coarse_row;
-
-static inline void add_edges(const coarsening *c, int32_t v, coarse_row *row) {
-    const subgraph *g = c->g;
-    const int32_t *neighbour = g->neighbour + g->first[v], degree = g->degree[v];
-    const int32_t *edge_weight = g->edge_weight ? g->edge_weight + g->first[v] : NULL;
-    int32_t count = row->count;
-    for (int32_t p = 0; p < degree; p++) {
-        const int32_t k = row->reached[count] = c->coarse_of[neighbour[p]];
-        const uint32_t sum =
-            (uint32_t)row->weight_to[k] + (uint32_t)(edge_weight ? edge_weight[p] : 1);
-        count += row->weight_to[k] == 0;
-        row->weight_to[k] = sum < INT32_MAX ? (int32_t)sum : INT32_MAX;
-    }
-    row->count = count;
-}
-
-static int64_t contract_rows(void *context, chunk part) {
-    coarsening *c = context;
-    subgraph *coarse = c->coarse;
-    int32_t *weight_to = allocate_array(coarse->host, coarse->vertices * sizeof *weight_to);
-    if (!weight_to) {
-        c->out_of_memory = true;
-        return 0;
-    }
-    memset(weight_to, 0, coarse->vertices * sizeof *weight_to);
-    const int64_t start = coarse->first[part.first];
-    int64_t end = start;
-    for (int32_t k = part.first; k < part.end; k++) {
-        const int32_t v = c->choice[k];
-        coarse_row row = {weight_to, coarse->neighbour + end, 0};
-        weight_to[k] = 1; /* so that the pair's own edge is left out */
-        add_edges(c, v, &row);
-        if (c->mate[v] != SINGLE) add_edges(c, c->mate[v], &row);
-        weight_to[k] = 0;
-        for (int32_t p = 0; p < row.count; p++) {
-            coarse->edge_weight[end + p] = weight_to[row.reached[p]];
-            weight_to[row.reached[p]] = 0;
-        }
-        if (k > part.first) coarse->first[k] = end;
-        coarse->degree[k] = row.count;
-        end += row.count;
-    }
-    free_array(weight_to);
-    return end - start;
 }
 
 bool coarsen(const subgraph *g, int64_t heaviest, uint64_t seed, int32_t *coarse_of,
              subgraph *coarse) {
     int32_t *work = allocate_array(g->host, (2 * (int64_t)g->vertices + 1) * sizeof *work);
     if (!work) return false;
-    coarsening c = {g,         heaviest, (uint32_t)seed, work, work + g->vertices,
-                    coarse_of, coarse,   false};
-    bool done = allocate_subgraph(g->host, coarse, pair_up(&c), g->edges, true);
-    if (done) {
-        number_pairs(&c);
-        coarse->edges = for_each_chunk(coarse->vertices, is_large_graph(g), contract_rows, &c);
-        done = !c.out_of_memory;
-    }
-    if (!done) free_subgraph(coarse);
+    const coarsening c = {g, heaviest, (uint32_t)seed, work, work + g->vertices};
+    const int32_t pairs = pair_up(&c);
+    number_pairs(&c, coarse_of);
     free_array(work);
-    return done;
+    return contract(g, coarse_of, pairs, coarse);
 }

@@ -24,10 +24,11 @@ static int32_t *list_side(const subgraph *g, const uint8_t *side, uint8_t wanted
     return order;
 }
 
-static bool split(const subgraph *g, uint64_t seed, subgraph parts[2], int32_t *order) {
+static bool split(const dissection *d, subgraph *g, uint64_t seed, subgraph parts[2],
+                  int32_t *order) {
     cut c = {malloc(g->vertices)};
     bool done[2] = {false, false};
-    if (c.side && find_cut(g, seed, &c)) {
+    if (c.side && find_cut(g, is_large_graph(d->whole), seed, &c)) {
 #pragma omp taskloop grainsize(1) shared(done) if (is_large_graph(g))
         for (int k = LEFT; k <= RIGHT; k++)
             done[k] = extract_subgraph(g, c.side, (uint8_t)k, &parts[k]);
@@ -42,7 +43,7 @@ static void dissect(dissection *d, subgraph g, uint64_t seed, int32_t *order) {
     subgraph parts[2] = {{0}, {0}};
     if (g.vertices <= LEAF_VERTICES)
         order_leaf(d->whole, &g, order);
-    else if (d->stopped || !split(&g, seed, parts, order))
+    else if (d->stopped || !split(d, &g, seed, parts, order))
         d->stopped = true;
     const int64_t ordered = g.total_weight - parts[LEFT].total_weight - parts[RIGHT].total_weight;
     if (!g.host->count(g.host->context, ordered)) d->stopped = true;

@@ -21,6 +21,8 @@ typedef struct {
     int32_t *degree, *weight, *neighbour;
     int32_t *edge_weight; /* of a coarse graph; else NULL, for ones */
     int32_t *name;        /* of each vertex in the whole graph; or NULL, for its own number */
+    /* Vertices that an ancestor's coarsening joined, numbered as they first come; or 0 clusters. */
+    int32_t clusters, *cluster_of;
     const ordering_host *host;
 } subgraph;
 
@@ -59,6 +61,9 @@ static inline uint64_t scramble(uint64_t x) {
 bool coarsen(const subgraph *g, int64_t heaviest, uint64_t seed, int32_t *coarse_of,
              subgraph *coarse);
 
+/* Its second half, for any `coarse_of` that names `count` vertices. */
+bool contract(const subgraph *g, const int32_t *coarse_of, int32_t count, subgraph *coarse);
+
 enum { LEFT, RIGHT, SEPARATOR };
 
 /* No edge joins LEFT and RIGHT. */
@@ -71,8 +76,8 @@ typedef struct {
 double cost_of(const int64_t weight[3]);
 /* Moves the separator to where it costs less. */
 bool refine_cut(const subgraph *g, cut *c);
-/* `side` must have room for g's vertices. */
-bool find_cut(const subgraph *g, uint64_t seed, cut *c);
+/* `side` must have room for g's vertices. If it `bequeaths`, it leaves g with clusters. */
+bool find_cut(subgraph *g, bool bequeaths, uint64_t seed, cut *c);
 
 enum { LEAF_VERTICES = 192 };
 

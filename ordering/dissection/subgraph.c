@@ -7,12 +7,14 @@ bool allocate_subgraph(const ordering_host *host, subgraph *g, int32_t vertices,
     const int64_t n = vertices;
     *g = (subgraph){.vertices = vertices, .host = host};
     g->first = allocate_array(host, (n + 1) * sizeof(int64_t) +
-                                        (3 * n + (coarse ? 2 : 1) * (room + 1)) * sizeof(int32_t));
+                                        ((coarse ? 2 : 4) * n + (coarse ? 2 : 1) * (room + 1)) *
+                                            sizeof(int32_t));
     if (!g->first) return false;
     g->degree = (int32_t *)(g->first + n + 1);
     g->weight = g->degree + n;
     g->name = coarse ? NULL : g->weight + n;
-    g->neighbour = g->weight + 2 * n;
+    g->cluster_of = coarse ? NULL : g->weight + 2 * n;
+    g->neighbour = g->weight + (coarse ? 1 : 3) * n;
     g->edge_weight = coarse ? g->neighbour + room + 1 : NULL;
     return true;
 }
@@ -65,6 +67,19 @@ static int64_t copy_rows(void *context, chunk c) {
     return end - start;
 }
 
+/* `number` is scratch for each of g's clusters. */
+static void inherit_clusters(const subgraph *g, subgraph *part, int32_t *number) {
+    for (int32_t k = 0; k < g->clusters; k++) number[k] = -1;
+    int32_t count = 0;
+    for (int32_t k = 0; k < part->vertices; k++) {
+        int32_t *own = &number[g->cluster_of[part->name[k]]];
+        const bool fresh = *own < 0;
+        part->cluster_of[k] = *own = fresh ? count : *own;
+        count += fresh;
+    }
+    part->clusters = count;
+}
+
 bool extract_subgraph(const subgraph *g, const uint8_t *side, uint8_t wanted, subgraph *part) {
     int32_t count = 0;
     int64_t room = 0;
@@ -72,7 +87,9 @@ bool extract_subgraph(const subgraph *g, const uint8_t *side, uint8_t wanted, su
         count += side[v] == wanted;
         room += side[v] == wanted ? g->degree[v] : 0;
     }
-    extraction e = {g, part, allocate_array(g->host, (g->vertices + 1) * sizeof(int32_t))};
+    extraction e = {
+        g, part,
+        allocate_array(g->host, ((int64_t)g->vertices + g->clusters + 1) * sizeof(int32_t))};
     const bool allocated = allocate_subgraph(g->host, part, count, room, false) && e.number;
     if (allocated) {
         part->first[0] = 0;
@@ -84,6 +101,7 @@ bool extract_subgraph(const subgraph *g, const uint8_t *side, uint8_t wanted, su
             part->first[k + 1] = part->first[k] + g->degree[v];
             k++;
         }
+        if (g->clusters) inherit_clusters(g, part, e.number + g->vertices);
         part->edges = for_each_chunk(count, is_large_graph(g), copy_rows, &e);
     } else {
         free_subgraph(part);
