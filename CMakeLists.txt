@@ -56,7 +56,7 @@ add_library(mfsolve_core OBJECT
   ordering/dissection/coarsen.c ordering/dissection/refine.c ordering/dissection/leaves.c
   ordering/dissection/contract.c ordering/dissection/arrays.c
   lib/api.c lib/api_analyze.c lib/api_factor.c lib/api_solve.c lib/api_tree.c lib/progress.c
-  lib/options.c lib/spelling.c lib/statistics.c lib/runtime.c lib/spread.c lib/memory.c lib/machine.c lib/shares.c lib/pool.c lib/timeline.c
+  lib/scalar_types.c lib/options.c lib/spelling.c lib/statistics.c lib/runtime.c lib/spread.c lib/memory.c lib/machine.c lib/shares.c lib/pool.c lib/timeline.c
   lib/import_pattern.c lib/import_values.c lib/take_values.c lib/equilibrate.c lib/reordering.c
   lib/analyze.c lib/merge_twins.c lib/join_pairs.c lib/elimination_tree.c lib/supernodes.c lib/fronts.c
   lib/schedule.c lib/walk.c lib/waves.c lib/placement.c lib/gpu_link.c lib/gpu_staging.c

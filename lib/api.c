@@ -1,4 +1,5 @@
 /* The public interface: a solver's life, its options and its statistics. */
+#include "lib/scalar_types.h"
 #include "lib/solver.h"
 
 #include <omp.h>
@@ -28,7 +29,7 @@ mf_status mf_create(mf_solver **solver) {
     if (!solver) return MF_BAD_CALL;
     mf_solver *s = *solver = calloc(1, sizeof *s);
     if (!s) return MF_NO_MEMORY;
-    s->run.kernels = host_kernels_for_double();
+    adopt_scalar_type(s, 0);
     workspace_init(&s->space, &s->run.host_memory);
     s->run.times.book = &s->run.host_memory;
     link_init(&s->link, &s->run);

@@ -1,5 +1,6 @@
 /* The public interface: the analysis. */
 #include "lib/gpu_matrix.h"
+#include "lib/scalar_types.h"
 #include "lib/solver.h"
 
 #include <omp.h>
@@ -76,7 +77,9 @@ static void prepare_gpu(mf_solver *s) {
 
 static mf_status analyze(mf_solver *s, const char *call, given_pattern given, const void *values) {
     const double start = omp_get_wtime();
-    mf_status status = begin_phase(s, call, given.flags, MF_FULL | MF_ONE_BASED | MF_INDEX64);
+    mf_status status =
+        begin_phase(s, call, given.flags, MF_FULL | MF_ONE_BASED | MF_INDEX64 | TYPE_FLAGS);
+    if (status == MF_OK) status = check_type_flags(&s->run, given.flags);
     if (status != MF_OK) return status;
     if (s->environment_mistake[0])
         return report(&s->run, MF_BAD_CALL, "in MFSOLVE_OPTIONS: %s", s->environment_mistake);
@@ -84,6 +87,7 @@ static mf_status analyze(mf_solver *s, const char *call, given_pattern given, co
     if (status == MF_BAD_CALL) return status;
 
     forget_matrix(s);
+    adopt_scalar_type(s, given.flags);
     const int64_t timed = begin_span(&s->run.times, "analyze");
     if (status == MF_OK) spread_threads(threads_for(&s->run, 2 * (double)given.entries));
     progress_meter *progress = &s->run.progress;

@@ -1,0 +1,14 @@
+#include "lib/scalar_types.h"
+
+#include "lib/solver.h"
+
+mf_status check_type_flags(runtime *run, unsigned flags) {
+    if (!(flags & MF_COMPLEX && flags & MF_HERMITIAN)) return MF_OK;
+    return report(run, MF_BAD_CALL,
+                  "MF_COMPLEX means symmetric, so it cannot go with MF_HERMITIAN");
+}
+
+void adopt_scalar_type(mf_solver *s, unsigned flags) {
+    (void)flags;
+    s->run.kernels = host_kernels_for_double();
+}

@@ -1,0 +1,13 @@
+/* The scalar type that the flags of an analysis ask for. */
+#ifndef LIB_SCALAR_TYPES_H
+#define LIB_SCALAR_TYPES_H
+#include "lib/runtime.h"
+
+enum { TYPE_FLAGS = 0 };
+
+/* MF_BAD_CALL for flags that contradict each other. */
+mf_status check_type_flags(runtime *run, unsigned flags);
+/* For a solver without a matrix. */
+void adopt_scalar_type(mf_solver *s, unsigned flags);
+
+#endif
