@@ -47,6 +47,7 @@ target_compile_options(mfsolve_internal INTERFACE -fno-semantic-interposition -f
 target_link_libraries(mfsolve_internal INTERFACE OpenMP::OpenMP_C Threads::Threads BLAS::BLAS
                                                  LAPACKE::LAPACKE METIS::METIS m)
 
+include(cmake/TypedObjects.cmake)
 add_subdirectory(kernels)
 
 # All of the library but its way to the GPU, which the tests replace.
@@ -62,11 +63,13 @@ add_library(mfsolve_core OBJECT
   lib/schedule.c lib/walk.c lib/waves.c lib/placement.c lib/gpu_link.c lib/gpu_staging.c
   lib/gpu_timing.c lib/gpu_matrix.c lib/gpu_factors.c lib/forecast.c
   lib/factors.c lib/front_memory.c lib/factor.c lib/factor_host.c lib/factor_gpu.c lib/hand_over.c
-  lib/substitute.c lib/substitute_gpu.c lib/solve.c lib/refine.c lib/gmres.c lib/scaled.c lib/null_pivots.c
-  lib/rank.c lib/null_space.c)
+  lib/substitution.c lib/substitute_gpu.c)
 target_compile_definitions(mfsolve_core PRIVATE MFSOLVE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mfsolve_core PRIVATE mfsolve_internal)
 set(MFSOLVE_OBJECTS $<TARGET_OBJECTS:mfsolve_core> ${MFSOLVE_HOST_KERNELS})
+add_typed_objects(mfsolve_numerics MFSOLVE_OBJECTS LINK mfsolve_internal SOURCES
+  lib/typed/table.c lib/typed/solve.c lib/typed/substitute.c lib/typed/refine.c lib/typed/gmres.c
+  lib/typed/scaled.c lib/typed/rank.c lib/typed/null_pivots.c lib/typed/null_space.c)
 
 add_library(mfsolve SHARED lib/gpu_module.c ${MFSOLVE_OBJECTS})
 target_include_directories(mfsolve PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -1,18 +1,16 @@
-# The host kernels are compiled once for each instruction set; host/choose.c picks one at run time.
-add_library(mfsolve_host OBJECT host/blas.c host/choose.c host/subnormals.c host/subspace.c
-                                host/tiles.c)
+# The host kernels are compiled once for each scalar type and instruction set;
+# host/choose.c picks one at run time.
+add_library(mfsolve_host OBJECT host/blas.c host/choose.c host/subnormals.c host/tiles.c)
 target_link_libraries(mfsolve_host PRIVATE mfsolve_internal)
 set(objects $<TARGET_OBJECTS:mfsolve_host>)
+add_typed_objects(mfsolve_subspace objects LINK mfsolve_internal SOURCES host/subspace.c)
 
-function(add_variant name vector_bytes)
-  add_library(mfsolve_${name} OBJECT
-    host/table.c host/assemble.c host/eliminate.c host/pivots.c host/panel.c host/update.c
-    host/substitute.c host/values.c host/vectors.c)
-  target_compile_definitions(mfsolve_${name} PRIVATE VARIANT=${name} VECTOR_BYTES=${vector_bytes})
-  target_compile_options(mfsolve_${name} PRIVATE -ffp-contract=fast ${ARGN})
-  target_link_libraries(mfsolve_${name} PRIVATE mfsolve_internal)
-  set(objects ${objects} $<TARGET_OBJECTS:mfsolve_${name}> PARENT_SCOPE)
-endfunction()
+macro(add_variant name vector_bytes)
+  add_typed_objects(mfsolve_${name} objects LINK mfsolve_internal
+    SOURCES host/table.c host/assemble.c host/eliminate.c host/pivots.c host/panel.c host/update.c
+            host/substitute.c host/values.c host/vectors.c
+    OPTIONS -DVARIANT=${name} -DVECTOR_BYTES=${vector_bytes} -ffp-contract=fast ${ARGN})
+endmacro()
 
 add_variant(portable 16)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

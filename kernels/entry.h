@@ -7,9 +7,10 @@
 /* How far, in roundings of the largest entry of their rows, A(i,j) and A(j,i) may differ. */
 enum { SYMMETRY_ROUNDINGS = 128 };
 
-/* What the caller gave for one entry, on its own side of the diagonal and on the other. */
+/* What the caller gave for one entry, on its own side of the diagonal and on the other, mirrored.
+ */
 typedef struct {
-    scalar direct, mirrored;
+    scalar direct, across;
 } two_sides;
 
 HOST_AND_DEVICE two_sides sum_terms(const csr_sources *sources, const scalar *values,
@@ -23,7 +24,7 @@ HOST_AND_DEVICE two_sides sum_terms(const csr_sources *sources, const scalar *va
         if (k >= 0)
             sum.direct += value;
         else
-            sum.mirrored += value;
+            sum.across += mirrored(value);
     }
     return sum;
 }
@@ -37,15 +38,18 @@ typedef struct {
 HOST_AND_DEVICE void load_entry(const csr_matrix *a, const csr_sources *sources,
                                 const scalar *values, int32_t i, int64_t p, row_sizes *sizes) {
     const two_sides given = sum_terms(sources, values, p);
-    scalar value = given.direct + given.mirrored;
-    if (sources->full && a->column[p] != i) {
-        value =
-            given.direct == given.mirrored ? given.direct : given.direct / 2 + given.mirrored / 2;
-        sizes->difference = larger(sizes->difference, magnitude(given.direct - given.mirrored));
+    scalar value = given.direct + given.across;
+    if (IS_HERMITIAN && a->column[p] == i) {
+        sizes->difference = wide_larger(sizes->difference, full_magnitude(value - mirrored(value)));
+        value = on_diagonal(value);
+    } else if (sources->full && a->column[p] != i) {
+        value = given.direct == given.across ? given.direct : given.direct / 2 + given.across / 2;
+        sizes->difference =
+            wide_larger(sizes->difference, full_magnitude(given.direct - given.across));
     }
     ((scalar *)a->values)[p] = value;
-    sizes->largest = larger(sizes->largest, magnitude(value));
-    sizes->sum += magnitude(value);
+    sizes->largest = wide_larger(sizes->largest, full_magnitude(value));
+    sizes->sum += full_magnitude(value);
 }
 
 /* Returns true if the row's own size does not excuse the differences from its column. */
@@ -62,15 +66,15 @@ HOST_AND_DEVICE double scaled_entry(const csr_matrix *a, const double *scale, in
     const int64_t start = a->start[i], end = a->start[i + 1];
     const int64_t p = start + count_below(a->column + start, (int32_t)(end - start), j);
     if (p == end || a->column[p] != j) return 0;
-    return magnitude(((const scalar *)a->values)[p]) * scale[i] * scale[j];
+    return full_magnitude(((const scalar *)a->values)[p]) * scale[i] * scale[j];
 }
 
 /* A row's backward error, |r| / (‖row‖₁ ‖x‖∞ + |b|). */
 HOST_AND_DEVICE double row_error(scalar r, scalar b, double row_sum, double norm_x) {
     if (r == 0) return 0;
     /* An infinite divisor would hide any residual. */
-    const double divisor = row_sum * norm_x + magnitude(b);
-    const double share = magnitude(r) / (divisor < DBL_MAX ? divisor : DBL_MAX);
+    const double divisor = row_sum * norm_x + full_magnitude(b);
+    const double share = full_magnitude(r) / (divisor < DBL_MAX ? divisor : DBL_MAX);
     return isnan(share) ? INFINITY : share;
 }
 

@@ -66,9 +66,6 @@ typedef struct {
     int32_t child_count;
 } front_inputs;
 
-/* The least `null_column`. It means "zero": the margin only keeps the inverses of pivots finite. */
-#define NULL_COLUMN 1e-150
-
 /* Inside a diagonal block a good pivot is cheap to find, and less likely to fail in the rows below,
  * so the search there asks for at least this threshold. */
 #define BLOCK_THRESHOLD 0.1

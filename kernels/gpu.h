@@ -8,6 +8,7 @@
 #define KERNELS_GPU_H
 #include "kernels/facts.h"
 #include "kernels/matrix.h"
+#include "kernels/types.h"
 #include "kernels/wave.h"
 
 #include <stddef.h>
@@ -81,36 +82,10 @@ typedef struct {
 
 typedef struct gpu gpu;
 
+/* The operations that know the scalar type. */
 typedef struct {
-    int interface; /* GPU_INTERFACE */
-
-    /* The calling thread's, or 0. */
-    int (*current_device)(void);
-    /* Returns NULL, and says why, if there is no such GPU or it cannot run our kernels. */
-    gpu *(*open)(int device, char *why, size_t why_bytes);
-    void (*close)(gpu *g);
-    gpu_rates (*rates)(gpu *g);
-    const char *(*error)(gpu *g); /* NULL while all is well */
-    /* All the rest are called between these two, which keep the thread's own current device, and
-     * show profilers a range of this name. */
-    void (*enter)(gpu *g, const char *doing);
-    void (*leave)(gpu *g);
-
-    /* A full memory gives NULL, and is no error. Nothing queued may still use what is released. */
-    void *(*allocate)(gpu *g, gpu_memory kind, int64_t bytes);
-    void (*release)(gpu *g, gpu_memory kind, void *data);
-    /* Whether this is memory of the device of that number, which may be another. */
-    bool (*is_on_device)(gpu *g, int device, const void *data);
-    /* The queue waits for the caller's work on the legacy default stream. */
-    void (*follow_caller)(gpu *g);
-    /* Between device and pinned memory, inside one allocation of each. */
-    void (*copy)(gpu *g, gpu_direction way, void *to, const void *from, int64_t bytes);
-    void (*clear)(gpu *g, void *data, int64_t bytes);
-    void (*record)(gpu *g, int event);
-    void (*wait)(gpu *g, int event);
-    /* Notes the time at this place in the queue. Stamps are numbered from 0 without gaps. */
-    void (*stamp)(gpu *g, int64_t number);
-    double (*seconds_between)(gpu *g, int64_t earlier, int64_t later); /* once both have passed */
+    /* Whether the card has what they need. */
+    bool (*run_on)(const gpu *g);
 
     /* Fills the matrix from the caller's values, and takes a first sweep from the scale 1. */
     void (*load_values)(gpu *g, const gpu_matrix *a, const void *values);
@@ -146,6 +121,40 @@ typedef struct {
     void (*residual)(gpu *g, const gpu_matrix *a, dense_block b, dense_block x, dense_block r);
     void (*find_not_finite)(gpu *g, gpu_findings *findings, dense_block b);
     void (*copy_block)(gpu *g, dense_block from, dense_block to);
+} gpu_kernels;
+
+typedef struct {
+    int interface; /* GPU_INTERFACE */
+
+    /* The calling thread's, or 0. */
+    int (*current_device)(void);
+    /* Returns NULL, and says why, if there is no such GPU or it cannot run our kernels. */
+    gpu *(*open)(int device, char *why, size_t why_bytes);
+    void (*close)(gpu *g);
+    gpu_rates (*rates)(gpu *g);
+    const char *(*error)(gpu *g); /* NULL while all is well */
+    /* All the rest are called between these two, which keep the thread's own current device, and
+     * show profilers a range of this name. */
+    void (*enter)(gpu *g, const char *doing);
+    void (*leave)(gpu *g);
+
+    /* A full memory gives NULL, and is no error. Nothing queued may still use what is released. */
+    void *(*allocate)(gpu *g, gpu_memory kind, int64_t bytes);
+    void (*release)(gpu *g, gpu_memory kind, void *data);
+    /* Whether this is memory of the device of that number, which may be another. */
+    bool (*is_on_device)(gpu *g, int device, const void *data);
+    /* The queue waits for the caller's work on the legacy default stream. */
+    void (*follow_caller)(gpu *g);
+    /* Between device and pinned memory, inside one allocation of each. */
+    void (*copy)(gpu *g, gpu_direction way, void *to, const void *from, int64_t bytes);
+    void (*clear)(gpu *g, void *data, int64_t bytes);
+    void (*record)(gpu *g, int event);
+    void (*wait)(gpu *g, int event);
+    /* Notes the time at this place in the queue. Stamps are numbered from 0 without gaps. */
+    void (*stamp)(gpu *g, int64_t number);
+    double (*seconds_between)(gpu *g, int64_t earlier, int64_t later); /* once both have passed */
+
+    const gpu_kernels *kernels[SCALAR_TYPES];
 } gpu_operations;
 
 #endif

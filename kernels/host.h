@@ -4,6 +4,7 @@
 #define KERNELS_HOST_H
 #include "kernels/facts.h"
 #include "kernels/matrix.h"
+#include "kernels/types.h"
 
 /* Hears, on any thread, of the flops that a front is about to spend. Once it has answered false,
  * the front is abandoned half done. */
@@ -25,7 +26,7 @@ static inline bool may_spend(host_team team, double flops) {
 /* A(row, column) and A(column, row), as given; row is -1 for "none". */
 typedef struct {
     int32_t row, column;
-    double value, mirrored;
+    double value[2], across[2]; /* real and imaginary part */
 } unequal_pair;
 
 /* Right-hand sides on their way through the tree. An unknown's `columns` values lie together. */
@@ -40,7 +41,7 @@ typedef struct {
 
 typedef struct {
     int64_t scalar_bytes, thread_scratch_bytes;
-    int real_bits, vector_lanes;
+    int type, real_bits, vector_lanes;
 
     /* Factoring a front. `eliminate` leaves the candidates that it delays up to date. */
     void (*assemble)(const dense_front *front, const front_inputs *inputs, host_team team);
@@ -93,8 +94,8 @@ typedef struct {
  * near their peak, and few enough to keep the work vectors small beside L. */
 enum { HOST_MAX_COLUMNS = 32 };
 
-/* The kernels for real doubles, in the widest instruction set that this processor has. */
-const host_kernels *host_kernels_for_double(void);
+/* The kernels for a scalar type, in the widest instruction set that this processor has. */
+const host_kernels *host_kernels_for(int type);
 
 /* Between these two, the calling thread rounds results below the smallest normal number to zero.
  * The fill of a dominant matrix decays that far, where it means nothing beside the scaled entries

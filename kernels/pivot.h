@@ -20,12 +20,21 @@ HOST_AND_DEVICE bool pair_passes(pair_magnitudes pair, double u) {
 }
 
 /* True if a 1×1 pivot of this magnitude may divide a column whose largest entry is `beside`. */
-HOST_AND_DEVICE bool single_passes(double pivot, double beside, double u) {
+HOST_AND_DEVICE bool single_passes(real pivot, real beside, real u) {
     return pivot >= NULL_COLUMN && pivot < 1 / NULL_COLUMN && u * beside <= pivot;
 }
 
 HOST_AND_DEVICE bool is_positive(scalar pivot, pivot_rule rule) {
     return real_part(pivot) >= rule.null_column && single_passes(real_part(pivot), 0, 0);
+}
+
+/* The entry beside a 2×2 pivot's diagonal is its scale times its phase, and the pivot's determinant
+ * is that of the diagonal less the square of the scale. */
+HOST_AND_DEVICE scalar pair_scale(scalar beside) {
+    return IS_HERMITIAN ? (scalar)magnitude(beside) : beside;
+}
+HOST_AND_DEVICE scalar pair_phase(scalar beside) {
+    return IS_HERMITIAN ? beside / magnitude(beside) : (scalar)1;
 }
 
 /* Row k of D or of D⁻¹: `diagonal` in column k, and `beside` in column `partner`. */
@@ -36,7 +45,7 @@ typedef struct {
 
 HOST_AND_DEVICE pivot_row row_of_d(const scalar *d, int32_t k) {
     const scalar *pivot = d + 2 * (int64_t)k;
-    if (pivot[1] != 0) return (pivot_row){pivot[0], pivot[1], k + 1};
+    if (pivot[1] != 0) return (pivot_row){pivot[0], mirrored(pivot[1]), k + 1};
     if (k > 0 && pivot[-1] != 0) return (pivot_row){pivot[0], pivot[-1], k - 1};
     return (pivot_row){pivot[0], 0, k};
 }
@@ -46,17 +55,22 @@ HOST_AND_DEVICE pivot_row inverse_of_single(scalar pivot, int32_t k) {
     return (pivot_row){pivot == 0 ? 0 : 1 / pivot, 0, k};
 }
 
-/* The first row of [own beside; beside other]⁻¹. */
+/* The first row of [own beside; besideᵀ other]⁻¹. */
 HOST_AND_DEVICE pivot_row inverse_of_pair(scalar beside, scalar own, scalar other,
                                           int32_t partner) {
-    const scalar ratio = other / beside, divisor = ratio * own - beside;
-    return (pivot_row){ratio / divisor, -1 / divisor, partner};
+    const scalar ratio = other / pair_scale(beside), divisor = ratio * own - pair_scale(beside);
+    return (pivot_row){ratio / divisor, -pair_phase(beside) / divisor, partner};
 }
 
 HOST_AND_DEVICE pivot_row row_of_inverse(const scalar *d, int32_t k) {
     const pivot_row row = row_of_d(d, k);
     if (row.partner == k) return inverse_of_single(row.diagonal, k);
     return inverse_of_pair(row.beside, row.diagonal, d[2 * (int64_t)row.partner], row.partner);
+}
+
+/* With its sign, but for a complex symmetric matrix, which has no inertia. */
+HOST_AND_DEVICE double signed_size(scalar x) {
+    return IS_COMPLEX && !IS_HERMITIAN ? full_magnitude(x) : real_part(x);
 }
 
 /* Adds what the pivots first, first + step, ... say. The front's `order` holds unknowns. */
@@ -67,14 +81,15 @@ HOST_AND_DEVICE void add_pivots(factor_facts *facts, const dense_front *front, i
     for (int32_t k = first; k < front->pivots; k += step) {
         const pivot_row row = row_of_d(d, k);
         /* A 2×2 pivot [a b; b c] has the determinant b (a c / b − b). */
-        real factor = real_part(row.diagonal);
+        double factor = signed_size(row.diagonal);
         if (row.partner > k) factor = magnitude(row.beside);
-        real eigenvalue = fabs(factor);
+        double eigenvalue = fabs(factor);
         if (row.partner < k) {
             const real size = magnitude(row.beside);
             const scalar other = d[2 * (int64_t)row.partner];
-            factor = real_part(other) / size * factor - size;
-            if (factor > 0 && real_part(row.diagonal) < 0) facts->negative += 2;
+            const scalar scale = pair_scale(row.beside);
+            factor = signed_size((other / scale * row.diagonal - scale) * (scale / size));
+            if (factor > 0 && signed_size(row.diagonal) < 0) facts->negative += 2;
             eigenvalue = fabs(factor) * size /
                          larger(size, larger(magnitude(row.diagonal), magnitude(other)));
         }

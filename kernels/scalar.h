@@ -1,4 +1,5 @@
-/* The type that the kernels are written on. */
+/* The type that the kernels are written on. A matrix is its own transpose with each entry
+ * `mirrored`, so one source serves symmetric and Hermitian ones, and ᵀ stands for both. */
 #ifndef KERNELS_SCALAR_H
 #define KERNELS_SCALAR_H
 #include "kernels/front.h"
@@ -6,12 +7,79 @@
 #include <float.h>
 #include <math.h>
 
-typedef double real;
-typedef double scalar;
-#define REAL_EPSILON DBL_EPSILON
+#ifndef SCALAR_TYPE
+#error "only code that is compiled for each type may know one"
+#endif
 
-HOST_AND_DEVICE real magnitude(scalar x) { return fabs(x); }
+#define IS_SINGLE (SCALAR_TYPE % 2)
+#define IS_COMPLEX (SCALAR_TYPE >= 2)
+#define IS_HERMITIAN (SCALAR_TYPE >= 4)
+
+/* After a declaration, gives its symbol the type's number, so that all types link together. */
+#define QUOTED_(word) #word
+#define QUOTED(word) QUOTED_(word)
+#define TYPED(name) __asm__(#name "_" QUOTED(SCALAR_TYPE))
+
+#if IS_SINGLE
+typedef float real;
+#define BY_PRECISION(for_doubles, for_floats) for_floats
+#else
+typedef double real;
+#define BY_PRECISION(for_doubles, for_floats) for_doubles
+#endif
+
+#define REAL_EPSILON BY_PRECISION(DBL_EPSILON, FLT_EPSILON)
+#define REAL_MIN BY_PRECISION(DBL_MIN, FLT_MIN)
+/* The least `null_column`. It means "zero": the margin only keeps the inverses of pivots, and
+ * their squares, finite. */
+#define NULL_COLUMN BY_PRECISION(1e-150, 1e-18F)
+
+/* A `wide_scalar` is built on doubles, for sums that floats would spoil. */
+#if !IS_COMPLEX
+typedef real scalar;
+typedef double wide_scalar;
 HOST_AND_DEVICE real real_part(scalar x) { return x; }
+HOST_AND_DEVICE real imaginary_part(scalar x) { return (void)x, 0; }
+HOST_AND_DEVICE scalar conjugate(scalar x) { return x; }
+#elif defined __cplusplus
+#include "kernels/cuda/complex.cuh"
+typedef complex_of<real> scalar;
+typedef complex_of<double> wide_scalar;
+HOST_AND_DEVICE real real_part(scalar x) { return x.re; }
+HOST_AND_DEVICE real imaginary_part(scalar x) { return x.im; }
+HOST_AND_DEVICE scalar conjugate(scalar x) { return {x.re, -x.im}; }
+#else
+#include <complex.h>
+typedef BY_PRECISION(double, float) complex scalar;
+typedef double complex wide_scalar;
+HOST_AND_DEVICE real real_part(scalar x) { return BY_PRECISION(creal, crealf)(x); }
+HOST_AND_DEVICE real imaginary_part(scalar x) { return BY_PRECISION(cimag, cimagf)(x); }
+HOST_AND_DEVICE scalar conjugate(scalar x) { return BY_PRECISION(conj, conjf)(x); }
+#endif
+
+/* Of the scaled matrix and its factors, whose squares stay in range. */
+HOST_AND_DEVICE real magnitude(scalar x) {
+    const real re = real_part(x), im = imaginary_part(x);
+    return IS_COMPLEX ? BY_PRECISION(sqrt, sqrtf)(re * re + im * im)
+                      : BY_PRECISION(fabs, fabsf)(re);
+}
+
+/* Of any number. */
+HOST_AND_DEVICE double full_magnitude(scalar x) {
+    const double re = real_part(x), im = imaginary_part(x), square = re * re + im * im;
+    if (!IS_COMPLEX) return fabs(re);
+    return IS_SINGLE || (square > 1e-290 && square < 1e290) ? sqrt(square) : hypot(re, im);
+}
+
+/* A(j,i), given A(i,j). */
+HOST_AND_DEVICE scalar mirrored(scalar x) { return IS_HERMITIAN ? conjugate(x) : x; }
+/* Without the imaginary part that rounding leaves on a Hermitian diagonal. */
+HOST_AND_DEVICE scalar on_diagonal(scalar x) { return IS_HERMITIAN ? (scalar)real_part(x) : x; }
+/* A complex symmetric matrix maps a singular vector to a multiple of its conjugate; the others map
+ * it to one of itself. */
+HOST_AND_DEVICE scalar flipped(scalar x) { return IS_HERMITIAN ? x : conjugate(x); }
+
 HOST_AND_DEVICE real larger(real a, real b) { return a > b ? a : b; }
+HOST_AND_DEVICE double wide_larger(double a, double b) { return a > b ? a : b; }
 
 #endif

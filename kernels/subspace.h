@@ -18,32 +18,37 @@ static inline dense_block one_column(dense_block block, int32_t c) {
     return sub_block(block, (span){0, block.rows}, (span){c, c + 1});
 }
 
-scalar dot(int32_t n, const scalar *x, const scalar *y);
-real norm(int32_t n, const scalar *x);
+/* The first mirrors x, as the matrix's transpose does, and the second conjugates it. */
+scalar pairing(int32_t n, const scalar *x, const scalar *y) TYPED(pairing);
+scalar dot(int32_t n, const scalar *x, const scalar *y) TYPED(dot);
+real norm(int32_t n, const scalar *x) TYPED(norm);
 /* y += factor x, and x *= factor. */
-void add_multiple(int32_t n, scalar factor, const scalar *x, scalar *y);
-void multiply_by(int32_t n, scalar factor, scalar *x);
+void add_multiple(int32_t n, scalar factor, const scalar *x, scalar *y) TYPED(add_multiple);
+void multiply_by(int32_t n, scalar factor, scalar *x) TYPED(multiply_by);
 /* Gives x the length 1, unless it is zero, and returns the length that it had. */
-real normalize(int32_t n, scalar *x);
+double normalize(int32_t n, scalar *x) TYPED(normalize);
 
-void copy_block(dense_block from, dense_block to);
-void clear_block(dense_block block);
+void copy_block(dense_block from, dense_block to) TYPED(copy_block);
+void clear_block(dense_block block) TYPED(clear_block);
+void flip_block(dense_block block) TYPED(flip_block);
 /* With numbers in (−1, 1) that depend on their place alone. */
-void fill_randomly(dense_block block);
+void fill_randomly(dense_block block) TYPED(fill_randomly);
 
 /* Takes the orthonormal `basis` out of x, and adds to `parts`, unless NULL, how much of each. */
-void orthogonalize(dense_block basis, scalar *x, scalar *parts);
-/* The same for `columns` vectors, at most HOST_MAX_COLUMNS, whose rows lie together. */
-void orthogonalize_rows(dense_block basis, scalar *x, int32_t columns);
+void orthogonalize(dense_block basis, scalar *x, scalar *parts) TYPED(orthogonalize);
+/* The same for `columns` vectors, at most HOST_MAX_COLUMNS, whose rows lie together; with the
+ * basis flipped, if asked. */
+void orthogonalize_rows(dense_block basis, bool flip, scalar *x, int32_t columns)
+    TYPED(orthogonalize_rows);
 /* A column that depends on those before it becomes zero. */
-void orthonormalize(dense_block block);
+void orthonormalize(dense_block block) TYPED(orthonormalize);
 /* product = aᵀ b, and result = a q. */
-void inner_products(dense_block a, dense_block b, dense_block product);
-void combine(dense_block a, const scalar *q, scalar *result);
+void pairings(dense_block a, dense_block b, dense_block product) TYPED(pairings);
+void combine(dense_block a, const scalar *q, scalar *result) TYPED(combine);
 
-/* Solves a q = λ metric q, for small symmetric matrices of which `metric`, if given, is definite.
- * Both are overwritten, a with the vectors. `work` has room for 3 × order. False if LAPACK fails.
- */
-bool solve_eigenproblem(dense_block a, const dense_block *metric, real *values, scalar *work);
+/* Overwrites a small symmetric matrix with its eigenvectors, and finds the values, ascending; of a
+ * complex symmetric one, the singular values and the right vectors. False if LAPACK fails. */
+enum { EIGENPROBLEM_WORK = 6 }; /* scalars a row */
+bool solve_eigenproblem(dense_block a, real *values, scalar *work) TYPED(solve_eigenproblem);
 
 #endif

@@ -70,7 +70,7 @@ typedef struct {
     int32_t child_count;
     contribution *children;
     void *assembled; /* like factor.l: the candidates' columns, in their first order */
-    void *scaled;    /* like factor.l: L D */
+    void *scaled;    /* like factor.l: L D, mirrored */
     int32_t *order;  /* for each candidate, the row in which it was assembled */
     int64_t contribution_at;
     gpu_progress progress;

@@ -1,12 +1,10 @@
 /* The public interface: the factorization, and what it tells of the matrix. */
-#include "lib/rank.h"
-#include "lib/scaled.h"
+#include "lib/numerics.h"
 #include "lib/solver.h"
 
 #include <omp.h>
 #include <string.h>
 
-#define AUTOMATIC_NULL_TOLERANCE 1e-14
 /* With the threshold test at exactly 1/2, rounding could fail every pivot of a root. */
 #define HIGHEST_THRESHOLD 0.499
 
@@ -17,22 +15,24 @@ static void record_factors(mf_solver *s, const factor_facts *facts, double gpu_f
     set_statistic(stats, STAT_FLOPS, facts->flops);
     set_statistic(stats, STAT_GPU_FRONTS, s->stored.gpu.plan.fronts);
     set_statistic(stats, STAT_GPU_FLOPS, gpu_flops);
-    set_statistic(stats, STAT_POSITIVE, (double)(s->tree.n - facts->negative - facts->zero));
-    set_statistic(stats, STAT_NEGATIVE, (double)facts->negative);
     set_statistic(stats, STAT_ZERO, (double)facts->zero);
     set_statistic(stats, STAT_NULL_UNKNOWNS, s->stored.null.involved_count);
     set_statistic(stats, STAT_DELAYED_PIVOTS, (double)facts->delayed);
     set_statistic(stats, STAT_LOG_ABS_DETERMINANT,
                   facts->zero ? -INFINITY : facts->log_abs_determinant);
-    set_statistic(stats, STAT_DETERMINANT_SIGN, facts->zero ? 0 : facts->negative % 2 ? -1 : 1);
     set_statistic(stats, STAT_FACTOR_BITS, s->run.kernels->real_bits);
+    if (s->run.kernels->type & COMPLEX_SYMMETRIC) return;
+    set_statistic(stats, STAT_POSITIVE, (double)(s->tree.n - facts->negative - facts->zero));
+    set_statistic(stats, STAT_NEGATIVE, (double)facts->negative);
+    set_statistic(stats, STAT_DETERMINANT_SIGN, facts->zero ? 0 : facts->negative % 2 ? -1 : 1);
 }
 
 /* Turns what the pivots say into what holds for the matrix. */
 static mf_status judge_rank(mf_solver *s, int64_t enough, factor_facts *facts) {
     inertia counts = {facts->negative, facts->zero};
     const rank_question asked = {s->null_tolerance, facts->smallest_pivot, enough};
-    const mf_status status = reveal_rank(&s->solving, &s->stored, asked, &counts);
+    const mf_status status =
+        numerics_of(&s->run)->reveal_rank(&s->solving, &s->stored, asked, &counts);
     facts->negative = counts.negative;
     facts->zero = counts.zero;
     if (status != MF_OK) return status;
@@ -41,7 +41,8 @@ static mf_status judge_rank(mf_solver *s, int64_t enough, factor_facts *facts) {
             &s->run, MF_NOT_DEFINITE,
             "the matrix is not positive definite: the pivot of unknown %d is zero but for rounding",
             facts->weakest_unknown);
-    return counts.zero > 0 ? find_involved_unknowns(&s->solving, &s->stored) : MF_OK;
+    return counts.zero > 0 ? numerics_of(&s->run)->find_involved_unknowns(&s->solving, &s->stored)
+                           : MF_OK;
 }
 
 /* Factors the values that the solver holds. The nullity is exact below `enough`. */
@@ -100,10 +101,10 @@ mf_status factor_strictly(void *solver, bool *changed) {
 
 static void choose_rule(mf_solver *s) {
     const double *value = s->settings.value, tolerance = value[OPTION_NULL_TOLERANCE];
-    s->null_tolerance = tolerance == AUTOMATIC ? AUTOMATIC_NULL_TOLERANCE : tolerance;
-    s->rule =
-        (pivot_rule){fmin(value[OPTION_PIVOT_THRESHOLD], HIGHEST_THRESHOLD),
-                     value[OPTION_DEFINITE] == DEFINITE_YES, null_column_for(s->null_tolerance)};
+    s->null_tolerance = tolerance == AUTOMATIC ? numerics_of(&s->run)->null_tolerance : tolerance;
+    s->rule = (pivot_rule){fmin(value[OPTION_PIVOT_THRESHOLD], HIGHEST_THRESHOLD),
+                           value[OPTION_DEFINITE] == DEFINITE_YES,
+                           numerics_of(&s->run)->null_column_for(s->null_tolerance)};
 }
 
 static mf_status report_singular(mf_solver *s) {
@@ -192,7 +193,8 @@ mf_status mf_null_space(mf_solver *solver, void *basis, int64_t ld, unsigned fla
     if (status != MF_OK || !is_singular(&solver->stored)) return status;
     if (!basis || ld < solver->tree.n)
         return report(&solver->run, MF_BAD_CALL, "mf_null_space: basis is NULL, or ld is below n");
-    return end_phase(solver, write_null_basis(&solver->solving, basis, ld));
+    return end_phase(solver,
+                     numerics_of(&solver->run)->write_null_basis(&solver->solving, basis, ld));
 }
 
 mf_status mf_null_unknowns(mf_solver *solver, int64_t *unknowns) {
@@ -210,7 +212,8 @@ mf_status mf_estimate_condition(mf_solver *solver, double *condition) {
     if (!condition)
         return report(&solver->run, MF_BAD_CALL, "mf_estimate_condition: condition is NULL");
     const int64_t timed = begin_span(&solver->run.times, "estimate the condition");
-    status = end_phase(solver, estimate_condition(&solver->solving, condition));
+    status = end_phase(solver,
+                       numerics_of(&solver->run)->estimate_condition(&solver->solving, condition));
     end_span(&solver->run.times, timed);
     if (status == MF_OK) set_statistic(&solver->stats, STAT_CONDITION_ESTIMATE, *condition);
     return status;

@@ -1,4 +1,5 @@
 /* The public interface: the solve. */
+#include "lib/numerics.h"
 #include "lib/solver.h"
 
 #include <inttypes.h>
@@ -44,14 +45,15 @@ mf_status mf_solve(mf_solver *solver, int64_t columns, const void *b, int64_t ld
     if (status != MF_OK) return status;
 
     const int steps = (int)s->settings.value[OPTION_REFINE];
-    const refinement limits = {s->settings.value[OPTION_TOLERANCE],
+    const double tolerance = s->settings.value[OPTION_TOLERANCE];
+    const refinement limits = {tolerance == AUTOMATIC ? numerics_of(&s->run)->tolerance : tolerance,
                                steps == AUTOMATIC ? AUTOMATIC_REFINEMENT_STEPS : steps,
                                steps == AUTOMATIC ? factor_strictly : NULL, s};
     solve_facts facts;
     forget_statistics(&s->stats, FIRST_OF_SOLVE);
     const int64_t timed = begin_span(&s->run.times, "solve");
-    status = solve_refined(&s->solving, (right_hand_sides){columns, given, wanted, on_device},
-                           limits, &facts);
+    status = numerics_of(&s->run)->solve(
+        &s->solving, (right_hand_sides){columns, given, wanted, on_device}, limits, &facts);
     status = end_phase(s, status);
     end_span(&s->run.times, timed);
     if (status < MF_OK) return status;

@@ -25,8 +25,8 @@ static bool may_go_on(const gpu_pass *pass) {
 static void survey(gpu_pass *pass, planned_wave *wave, planned_wave *next) {
     gpu_link *link = pass->link;
     if (pass->device->unattended) next = NULL;
-    link->ops->survey(link->device, pass->device, wave ? &wave->device : NULL,
-                      next ? &next->device : NULL);
+    kernels_of(link)->survey(link->device, pass->device, wave ? &wave->device : NULL,
+                             next ? &next->device : NULL);
     if (pass->device->unattended) return;
     download(link, &pass->report, pass->device->report, sizeof pass->report);
     if (wave) wave->contribution_bytes = pass->report.contribution_bytes;
@@ -34,7 +34,7 @@ static void survey(gpu_pass *pass, planned_wave *wave, planned_wave *next) {
 }
 
 static void eliminate(gpu_pass *pass, planned_wave *wave, planned_wave *next) {
-    const gpu_operations *ops = pass->link->ops;
+    const gpu_kernels *ops = kernels_of(pass->link);
     gpu *g = pass->link->device;
     ops->eliminate(g, pass->device, &wave->device, (int32_t)wave->device.total.of[PANEL_STEPS]);
     for (survey(pass, wave, next); pass->report.open > 0 && !link_error(pass->link);
@@ -59,7 +59,7 @@ static bool factor_wave(gpu_pass *pass, planned_wave *before, planned_wave *wave
         before ? before->device.first_slot + before->device.total.of[CANDIDATES] : 0;
     if (!take_for_fronts(&link->space, wave)) return false;
     bool timed = begin_stage(pass, "assemble", wave);
-    link->ops->assemble(link->device, pass->device, &wave->device);
+    kernels_of(link)->assemble(link->device, pass->device, &wave->device);
     end_gpu_span(link, timed);
 
     timed = begin_stage(pass, "eliminate", wave);
@@ -69,7 +69,7 @@ static bool factor_wave(gpu_pass *pass, planned_wave *before, planned_wave *wave
 
     if (!take_for_contributions(&link->space, wave)) return false;
     timed = begin_stage(pass, "contribute", wave);
-    link->ops->contribute(link->device, pass->device, &wave->device);
+    kernels_of(link)->contribute(link->device, pass->device, &wave->device);
     end_gpu_span(link, timed);
     return true;
 }
@@ -112,8 +112,8 @@ static mf_status run_pass(factorization *work, gpu_pass *pass, bool unattended) 
 static factor_facts sum_up(gpu_share *share) {
     gpu_link *link = share->link;
     factor_facts parts[GPU_FACT_PARTS], facts = no_facts();
-    link->ops->summarize(link->device, &share->device, &share->all, link->matrix.device.scale,
-                         share->fact_parts);
+    kernels_of(link)->summarize(link->device, &share->device, &share->all,
+                                link->matrix.device.scale, share->fact_parts);
     download(link, parts, share->fact_parts, sizeof parts);
     for (int k = 0; k < GPU_FACT_PARTS && !link_error(link); k++) add_facts(&facts, &parts[k]);
     return facts;
@@ -124,7 +124,7 @@ static mf_status factor_entered(factorization *work, factor_facts *facts) {
     gpu_link *link = share->link;
     if (!matrix_to_gpu(link, work->matrix, work->result->scale))
         return gpu_is_full(link, "hold the matrix");
-    link->ops->gather_scaled(link->device, &link->matrix.device, &share->device);
+    kernels_of(link)->gather_scaled(link->device, &link->matrix.device, &share->device);
 
     gpu_pass pass;
     const bool receives_delays = host_delays_to_gpu(work), watched = work->run->progress.callback;

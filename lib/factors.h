@@ -39,6 +39,9 @@ static inline bool is_singular(const factors *stored) {
     return stored->null.part_count + stored->null.dropped_count > 0;
 }
 
+/* Lists the first few unknowns that the null space involves, as in "3, 7-12, ...". */
+void describe_involved(const factors *stored, int32_t n, int base, char *text, size_t bytes);
+
 /* Turns front f's order into unknowns. Its children must have had their turn. */
 void name_candidates(const front_tree *tree, const factors *result, int32_t f);
 

@@ -62,6 +62,10 @@ void link_free_factors(gpu_link *link);
 void link_free_memory(gpu_link *link);
 void link_close(gpu_link *link);
 
+static inline const gpu_kernels *kernels_of(const gpu_link *link) {
+    return link->ops->kernels[link->run->kernels->type];
+}
+
 /* The GPU's first failure, or NULL. */
 const char *link_error(const gpu_link *link);
 /* MF_NO_MEMORY, with a message that ends "to <do_what>". */

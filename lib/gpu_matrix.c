@@ -75,7 +75,7 @@ gpu_findings fetch_findings(gpu_link *link) {
 static gpu_findings sweep(gpu_link *link, int most_sweeps) {
     gpu_findings found = {.rescaled = true};
     for (int k = 0; k < most_sweeps && found.rescaled && !found.doubtful; k++) {
-        link->ops->sweep_scale(link->device, &link->matrix.device);
+        kernels_of(link)->sweep_scale(link->device, &link->matrix.device);
         found = fetch_findings(link);
     }
     link->matrix.scale = ON_GPU;
@@ -99,13 +99,13 @@ static void find_entries(void *context, const int32_t *column, double *size) {
     gpu_link *link = probe->link;
     const gpu_matrix *m = &link->matrix.device;
     if (column) upload(link, probe->column, column, m->csr.n * (int64_t)sizeof(int32_t));
-    link->ops->scaled_entries(link->device, m, column ? probe->column : NULL);
+    kernels_of(link)->scaled_entries(link->device, m, column ? probe->column : NULL);
     download(link, size, m->work, row_bytes(link));
 }
 
 static values_outcome load_and_scale(gpu_link *link, const void *values, scaling *s) {
     const gpu_matrix *m = &link->matrix.device;
-    link->ops->load_values(link->device, m, values);
+    kernels_of(link)->load_values(link->device, m, values);
     link->matrix.values = ON_GPU;
     const gpu_findings found = sweep(link, MOST_SWEEPS - 1);
     if (found.doubtful) return VALUES_DOUBTFUL;

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 /* Only the sources remember where the caller's value k lies. */
 static mf_status report_not_finite(runtime *run, const sparse_matrix *a, int64_t k) {
@@ -17,17 +18,38 @@ static mf_status report_not_finite(runtime *run, const sparse_matrix *a, int64_t
                   k + a->base, row + a->base, a->csr.column[entry] + a->base);
 }
 
+typedef struct {
+    char text[64];
+} number_text;
+
+static number_text spelled(const runtime *run, const double parts[2]) {
+    const int type = run->kernels->type, digits = type & OF_FLOATS ? 9 : 17;
+    number_text number;
+    if (type < COMPLEX_SYMMETRIC)
+        snprintf(number.text, sizeof number.text, "%.*g", digits, parts[0]);
+    else
+        snprintf(number.text, sizeof number.text, "%.*g%+.*gi", digits, parts[0], digits, parts[1]);
+    return number;
+}
+
+static mf_status report_unequal(runtime *run, unequal_pair pair, int base) {
+    const int32_t i = pair.row + base, j = pair.column + base;
+    if (i == j)
+        return report(run, MF_BAD_INPUT,
+                      "the matrix is not Hermitian: A(%d,%d) is %s, which is not real", i, i,
+                      spelled(run, pair.value).text);
+    return report(run, MF_BAD_INPUT, "the matrix is not %s: A(%d,%d) is %s but A(%d,%d) is %s",
+                  run->kernels->type & COMPLEX_HERMITIAN ? "Hermitian" : "symmetric", i, j,
+                  spelled(run, pair.value).text, j, i, spelled(run, pair.across).text);
+}
+
 mf_status import_values(runtime *run, const void *values, sparse_matrix *a) {
     const int threads = threads_for(run, (double)a->given_entries);
     const int64_t k = run->kernels->find_not_finite(values, a->given_entries, threads);
     if (k >= 0) return report_not_finite(run, a, k);
 
     const unequal_pair pair = run->kernels->load_values(&a->csr, &a->sources, values, threads);
-    const int32_t i = pair.row + a->base, j = pair.column + a->base;
-    if (pair.row >= 0)
-        return report(run, MF_BAD_INPUT,
-                      "the matrix is not symmetric: A(%d,%d) is %.17g but A(%d,%d) is %.17g", i, j,
-                      pair.value, j, i, pair.mirrored);
+    if (pair.row >= 0) return report_unequal(run, pair, a->base);
     for (int32_t row = 0; row < a->csr.n; row++)
         if (isinf(a->csr.row_max[row]) || isnan(a->csr.row_sum[row]))
             return report(run, MF_BAD_INPUT, "the sum of duplicate entries in row %d overflows",

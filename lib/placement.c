@@ -53,30 +53,37 @@ bool worth_starting_gpu(const options *settings, int threads, graph_size size) {
            GPU_SECONDS_TO_START;
 }
 
+/* The real numbers in a scalar. A product takes the square of that, and a lane holds a scalar. */
+static double parts(const runtime *run) { return run->kernels->type < COMPLEX_SYMMETRIC ? 1 : 2; }
+
 static double host_seconds(const runtime *run, const factor_forecast *f) {
-    return f->flops / (CORE_FLOPS_A_LANE * run->kernels->vector_lanes * run->threads) +
+    return parts(run) * f->flops / (CORE_FLOPS_A_LANE * run->kernels->vector_lanes * run->threads) +
            f->entries * (HOST_SECONDS_AN_ENTRY + CORE_SECONDS_AN_ENTRY / run->threads);
 }
 
-static double gpu_seconds(gpu_rates card, const factor_forecast *f) {
+static double gpu_seconds(const runtime *run, gpu_rates card, const factor_forecast *f) {
     const double bytes =
         f->entries * GPU_BYTES_AN_ENTRY + f->contribution_entries * GPU_BYTES_A_PASSED_ENTRY;
-    return f->flops / (GPU_SHARE_OF_FLOPS * card.flops) +
+    return parts(run) * parts(run) * f->flops / (GPU_SHARE_OF_FLOPS * card.flops) +
            bytes / (GPU_SHARE_OF_BYTES * card.bytes) + f->depth * GPU_SECONDS_A_WAVE +
            f->chained_pivots * GPU_SECONDS_A_CHAINED_PIVOT + GPU_SECONDS_A_FACTORIZATION;
 }
 
 static bool gpu_pays(const factor_forecast *forecast, const gpu_link *link, bool running) {
     const double on_host = host_seconds(link->run, forecast);
-    if (link->device) return on_host > gpu_seconds(link->ops->rates(link->device), forecast);
-    const double gain = on_host - gpu_seconds(best_card, forecast);
+    if (link->device)
+        return on_host > gpu_seconds(link->run, link->ops->rates(link->device), forecast);
+    const double gain = on_host - gpu_seconds(link->run, best_card, forecast);
     return gain > GPU_SECONDS_TO_START ||
            (gain > GPU_SECONDS_TO_JOIN && (running || gpu_is_running()));
 }
 
 mf_status open_gpu(const options *settings, gpu_link *link) {
-    if (link_open(link, (int)settings->value[OPTION_GPU_DEVICE])) return MF_OK;
-    return report(link->run, MF_GPU_FAILED, "no GPU can be used: %s", link->trouble);
+    if (!link_open(link, (int)settings->value[OPTION_GPU_DEVICE]))
+        return report(link->run, MF_GPU_FAILED, "no GPU can be used: %s", link->trouble);
+    if (kernels_of(link)->run_on(link->device)) return MF_OK;
+    return report(link->run, MF_GPU_FAILED,
+                  "this GPU has too little shared memory for the matrix's scalar type");
 }
 
 /* Under device=auto, a threshold that the user chose is the user's word on what pays. */

@@ -1,5 +1,6 @@
 #include "lib/scalar_types.h"
 
+#include "lib/numerics.h"
 #include "lib/solver.h"
 
 mf_status check_type_flags(runtime *run, unsigned flags) {
@@ -9,6 +10,13 @@ mf_status check_type_flags(runtime *run, unsigned flags) {
 }
 
 void adopt_scalar_type(mf_solver *s, unsigned flags) {
-    (void)flags;
-    s->run.kernels = host_kernels_for_double();
+    s->run.kernels = host_kernels_for((flags & MF_SINGLE ? OF_FLOATS : 0) +
+                                      (flags & MF_COMPLEX ? COMPLEX_SYMMETRIC : 0) +
+                                      (flags & MF_HERMITIAN ? COMPLEX_HERMITIAN : 0));
+}
+
+extern const numerics EACH_TYPE(numerics);
+
+const numerics *numerics_of(const runtime *run) {
+    return (const numerics *[]){EACH_TYPE(&numerics)}[run->kernels->type];
 }

@@ -3,7 +3,7 @@
 #define LIB_SCALAR_TYPES_H
 #include "lib/runtime.h"
 
-enum { TYPE_FLAGS = 0 };
+enum { TYPE_FLAGS = MF_SINGLE | MF_COMPLEX | MF_HERMITIAN };
 
 /* MF_BAD_CALL for flags that contradict each other. */
 mf_status check_type_flags(runtime *run, unsigned flags);

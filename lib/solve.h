@@ -28,27 +28,27 @@ void substitution_clear(substitution *work);
 /* Whatever reads the matrix's values or its scale on the host calls this first. */
 void need_matrix(const substitution *work);
 
-/* x = Â⁻¹ x by the factors, for at most HOST_MAX_COLUMNS whose rows lie together, in the order of
- * elimination. The null space's basis is taken out before and after. False when memory runs out. */
-bool sweep_tree(substitution *work, void *x, int32_t columns);
-
-/* Its middle: forward and backward through the GPU's fronts, for x on the host. */
+/* Forward and backward through the GPU's fronts, for x on the host. */
 bool sweep_on_gpu(const substitution *work, void *x, int32_t columns);
 
 /* As many of these columns as the GPU has room to sweep at a time, and at least one. */
 int32_t columns_that_fit(const substitution *work, int32_t wanted);
 
-/* result = base + A⁻¹ b, by the factors, for at most HOST_MAX_COLUMNS. `base` may be NULL, and the
- * blocks may be the same. Returns false, with `result` untouched, when memory runs out. */
-bool substitute(substitution *work, dense_block b, const dense_block *base, dense_block result);
+/* What refinement does with blocks of vectors. */
+typedef struct {
+    /* A block of this shape, which lasts until the solve of the block ends; or one without values.
+     */
+    dense_block (*take_like)(substitution *work, dense_block shape);
+    void (*copy)(const substitution *work, dense_block from, dense_block to);
+    /* result = base + A⁻¹ b by the factors; and r = b − A x, with each column's backward error. */
+    bool (*substitute)(substitution *work, dense_block b, const dense_block *base,
+                       dense_block result);
+    void (*residual)(const substitution *work, dense_block b, dense_block x, dense_block r,
+                     double *error);
+} vector_side;
 
-/* r = b − A x, and each column's backward error. */
-void find_residual(const substitution *work, dense_block b, dense_block x, dense_block r,
-                   double *error);
-
-/* One cycle of GMRES from the single column x. Returns its steps, or -1 when memory runs out. */
-int improve_by_gmres(substitution *work, dense_block b, dense_block x, double tolerance,
-                     dense_block result);
+/* It serves while all the fronts are on the GPU, and the link is entered. */
+extern const vector_side gpu_vectors;
 
 typedef struct {
     double tolerance;
@@ -71,8 +71,5 @@ typedef struct {
     dense_block b, x;
     bool on_device; /* of the factors' link, which is then open */
 } right_hand_sides;
-
-mf_status solve_refined(substitution *work, right_hand_sides given, refinement limits,
-                        solve_facts *facts);
 
 #endif

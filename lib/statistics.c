@@ -58,6 +58,8 @@ void forget_statistics(statistics *stats, statistic first) {
 
 static const char *producer_of(int which) {
     if (which == STAT_FAILED_UNKNOWN) return "a factorization that returns MF_NOT_DEFINITE";
+    if (which == STAT_POSITIVE || which == STAT_NEGATIVE || which == STAT_DETERMINANT_SIGN)
+        return "a factorization of a real or Hermitian matrix";
     if (which == STAT_CONDITION_ESTIMATE) return "mf_estimate_condition";
     if (which == STAT_BACKWARD_ERROR) return "a solve with refine above 0";
     if (which >= FIRST_OF_SOLVE) return "a solve";

@@ -1,6 +1,6 @@
 /* x = A⁻¹ b by the fronts on the GPU: forward through the waves, and backward. */
 #include "lib/gpu_matrix.h"
-#include "lib/refine.h"
+#include "lib/solve.h"
 
 static int64_t bytes_of(const substitution *work, int64_t rows, int32_t columns) {
     return rows * columns * work->run->kernels->scalar_bytes;
@@ -49,14 +49,14 @@ static bool sweep_waves(const substitution *work, void *x, int32_t columns) {
         bool timed = begin_gpu_span(link, span_named("forward"));
 
         for (int32_t w = 0; w < plan->count; w++)
-            link->ops->forward(
+            kernels_of(link)->forward(
                 link->device, &share->device, &plan->waves[w].device,
                 (gpu_sweep){columns, x, m.y, m.updates[(w + 1) % 2], m.updates[w % 2]});
         end_gpu_span(link, timed);
         timed = begin_gpu_span(link, span_named("backward"));
         for (int32_t w = plan->count - 1; w >= 0; w--)
-            link->ops->backward(link->device, &share->device, &plan->waves[w].device,
-                                (gpu_sweep){columns, x, m.y, NULL, NULL});
+            kernels_of(link)->backward(link->device, &share->device, &plan->waves[w].device,
+                                       (gpu_sweep){columns, x, m.y, NULL, NULL});
         end_gpu_span(link, timed);
     }
     link_return(link, borrowed);
@@ -84,7 +84,7 @@ static dense_block take_like(substitution *work, dense_block b) {
 
 static void copy(const substitution *work, dense_block from, dense_block to) {
     gpu_link *link = work->factors->gpu.link;
-    link->ops->copy_block(link->device, from, to);
+    kernels_of(link)->copy_block(link->device, from, to);
 }
 
 static bool substitute_on_gpu(substitution *work, dense_block b, const dense_block *base,
@@ -94,9 +94,9 @@ static bool substitute_on_gpu(substitution *work, dense_block b, const dense_blo
                                      link->matrix.device.scale};
     const int borrowed = link->borrowed_count;
     void *x = take_like(work, b).values;
-    if (x) link->ops->to_tree_order(link->device, b, transform, x);
+    if (x) kernels_of(link)->to_tree_order(link->device, b, transform, x);
     const bool solved = x && sweep_waves(work, x, b.columns);
-    if (solved) link->ops->from_tree_order(link->device, x, transform, base, result);
+    if (solved) kernels_of(link)->from_tree_order(link->device, x, transform, base, result);
     link_return(link, borrowed);
     return solved;
 }
@@ -105,7 +105,7 @@ static void residual(const substitution *work, dense_block b, dense_block x, den
                      double *error) {
     gpu_link *link = work->factors->gpu.link;
     const bool timed = begin_gpu_span(link, span_named("residual"));
-    link->ops->residual(link->device, &link->matrix.device, b, x, r);
+    kernels_of(link)->residual(link->device, &link->matrix.device, b, x, r);
     end_gpu_span(link, timed);
     const gpu_findings found = fetch_findings(link);
     for (int32_t c = 0; c < x.columns; c++) error[c] = link_error(link) ? 0 : found.error[c];

@@ -1,14 +1,16 @@
 # The library with a simulated GPU in the CUDA module's place, and the command on top of that.
-add_library(mfsolve_simulated STATIC
-  simulator/arrays.c simulator/device.c simulator/memory.c simulator/panels.c simulator/queue.c
-  simulator/sweeps.c simulator/values.c simulator/vectors.c simulator/waves.c ${MFSOLVE_OBJECTS})
+add_typed_objects(simulated_kernels simulated_objects LINK mfsolve_internal SOURCES
+  simulator/kernels.c simulator/panels.c simulator/sweeps.c simulator/values.c simulator/vectors.c
+  simulator/waves.c)
+add_library(mfsolve_simulated STATIC simulator/arrays.c simulator/device.c simulator/memory.c
+                                     simulator/queue.c ${simulated_objects} ${MFSOLVE_OBJECTS})
 target_link_libraries(mfsolve_simulated PUBLIC mfsolve_internal)
 add_executable(mfsolve-simulated)
 target_link_libraries(mfsolve-simulated PRIVATE mfsolve_command mfsolve_simulated)
 
 add_subdirectory(cli)
 
-add_library(test_support STATIC check.c draws.c either_memory.c fingerprint.c matrix.c models.c
+add_library(test_support STATIC any_type.c check.c draws.c either_memory.c fingerprint.c matrix.c models.c
                                 null_basis.c random.c reference.c solver.c structures.c)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(test_support PUBLIC _GNU_SOURCE)
@@ -51,7 +53,7 @@ endfunction()
 
 # The same tests on each of the host's kernels but the widest.
 set(narrower_kernels "")
-if(TARGET mfsolve_avx2)
+if(TARGET mfsolve_avx2_0)
   set(narrower_kernels portable avx2)
 endif()
 function(add_kernel_tests topic)
@@ -60,20 +62,20 @@ function(add_kernel_tests topic)
     add_program(${program} ${topic} mfsolve_simulated)
     target_sources(${program} PRIVATE narrower_kernels.c)
     target_compile_definitions(${program} PRIVATE KERNELS=kernels_${kernels})
-    target_link_options(${program} PRIVATE LINKER:--wrap=host_kernels_for_double)
+    target_link_options(${program} PRIVATE LINKER:--wrap=host_kernels_for)
     add_test(NAME ${topic}_${kernels} COMMAND ${program} cpu)
     set_tests_properties(${topic}_${kernels} PROPERTIES SKIP_RETURN_CODE 77)
   endforeach()
 endfunction()
 
 foreach(topic condition definite effort errors input large matching pairs pivoting process progress
-              property rank refactor shapes singular sizes solve timeline tree)
+              property rank refactor shapes singular sizes solve timeline tree types)
   add_device_tests(${topic})
 endforeach()
 foreach(topic on_gpu traffic)
   add_gpu_tests(${topic})
 endforeach()
-foreach(topic pivoting singular sizes solve)
+foreach(topic pivoting singular sizes solve types)
   add_kernel_tests(${topic})
 endforeach()
 

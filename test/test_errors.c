@@ -177,11 +177,7 @@ static void unknown_flags(void) {
     static const struct {
         unsigned flag;
         const char *shown;
-    } unknown[] = {{MF_SINGLE, "0x8"},
-                   {MF_COMPLEX, "0x10"},
-                   {MF_HERMITIAN, "0x20"},
-                   {1U << 7, "0x80"},
-                   {1U << 31, "0x80000000"}};
+    } unknown[] = {{1U << 7, "0x80"}, {1U << 31, "0x80000000"}};
     mf_solver *solver = factored(shared_solver());
     double x[N];
     for (int k = 0; k < COUNT(unknown); k++) {
@@ -191,6 +187,9 @@ static void unknown_flags(void) {
         CHECK_REFUSED(mf_factor(solver, values, flag), MF_BAD_CALL, shown);
         CHECK_REFUSED(mf_solve(solver, 1, row_sums, N, x, N, flag), MF_BAD_CALL, shown);
     }
+    CHECK_REFUSED(mf_factor(solver, values, MF_SINGLE), MF_BAD_CALL, "0x8");
+    CHECK_REFUSED(mf_analyze_csr(solver, N, start, column, values, MF_COMPLEX | MF_HERMITIAN),
+                  MF_BAD_CALL, "MF_HERMITIAN");
     CHECK_REFUSED(mf_factor(solver, values, MF_FULL), MF_BAD_CALL, "0x1");
     CHECK_REFUSED(mf_analyze_csr(solver, N, start, column, values, MF_ON_GPU), MF_BAD_CALL, "0x40");
     check_solves_to_ones(solver);

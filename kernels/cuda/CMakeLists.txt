@@ -39,20 +39,22 @@ else()
 endif()
 set(MFSOLVE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "The GPUs to compile for")
 
-add_library(mfsolve_cuda MODULE device.cu values.cu vectors.cu
-  layout.cu small_fronts.cu assemble.cu panels.cu moves.cu search.cu products.cu facts.cu
-  solve.cu solve_one.cu solve_many.cu)
-target_include_directories(mfsolve_cuda PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(mfsolve_cuda PRIVATE ${CMAKE_DL_LIBS})
+add_library(mfsolve_cuda_code INTERFACE)
+target_include_directories(mfsolve_cuda_code INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_options(mfsolve_cuda_code INTERFACE -lineinfo -Wno-deprecated-gpu-targets
+                       -Xcompiler=-Wall,-Wextra,-Wshadow -Xfatbin=-compress-all
+                       "$<$<BOOL:${MFSOLVE_WERROR}>:-Werror=all-warnings;-Xcompiler=-Werror>")
+set(CMAKE_CUDA_STANDARD 17)
+set(CMAKE_CUDA_ARCHITECTURES "${MFSOLVE_CUDA_ARCHITECTURES}")
+set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+
+add_typed_objects(mfsolve_cuda cuda_objects LINK mfsolve_cuda_code SOURCES
+  table.cu values.cu vectors.cu layout.cu small_fronts.cu assemble.cu panels.cu moves.cu search.cu
+  products.cu facts.cu solve.cu solve_one.cu solve_many.cu)
+add_library(mfsolve_cuda MODULE device.cu ${cuda_objects})
+target_link_libraries(mfsolve_cuda PRIVATE mfsolve_cuda_code ${CMAKE_DL_LIBS})
 target_link_options(mfsolve_cuda PRIVATE
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/lib/exports.map)
-target_compile_options(mfsolve_cuda PRIVATE -lineinfo -Wno-deprecated-gpu-targets
-                       -Xcompiler=-Wall,-Wextra,-Wshadow
-                       "$<$<BOOL:${MFSOLVE_WERROR}>:-Werror=all-warnings;-Xcompiler=-Werror>")
-set_target_properties(mfsolve_cuda PROPERTIES
-  CUDA_STANDARD 17
-  CUDA_ARCHITECTURES "${MFSOLVE_CUDA_ARCHITECTURES}"
-  CUDA_RUNTIME_LIBRARY Static
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(mfsolve_cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 install(TARGETS mfsolve_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

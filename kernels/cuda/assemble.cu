@@ -8,7 +8,7 @@
 namespace {
 
 using assembly_tile = front_tile<tile<GPU_TILE, 2, 2>>;
-constexpr int GATHERING_BLOCKS = 3, SCATTERING_BLOCKS = 4; /* on a multiprocessor */
+constexpr int GATHERING_BLOCKS = resident(3), SCATTERING_BLOCKS = 4; /* on a multiprocessor */
 constexpr int SCATTER_THREADS = 256, COLUMNS_A_WARP = SCATTERED_WIDTH / (SCATTER_THREADS / WARP);
 
 /* One warp gives the delayed pivots their rows, child by child. */
@@ -85,9 +85,10 @@ __device__ void scatter_children(const gpu_front &front, span columns, Target ta
         for (int32_t i = (child.delayed ? 0 : j) + lane(); i < child.delayed + child.border;
              i += WARP) {
             const int32_t row = landing_row(&child, i, own, delayed);
-            if (row >= column)
-                target(row, column) +=
-                    ((const scalar *)child.values)[column_offset(&child, min(i, j)) + max(i, j)];
+            if (row < column) continue;
+            const scalar stored =
+                ((const scalar *)child.values)[column_offset(&child, min(i, j)) + max(i, j)];
+            target(row, column) += i < j ? mirrored(stored) : stored;
         }
     };
     for (int32_t batch = GPU_MAPPED_CHILDREN; batch < front.child_count; batch += WARP) {

@@ -1,5 +1,5 @@
 /* The table of operations on CUDA: the device, its memory, its stream and events. */
-#include "kernels/cuda/device.cuh"
+#include "kernels/cuda/gpu.cuh"
 
 #include <cstdio>
 #include <cstdlib>
@@ -197,6 +197,8 @@ double seconds_between(gpu *g, int64_t earlier, int64_t later) {
 
 } // namespace
 
+extern "C" const gpu_kernels EACH_TYPE(cuda_kernels);
+
 extern "C" const gpu_operations mf_cuda_operations = {
     .interface = GPU_INTERFACE,
     .current_device = current_device,
@@ -216,21 +218,5 @@ extern "C" const gpu_operations mf_cuda_operations = {
     .wait = wait,
     .stamp = stamp,
     .seconds_between = seconds_between,
-    .load_values = load_values,
-    .sweep_scale = sweep_scale,
-    .scaled_entries = scaled_entries,
-    .gather_scaled = gather_scaled,
-    .assemble = assemble,
-    .eliminate = eliminate,
-    .search = search,
-    .survey = survey,
-    .contribute = contribute,
-    .summarize = summarize,
-    .forward = forward,
-    .backward = backward,
-    .to_tree_order = to_tree_order,
-    .from_tree_order = from_tree_order,
-    .residual = residual,
-    .find_not_finite = find_not_finite,
-    .copy_block = copy_block,
+    .kernels = {EACH_TYPE(&cuda_kernels)},
 };

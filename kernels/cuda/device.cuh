@@ -1,54 +1,41 @@
-/* What all the CUDA files share. kernels/gpu.h has the contracts of the operations. */
+/* What the kernels share, which are compiled for each scalar type. kernels/gpu.h has the contracts
+ * of the operations. */
 #ifndef KERNELS_CUDA_DEVICE_CUH
 #define KERNELS_CUDA_DEVICE_CUH
-#include "kernels/cuda/instructions.cuh"
-#include "kernels/gpu.h"
+#include "kernels/cuda/arithmetic.cuh"
+#include "kernels/cuda/gpu.cuh"
 #include "kernels/pivot.h"
 
-#include <algorithm>
-#include <cuda.h>
-#include <nvtx3/nvToolsExt.h>
+/* The most that a block must have: what every card offers, but for complex doubles. */
+constexpr int SHARED_BYTES_NEEDED = (IS_WIDE ? 124 : 64) << 10;
 
-struct gpu {
-    int number;
-    int processors, shared_bytes; /* multiprocessors, and the most shared memory of a block */
-    bool overlaps_launches;
-    gpu_rates rates;
-    CUcontext callers_context;
-    cudaStream_t stream;
-    cudaEvent_t events[GPU_EVENTS], callers_work;
-    cudaEvent_t *stamps;
-    int64_t stamp_count;
-    int32_t step; /* of panels in the wave at hand */
-    char error[200];
-};
+void load_values(gpu *g, const gpu_matrix *a, const void *values) TYPED(load_values);
+void sweep_scale(gpu *g, const gpu_matrix *a) TYPED(sweep_scale);
+void scaled_entries(gpu *g, const gpu_matrix *a, const int32_t *column) TYPED(scaled_entries);
+void gather_scaled(gpu *g, const gpu_matrix *a, const gpu_factors *factors) TYPED(gather_scaled);
 
-/* Keeps the first failure, and returns true if there has been none. */
-bool check(gpu *g, cudaError_t status, const char *doing);
-void clear(gpu *g, void *data, int64_t bytes);
-
-void load_values(gpu *g, const gpu_matrix *a, const void *values);
-void sweep_scale(gpu *g, const gpu_matrix *a);
-void scaled_entries(gpu *g, const gpu_matrix *a, const int32_t *column);
-void gather_scaled(gpu *g, const gpu_matrix *a, const gpu_factors *factors);
-
-void assemble(gpu *g, const gpu_factors *factors, const gpu_wave *wave);
-void eliminate(gpu *g, const gpu_factors *factors, const gpu_wave *wave, int32_t steps);
-void search(gpu *g, const gpu_factors *factors, const gpu_wave *wave);
-void survey(gpu *g, const gpu_factors *factors, const gpu_wave *wave, const gpu_wave *next);
-void contribute(gpu *g, const gpu_factors *factors, const gpu_wave *wave);
+void assemble(gpu *g, const gpu_factors *factors, const gpu_wave *wave) TYPED(assemble);
+void eliminate(gpu *g, const gpu_factors *factors, const gpu_wave *wave, int32_t steps)
+    TYPED(eliminate);
+void search(gpu *g, const gpu_factors *factors, const gpu_wave *wave) TYPED(search);
+void survey(gpu *g, const gpu_factors *factors, const gpu_wave *wave, const gpu_wave *next)
+    TYPED(survey);
+void contribute(gpu *g, const gpu_factors *factors, const gpu_wave *wave) TYPED(contribute);
 void summarize(gpu *g, const gpu_factors *factors, const gpu_wave *all, const double *scale,
-               factor_facts *parts);
+               factor_facts *parts) TYPED(summarize);
 
-void forward(gpu *g, const gpu_factors *factors, const gpu_wave *wave, gpu_sweep sweep);
-void backward(gpu *g, const gpu_factors *factors, const gpu_wave *wave, gpu_sweep sweep);
+void forward(gpu *g, const gpu_factors *factors, const gpu_wave *wave, gpu_sweep sweep)
+    TYPED(forward);
+void backward(gpu *g, const gpu_factors *factors, const gpu_wave *wave, gpu_sweep sweep)
+    TYPED(backward);
 
-void to_tree_order(gpu *g, dense_block b, row_transform transform, void *x);
+void to_tree_order(gpu *g, dense_block b, row_transform transform, void *x) TYPED(to_tree_order);
 void from_tree_order(gpu *g, const void *x, row_transform transform, const dense_block *base,
-                     dense_block result);
-void residual(gpu *g, const gpu_matrix *a, dense_block b, dense_block x, dense_block r);
-void find_not_finite(gpu *g, gpu_findings *findings, dense_block b);
-void copy_block(gpu *g, dense_block from, dense_block to);
+                     dense_block result) TYPED(from_tree_order);
+void residual(gpu *g, const gpu_matrix *a, dense_block b, dense_block x, dense_block r)
+    TYPED(residual);
+void find_not_finite(gpu *g, gpu_findings *findings, dense_block b) TYPED(find_not_finite);
+void copy_block(gpu *g, dense_block from, dense_block to) TYPED(copy_block);
 
 /* Shows profilers a range of this name, for as long as it lives. */
 struct profiler_range {
@@ -122,6 +109,9 @@ struct matrix_view {
     __device__ scalar &operator()(int32_t i, int32_t j) const { return values[i + j * ld]; }
     /* Of a symmetric matrix that is stored below its diagonal. */
     __device__ scalar &lower(int32_t i, int32_t j) const { return (*this)(max(i, j), min(i, j)); }
+    __device__ scalar symmetric(int32_t i, int32_t j) const {
+        return i < j ? mirrored(lower(i, j)) : lower(i, j);
+    }
     __device__ matrix_view from(int32_t i, int32_t j) const { return {&(*this)(i, j), ld}; }
 };
 

@@ -13,7 +13,7 @@ __device__ void add_front(factor_facts *facts, const gpu_factors &factors, const
     if (mine == 0) add_sizes(facts, &factor, front.first);
     add_pivots(facts, &factor, mine, team);
     for (int32_t j = mine; j < front.own; j += team)
-        facts->scale_exponents += ilogb(scale[factors.tree.original[front.first + j]]);
+        facts->scale_exponents += exponent_of(scale[factors.tree.original[front.first + j]]);
 }
 
 /* The last fronts are the top of the tree, and get a block each. */

@@ -29,11 +29,11 @@ struct front_tile : Tile {
 
     int32_t top, left;     /* in the front */
     int32_t bottom, right; /* where the tile is cut off */
-    bool mirrored;         /* whether it also holds what lies above the diagonal */
+    bool whole;            /* whether it also holds what lies above the diagonal */
 
     __device__ front_tile(span rows, span columns, bool both_triangles = false)
         : top(rows.first), left(columns.first), bottom(rows.end), right(columns.end),
-          mirrored(both_triangles) {}
+          whole(both_triangles) {}
 
     /* The task's tile in the grid that starts on the diagonal at `origin`. */
     __device__ front_tile(gpu_task task, int32_t origin, int32_t rows_end, int32_t columns_end)
@@ -42,7 +42,7 @@ struct front_tile : Tile {
 
     __device__ bool warp_has_work() const {
         const int32_t i = top + Tile::warp_top(), j = left + Tile::warp_left();
-        return i < bottom && j < right && (mirrored || i + 8 * ROWS > j);
+        return i < bottom && j < right && (whole || i + 8 * ROWS > j);
     }
 
     /* The rows and columns of another matrix that a lane's entries stand for, or -1. */
@@ -82,7 +82,7 @@ struct front_tile : Tile {
     }
 
     /* And the others, at the mirror images of their places. Only a map that is out of order, or a
-     * mirrored tile, has any. */
+     * whole tile, has any. */
     template <class Visit>
     __device__ void visit_above(const places &at, matrix_view m, Visit visit) {
         const int32_t lead = top - left + Tile::row(0) - Tile::column(0);
@@ -91,6 +91,7 @@ struct front_tile : Tile {
         for (int32_t i : at.i) highest = min(highest, (uint32_t)i);
         for (int32_t j : at.j) rightmost = max(rightmost, j);
         if (!__any_sync(WHOLE_WARP, highest < (uint32_t)rightmost)) return;
+        Tile::mirror();
 #pragma unroll
         for (int r = 0; r < ROWS; r++) {
             scalar *column = &m(0, at.i[r]);
@@ -98,8 +99,9 @@ struct front_tile : Tile {
 #pragma unroll
             for (int c = 0; c < COLUMNS; c++)
                 visit(this->value[r][c], column + at.j[c],
-                      (i < at.j[c]) & (mirrored || lead >= Tile::column_step(c) - 8 * r));
+                      (i < at.j[c]) & (whole || lead >= Tile::column_step(c) - 8 * r));
         }
+        Tile::mirror();
     }
 
     /* The candidates' columns in their present order. The tile's columns must be candidates. */
@@ -116,9 +118,9 @@ struct front_tile : Tile {
     template <class Visit>
     __device__ void visit_assembled(const gpu_front &front, const places &at, Visit visit) {
         const matrix_view assembled = columns_of(front, front.assembled);
-        const bool crosses = mirrored || front.progress.reordered;
+        const bool crosses = whole || front.progress.reordered;
         visit_below(
-            at, [=](int32_t j) { return &assembled(0, j); }, visit, !mirrored);
+            at, [=](int32_t j) { return &assembled(0, j); }, visit, !whole);
         if (crosses) visit_above(at, assembled, visit);
     }
 

@@ -29,13 +29,14 @@ template <int COUNT>
 __device__ inline void start_copy(scalar *to, const scalar *from, bool valid) {
 #if __CUDA_ARCH__ >= 800
     const unsigned target = (unsigned)__cvta_generic_to_shared(to);
-    const int bytes = valid ? COUNT * sizeof(scalar) : 0;
-    if (COUNT == 2)
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(target), "l"(from),
-                     "r"(bytes));
+    constexpr int BYTES = COUNT * sizeof(scalar);
+    if constexpr (BYTES < 16)
+        asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(target), "l"(from),
+                     "n"(BYTES), "r"(valid ? BYTES : 0));
     else
-        asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" ::"r"(target), "l"(from),
-                     "r"(bytes));
+        for (int k = 0; k < BYTES; k += 16)
+            asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(target + k),
+                         "l"((const char *)from + k), "r"(valid ? 16 : 0));
 #else
     for (int k = 0; k < COUNT; k++) to[k] = valid ? from[k] : 0;
 #endif
@@ -65,6 +66,12 @@ __device__ inline double reciprocal(double x) {
     asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
     const double error = fma(-x, y, 1.0);
     return fma(y, fma(error, error, error), y);
+}
+
+__device__ inline float reciprocal(float x) {
+    float y;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
+    return y;
 }
 
 /* What was written before a flag is raised, in this block and up to a barrier, is seen by whoever
@@ -100,10 +107,27 @@ __device__ inline int32_t count_in(int32_t *counter) {
 
 /* c −= a bᵀ, by a whole warp, for a of 16 × 8 and b of 8 × 8. With g = lane / 4 and m = lane % 4,
  * a lane holds a[h][r] = a(g + 8 r, m + 4 h) and b[h] = b(g, m + 4 h). It holds c(g, 2 m) and
- * c(g, 2 m + 1) in `upper`, and the same of row g + 8 in `lower`. */
-__device__ inline void multiply_subtract(scalar *upper, scalar *lower, const scalar (&a)[2][2],
-                                         const scalar (&b)[2]) {
-#if __CUDA_ARCH__ >= 900
+ * c(g, 2 m + 1) in `upper`, and the same of row g + 8 in `lower`.
+ *
+ * The tensor cores take floats to 11 bits, so each is split in two, and three products count. They
+ * round their sums toward zero, so a long sum stays outside them. */
+__device__ inline void multiply_subtract(real *upper, real *lower, const real (&a)[2][2],
+                                         const real (&b)[2]) {
+#if __CUDA_ARCH__ >= 800 && IS_SINGLE
+    const auto part = [](float x, bool low) {
+        const unsigned high = (__float_as_uint(x) + 0x1000) & ~0x1FFFU;
+        return low ? __float_as_uint(x - __uint_as_float(high)) : high;
+    };
+    float c[4] = {0, 0, 0, 0};
+#pragma unroll
+    for (int k = 0; k < 3; k++)
+        asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 "
+            "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+            : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
+            : "r"(part(a[0][0], k == 0)), "r"(part(a[0][1], k == 0)), "r"(part(a[1][0], k == 0)),
+              "r"(part(a[1][1], k == 0)), "r"(part(b[0], k == 1)), "r"(part(b[1], k == 1)));
+    upper[0] -= c[0], upper[1] -= c[1], lower[0] -= c[2], lower[1] -= c[3];
+#elif __CUDA_ARCH__ >= 900
     asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 "
         "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
         : "+d"(upper[0]), "+d"(upper[1]), "+d"(lower[0]), "+d"(lower[1])
@@ -112,7 +136,7 @@ __device__ inline void multiply_subtract(scalar *upper, scalar *lower, const sca
 #pragma unroll
     for (int k = 0; k < 4; k++) {
         const int h = k / 2, r = k % 2;
-        scalar *c = r ? lower : upper;
+        real *c = r ? lower : upper;
 #if __CUDA_ARCH__ >= 800
         asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
             : "+d"(c[0]), "+d"(c[1])
@@ -121,7 +145,7 @@ __device__ inline void multiply_subtract(scalar *upper, scalar *lower, const sca
         const int column = 2 * (threadIdx.x % 4);
 #pragma unroll 1
         for (int m = 0; m < 4; m++) {
-            const scalar factor = __shfl_sync(WHOLE_WARP, a[h][r], m, 4);
+            const real factor = __shfl_sync(WHOLE_WARP, a[h][r], m, 4);
             c[0] -= factor * __shfl_sync(WHOLE_WARP, b[h], 4 * column + m);
             c[1] -= factor * __shfl_sync(WHOLE_WARP, b[h], 4 * column + 4 + m);
         }

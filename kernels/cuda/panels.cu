@@ -17,22 +17,24 @@ constexpr int32_t STEPS_AN_UPDATE = 6;
 /* With fewer pivots to apply or candidates to update, the panels do as well themselves. */
 constexpr int32_t LEAST_UPDATE = 2 * GPU_TILE;
 
-constexpr int THREADS = row_tile::THREADS, RESIDENT = 3;
+constexpr int THREADS = row_tile::THREADS, RESIDENT = resident(3);
 using panel_tile = front_tile<row_tile>;
 using panel_product = product<row_tile, 3>;
 using block_search = pivot_search<row_tile>;
 
+struct rows_memory {
+    union {
+        tile_buffer buffer;
+        triangle_buffer triangle;
+    };
+    pivot_row inverse[GPU_TILE];
+    int32_t at[GPU_TILE];
+};
+
 union panel_memory {
     panel_product::shared ring;
     block_search::shared search;
-    struct {
-        union {
-            tile_buffer buffer;
-            triangle_buffer triangle;
-        };
-        pivot_row inverse[GPU_TILE];
-        int32_t at[GPU_TILE];
-    };
+    rows_memory rows;
     int32_t source[MOST_MOVES];
 };
 
@@ -68,7 +70,7 @@ __device__ void put_in_buffer(panel_tile &t, tile_buffer &buffer) {
 }
 
 /* Brings the tile's columns into the diagonal block's order. */
-__device__ void follow_interchanges(panel_tile &t, const gpu_front &front, panel_memory &s) {
+__device__ void follow_interchanges(panel_tile &t, const gpu_front &front, rows_memory &s) {
     if (threadIdx.x < GPU_TILE) s.at[threadIdx.x] = block_order_of(front)[threadIdx.x];
     put_in_buffer(t, s.buffer);
     t.for_each([&](scalar &v, int r, int c) { v = s.buffer[s.at[t.column(c)]][t.row(r)]; });
@@ -76,7 +78,7 @@ __device__ void follow_interchanges(panel_tile &t, const gpu_front &front, panel
 }
 
 /* Returns whether the block has any 2×2 pivot. */
-__device__ bool fetch_block(panel_memory &s, matrix_view l, const scalar *d, int32_t pivots) {
+__device__ bool fetch_block(rows_memory &s, matrix_view l, const scalar *d, int32_t pivots) {
     constexpr int STRIDE = THREADS / GPU_TILE;
     const int32_t i = threadIdx.x % GPU_TILE, below = i < pivots ? i : 0;
     const scalar *from = &l(i, threadIdx.x / GPU_TILE);
@@ -99,9 +101,8 @@ __device__ bool fetch_block(panel_memory &s, matrix_view l, const scalar *d, int
 
 /* Writes L D and L, and returns a bit for each pivot that fails in this lane's rows. */
 template <bool PAIRS>
-__device__ unsigned long long write_rows(panel_tile &t, const panel_memory &s, matrix_view l,
-                                         scalar *scaled, int32_t pivots, double u) {
-
+__device__ unsigned long long write_rows(panel_tile &t, const rows_memory &s, matrix_view l,
+                                         scalar *scaled, int32_t pivots, real u) {
     unsigned lane_failed = 0;
 #pragma unroll
     for (int c = 0; c < row_tile::COLUMNS; c++) {
@@ -113,9 +114,10 @@ __device__ unsigned long long write_rows(panel_tile &t, const panel_memory &s, m
 #pragma unroll
         for (int r = 0; r < row_tile::ROWS; r++) {
             scalar value = t.value[r][c] * inverse.diagonal;
-            if (PAIRS) value += s.buffer[inverse.partner][t.row(r)] * inverse.beside;
+            if (PAIRS) value += s.buffer[inverse.partner][t.row(r)] * mirrored(inverse.beside);
             const bool present = (k < pivots) & (t.top + t.row(r) < t.bottom);
-            store_entry_to()(t.value[r][c], scaled + place + 8 * r, present);
+            scalar times_d = mirrored(t.value[r][c]);
+            store_entry_to()(times_d, scaled + place + 8 * r, present);
             store_entry_to()(value, l.values + place + 8 * r, present);
             fails |= present & (u * magnitude(value) > 1);
         }
@@ -131,7 +133,7 @@ __device__ unsigned long long write_rows(panel_tile &t, const panel_memory &s, m
 
 /* The rows below the diagonal block: L D = A L₁₁⁻ᵀ, then L, then the test. */
 __device__ void finish_rows(const wave_view &wave, gpu_front &front, panel_tile &t) {
-    panel_memory &s = shared_as<panel_memory>();
+    rows_memory &s = shared_as<panel_memory>().rows;
     gpu_progress &progress = front.progress;
     const matrix_view l = columns_of(front, front.factor.l).from(0, t.left);
     scalar *scaled = &columns_of(front, front.scaled)(t.top, t.left);
@@ -143,10 +145,12 @@ __device__ void finish_rows(const wave_view &wave, gpu_front &front, panel_tile 
     if (progress.step.swapped) follow_interchanges(t, front, s);
     const bool pairs = fetch_block(s, l.from(t.left, 0), d, pivots);
     if (pivots % 8) t.for_each([&](scalar &v, int, int c) { v = t.column(c) < pivots ? v : 0; });
+    t.mirror();
     if (t.warp_has_work()) substitute(t, s.triangle, {0, pivots});
+    t.mirror();
     if (pairs) put_in_buffer(t, s.buffer);
 
-    const double u = wave.rule.definite ? 0 : wave.rule.threshold;
+    const real u = wave.rule.definite ? 0 : (real)wave.rule.threshold;
     const unsigned long long failed =
         (pairs ? write_rows<true>(t, s, l.from(t.top, 0), scaled, pivots, u)
                : write_rows<false>(t, s, l.from(t.top, 0), scaled, pivots, u)) &

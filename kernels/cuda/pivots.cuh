@@ -1,19 +1,20 @@
 /* Threshold pivoting on a symmetric matrix that a block holds whole in a tile.
  *
- * Nothing is interchanged. A candidate's row, which is also its column, is put into shared memory,
- * and there every warp takes every decision for itself, so a pivot costs one barrier. The column
- * stays there as L D. While candidates pass as they come, up to eight are tried at once. */
+ * Nothing is interchanged. A candidate's row, which mirrored is its column, is put into shared
+ * memory, and there every warp takes every decision for itself, so a pivot costs one barrier. The
+ * column stays there as L D. While candidates pass as they come, up to eight are tried at once. */
 #ifndef KERNELS_CUDA_PIVOTS_CUH
 #define KERNELS_CUDA_PIVOTS_CUH
 #include "kernels/cuda/tile.cuh"
 
-/* The pivot [a b; b c], relative to b so that no product overflows. */
+/* The pivot [a bᵀ; b c], relative to the scale of b so that no product overflows. */
 struct pivot_pair {
-    scalar over_b, a, c, determinant;
+    scalar over_b, phase, a, c, determinant;
     bool usable;
 
     __device__ pivot_pair(scalar first, scalar b, scalar second)
-        : over_b(reciprocal(b)), a(first * over_b), c(second * over_b), determinant(a * c - 1),
+        : over_b(reciprocal(pair_scale(b))), phase(pair_phase(b)), a(on_diagonal(first) * over_b),
+          c(on_diagonal(second) * over_b), determinant(a * c - 1),
           usable(magnitude(b) >= NULL_COLUMN && magnitude(b) < 1 / NULL_COLUMN) {}
 
     /* Given the largest other entries of its columns. */
@@ -66,8 +67,8 @@ struct pivot_search {
             if (Tile::row(r) < rows.first || Tile::row(r) >= rows.end) continue;
 #pragma unroll
             for (int c = 0; c < Tile::COLUMNS; c += 2)
-                *(double2 *)&to[Tile::row(r) - rows.first][Tile::column(c)] = {a.value[r][c],
-                                                                               a.value[r][c + 1]};
+                *(scalar_pair *)&to[Tile::row(r) - rows.first][Tile::column(c)] = {
+                    mirrored(a.value[r][c]), mirrored(a.value[r][c + 1])};
         }
         __syncthreads();
     }
@@ -118,7 +119,7 @@ struct pivot_search {
 
     __device__ void record(int32_t place, int32_t j, scalar diagonal, scalar below) {
         s.at[place] = j;
-        s.d[2 * place] = diagonal;
+        s.d[2 * place] = on_diagonal(diagonal);
         s.d[2 * place + 1] = below;
     }
 
@@ -136,11 +137,11 @@ struct pivot_search {
         for (int r = 0; r < Tile::ROWS; r++) l[r] = l_of(Tile::row(r));
 #pragma unroll
         for (int c = 0; c < Tile::COLUMNS; c += 2) {
-            const double2 two = *(const double2 *)&column[Tile::column(c)];
+            const scalar_pair two = *(const scalar_pair *)&column[Tile::column(c)];
 #pragma unroll
             for (int r = 0; r < Tile::ROWS; r++) {
-                a.value[r][c] -= l[r] * two.x;
-                a.value[r][c + 1] -= l[r] * two.y;
+                a.value[r][c] -= l[r] * mirrored(two.x);
+                a.value[r][c + 1] -= l[r] * mirrored(two.y);
             }
         }
     }
@@ -153,8 +154,8 @@ struct pivot_search {
     __device__ void take_pair(int32_t j, int32_t partner, const scalar *x, const scalar *y) {
         const pivot_pair pair(x[j], x[partner], y[partner]);
         const scalar factor = pair.over_b * reciprocal(pair.determinant);
-        subtract(x, [=](int i) { return (x[i] * pair.c - y[i]) * factor; });
-        subtract(y, [=](int i) { return (y[i] * pair.a - x[i]) * factor; });
+        subtract(x, [=](int i) { return (x[i] * pair.c - y[i] * pair.phase) * factor; });
+        subtract(y, [=](int i) { return (y[i] * pair.a - x[i] * mirrored(pair.phase)) * factor; });
         note(j, x[j], x[partner]);
         note(partner, y[partner], 0);
     }
@@ -174,8 +175,9 @@ struct pivot_search {
     /* A null column is a pivot only if `whole_columns`: a diagonal block cannot tell. */
     __device__ bool try_candidate(int32_t j, pivot_rule rule, bool whole_columns) {
         const scalar *x = publish(j, pivots);
-        const scalar inverse = reciprocal(x[j]);
-        const double pivot = magnitude(x[j]), level = rule.null_column, u = rule.threshold;
+        const scalar inverse = reciprocal(on_diagonal(x[j]));
+        const double pivot = magnitude(on_diagonal(x[j])), level = rule.null_column,
+                     u = rule.threshold;
         if (pivot < level && holds_for_all(x, [=](double size) { return size < level; })) {
             if (whole_columns) note(j, 0, 0);
             return whole_columns;
@@ -203,17 +205,17 @@ struct pivot_search {
         bool passing = true;
 #pragma unroll
         for (int k = 0; k < RUN; k++) {
-            const scalar pivot = block[k][k], inverse = reciprocal(pivot);
+            const scalar pivot = on_diagonal(block[k][k]), inverse = reciprocal(pivot);
 #pragma unroll
             for (int j = k + 1; j < RUN; j++) {
-                const scalar l = block[k][j] * inverse;
+                const scalar l = mirrored(block[k][j]) * inverse;
 #pragma unroll
                 for (int q = j; q < RUN; q++) block[j][q] -= l * block[k][q];
                 own[j] -= l * own[k];
             }
-            const double size = rule.definite ? real_part(pivot) : magnitude(pivot);
+            const real size = rule.definite ? real_part(pivot) : magnitude(pivot);
             passing &= (size >= rule.null_column) & (size < 1 / NULL_COLUMN) &
-                       (!tested | (rule.threshold * magnitude(own[k]) <= size));
+                       (!tested | ((real)rule.threshold * magnitude(own[k]) <= size));
             passed += passing;
             if (k < count) s.column[pivots + k][i] = own[k];
             if (i == 0) s.run_pivot[k] = {pivot, inverse};
@@ -234,7 +236,7 @@ struct pivot_search {
         const auto column = s.column + pivots;
         a.subtract(Tile::read(
             [&](int i, int q) { return q < count ? column[q][i] * s.run_pivot[q].inverse : 0; },
-            [&](int j, int q) { return q < count ? column[q][j] : 0; }));
+            [&](int j, int q) { return q < count ? mirrored(column[q][j]) : 0; }));
         if (k < count) record(pivots + k, run.first + k, s.run_pivot[k].value, 0);
         live &= ~(first_rows(count) << run.first);
         pivots += count;
@@ -255,7 +257,7 @@ struct pivot_search {
         if (size == 0) return;
         const scalar *x = publish(0, 0);
         if (size == 1)
-            take_single(0, x, reciprocal(x[0]));
+            take_single(0, x, reciprocal(on_diagonal(x[0])));
         else
             take_pair(0, 1, x, publish(1, 1));
     }
@@ -288,7 +290,7 @@ struct pivot_search {
         __syncthreads();
     }
 
-    /* Writes D, and the pivots' columns of L and, WITH_SCALED, of L D. */
+    /* Writes D, and the pivots' columns of L and, WITH_SCALED, of L D mirrored. */
     template <bool WITH_SCALED>
     __device__ void store(int32_t rows, scalar *d, matrix_view l, scalar *scaled = nullptr) const {
         constexpr int STRIDE = Tile::THREADS / SIZE, BATCH = 4;
@@ -303,15 +305,15 @@ struct pivot_search {
                 const int32_t k = min(first + b * STRIDE, end - 1);
                 const pivot_row inverse = s.inverse[k];
                 x[b] = s.column[k][source];
-                value[b] =
-                    x[b] * inverse.diagonal + s.column[inverse.partner][source] * inverse.beside;
+                value[b] = x[b] * inverse.diagonal +
+                           s.column[inverse.partner][source] * mirrored(inverse.beside);
                 if (i <= max(k, inverse.partner)) value[b] = i == k;
             }
 #pragma unroll
             for (int b = 0; b < BATCH; b++, place += STRIDE * l.ld) {
                 if (first + b * STRIDE >= end) continue;
                 __stcg(l.values + place, value[b]);
-                if (WITH_SCALED) __stcg(scaled + place, x[b]);
+                if (WITH_SCALED) __stcg(scaled + place, mirrored(x[b]));
             }
         }
     }

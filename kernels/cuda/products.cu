@@ -25,8 +25,8 @@ struct tiling {
 };
 
 /* Small tiles hide their gathering behind each other's products, but read twice as much a flop,
- * which is more than the cache delivers at the tensor cores' peak. */
-using small_tiling = tiling<tile<GPU_TILE, 2, 2>, 3, 4>;
+ * which is more than the cache delivers at the tensor cores' peak. Complex ones do not. */
+using small_tiling = tiling<tile<GPU_TILE, 2, 2>, 3, resident(4)>;
 using large_tiling = tiling<tile<2 * GPU_TILE, 2, 4>, 4, 1>;
 
 template <class Tiling>
@@ -88,26 +88,31 @@ void multiply(gpu *g, void (*kernel)(wave_view), const wave_view &wave) {
            wave);
 }
 
-bool may_have_large_tiles(const wave_view &wave) {
+[[maybe_unused]] bool may_have_large_tiles(const wave_view &wave) {
     return wave.large_tiles && wave.total.of[PANEL_STEPS] * GPU_TILE >= LARGE_TILE_DEPTH;
 }
 
 } // namespace
 
 wave_view view_of(const gpu *g, const gpu_factors *factors, const gpu_wave *wave) {
-    return {*factors, *wave, g->step, g->shared_bytes > (int)sizeof(large_tiling::shared)};
+    return {*factors, *wave, g->step,
+            !IS_COMPLEX && g->shared_bytes > (int)sizeof(large_tiling::shared)};
 }
 
 void update_candidates(gpu *g, const wave_view &wave) {
+#if !IS_COMPLEX
     if (may_have_large_tiles(wave)) multiply<large_tiling>(g, update_tiles<large_tiling>, wave);
+#endif
     multiply<small_tiling>(g, update_tiles<small_tiling>, wave);
 }
 
 void contribute(gpu *g, const gpu_factors *factors, const gpu_wave *given) {
     const profiler_range range("contribute");
     const wave_view wave = view_of(g, factors, given);
+#if !IS_COMPLEX
     if (may_have_large_tiles(wave))
         multiply<large_tiling>(g, contribution_tiles<large_tiling>, wave);
+#endif
     multiply<small_tiling>(g, contribution_tiles<small_tiling>, wave);
     scatter_to_contributions(g, wave);
 }

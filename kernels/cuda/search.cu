@@ -17,7 +17,8 @@ struct remainder {
     const gpu_front &front;
 
     __device__ scalar operator()(int32_t i, int32_t j) const {
-        return columns_of(front, front.assembled).lower(assembled_row(front, i), front.order[j]);
+        return columns_of(front, front.assembled)
+            .symmetric(assembled_row(front, i), front.order[j]);
     }
 
     /* The block finds the maximum of key(entry, row) over column j, above row `end`. */

@@ -53,9 +53,11 @@ struct small_front {
             for (int k = 0; k < BATCH; k++)
                 read[k] = j + k * STRIDE <= i ? __ldcg(&values(i, j + k * STRIDE)) : 0;
 #pragma unroll
-            for (int k = 0; k < BATCH; k++)
-                if (j + k * STRIDE <= i)
-                    assembled().lower(s.landing[i], s.landing[j + k * STRIDE]) += read[k];
+            for (int k = 0; k < BATCH; k++) {
+                if (j + k * STRIDE > i) continue;
+                const int32_t row = s.landing[i], column = s.landing[j + k * STRIDE];
+                assembled().lower(row, column) += row < column ? mirrored(read[k]) : read[k];
+            }
         }
     }
 
@@ -75,7 +77,7 @@ struct small_front {
         __syncthreads();
         t.for_each([&](scalar &v, int r, int c) {
             const int32_t i = Tile::row(r), j = Tile::column(c);
-            v = max(i, j) < factor.rows ? assembled().lower(i, j) : 0;
+            v = max(i, j) < factor.rows ? assembled().symmetric(i, j) : 0;
         });
         __syncthreads();
     }
@@ -112,7 +114,7 @@ struct small_front {
 };
 
 template <class Tile>
-__global__ void __launch_bounds__(Tile::THREADS, 512 / Tile::THREADS)
+__global__ void __launch_bounds__(Tile::THREADS, resident(512 / Tile::THREADS))
     factor_whole_fronts(const wave_view wave, demand_kind size) {
     follow_previous_kernel();
     const int32_t f = wave.own_front(size);

@@ -4,7 +4,8 @@
  * of pivots as the blocks before it finish those. A tile that holds pivots then substitutes.
  * Forward, a row also takes the updates of the front's children, and the border passes its own on;
  * so no two blocks write to one place, and every sum has one order. The waits rely on the GPU
- * starting blocks in the order of their numbers. */
+ * starting blocks in the order of their numbers. Backward, a block works on mirrored vectors, which
+ * spares it mirroring L. */
 #ifndef KERNELS_CUDA_SOLVE_CUH
 #define KERNELS_CUDA_SOLVE_CUH
 #include "kernels/cuda/device.cuh"
@@ -104,7 +105,7 @@ struct solved_front : dense_front {
     }
 };
 
-void sweep_one_column(gpu *g, direction way, const sweep_view &sweep);
-void sweep_many_columns(gpu *g, direction way, const sweep_view &sweep);
+void sweep_one_column(gpu *g, direction way, const sweep_view &sweep) TYPED(sweep_one_column);
+void sweep_many_columns(gpu *g, direction way, const sweep_view &sweep) TYPED(sweep_many_columns);
 
 #endif

@@ -7,7 +7,7 @@
 
 namespace {
 
-constexpr int THREADS = row_tile::THREADS, RESIDENT = 3, LAST = GPU_TILE - 1;
+constexpr int THREADS = row_tile::THREADS, RESIDENT = resident(3), LAST = GPU_TILE - 1;
 
 struct block_memory {
     tile_buffer l;
@@ -15,6 +15,8 @@ struct block_memory {
     scalar *row[GPU_TILE]; /* where each of the tile's rows is read from or written to, or null */
     scalar weight[GPU_TILE];
 };
+
+static_assert(sizeof(block_memory) < SHARED_BYTES_NEEDED, "no kernel takes more");
 
 struct block_solver : row_tile {
     const solved_front &front;
@@ -71,7 +73,7 @@ struct block_solver : row_tile {
 
     /* Subtracts the product of `depth` solved rows with the fetched tile. `solved(k)` is where such
      * a row lies, and `l(j, k)` its entry for column j. */
-    template <class Solved, class Entry>
+    template <direction WAY, class Solved, class Entry>
     __device__ void subtract_rows(int32_t depth, Solved solved, Entry l) {
         scalar known[GPU_TILE / 8][2][2];
 #pragma unroll
@@ -79,8 +81,10 @@ struct block_solver : row_tile {
             const int32_t at = 4 * k + member();
             const scalar *from = solved(min(at, depth - 1));
 #pragma unroll
-            for (int r = 0; r < 2; r++)
-                known[k / 2][k % 2][r] = at < depth && has_side(r) ? __ldcg(from + row(r)) : 0;
+            for (int r = 0; r < 2; r++) {
+                const scalar x = at < depth && has_side(r) ? __ldcg(from + row(r)) : 0;
+                known[k / 2][k % 2][r] = WAY == FORWARD ? x : mirrored(x);
+            }
         }
         finish_copies<0>();
         __syncthreads();
@@ -117,7 +121,7 @@ struct block_solver : row_tile {
             const int32_t left = k * GPU_TILE;
             fetch_tile(top, left);
             if (known <= k) known = await(&front.solved[FORWARD], k + 1);
-            subtract_rows(
+            subtract_rows<FORWARD>(
                 min(GPU_TILE, front.pivots - left), [&](int32_t q) { return front.y(left + q); },
                 [&](int j, int q) { return s.l[q][j]; });
         }
@@ -137,6 +141,7 @@ struct block_solver : row_tile {
         front.fetch_triangle<BACKWARD, THREADS>(s.triangle, top);
         add_rows(pivot ? front.y(i) : u < 0 ? nullptr : front.x(u), inverse.diagonal);
         add_rows(inverse.partner != i ? front.y(inverse.partner) : nullptr, inverse.beside);
+        mirror();
 
         for (int32_t k = count_tiles(front.rows, GPU_TILE) - 1, known = 0; k > index; k--) {
             const int32_t first_row = k * GPU_TILE, needed = front.pivot_tiles() - k;
@@ -144,11 +149,12 @@ struct block_solver : row_tile {
             fetch_tile(first_row, top);
             name_rows(front.x(max(below, 0)));
             if (known < needed) known = await(&front.solved[BACKWARD], needed);
-            subtract_rows(
+            subtract_rows<BACKWARD>(
                 min(GPU_TILE, front.rows - first_row), [&](int32_t q) { return s.row[q]; },
                 [&](int j, int q) { return s.l[LAST - j][q]; });
         }
         solve_triangle<BACKWARD>();
+        mirror();
         write_rows(pivot ? front.x(u) : nullptr);
         __syncthreads();
         if (threadIdx.x == 0) front.announce<BACKWARD>(index);

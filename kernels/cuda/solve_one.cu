@@ -55,9 +55,9 @@ __device__ scalar forward_start(const solved_front &front, int32_t i, int32_t u)
 
 /* And the backward sweep: D⁻¹ y for a pivot, and the solution for any other. */
 __device__ scalar backward_start(const solved_front &front, int32_t i, int32_t u) {
-    if (i >= front.pivots) return u < 0 ? 0 : *front.x(u);
+    if (i >= front.pivots) return u < 0 ? 0 : mirrored(*front.x(u));
     const pivot_row inverse = row_of_inverse((const scalar *)front.d, i);
-    return *front.y(i) * inverse.diagonal + *front.y(inverse.partner) * inverse.beside;
+    return mirrored(*front.y(i) * inverse.diagonal + *front.y(inverse.partner) * inverse.beside);
 }
 
 __device__ int32_t candidate_unknown(const solved_front &front, int32_t i) {
@@ -146,7 +146,7 @@ __device__ void backward_tile(const solved_front &front, int32_t tile) {
         if (known < needed) known = await(&front.solved[BACKWARD], needed);
         scalar x[2];
 #pragma unroll
-        for (int h = 0; h < 2; h++) x[h] = u[h] < 0 ? 0 : __ldcg(front.x(u[h]));
+        for (int h = 0; h < 2; h++) x[h] = u[h] < 0 ? 0 : mirrored(__ldcg(front.x(u[h])));
 
 #pragma unroll
         for (int j = 0; j < SHARE; j++) sum[j] += l[0][j] * x[0] + l[1][j] * x[1];
@@ -172,7 +172,7 @@ __device__ void backward_tile(const solved_front &front, int32_t tile) {
     substitute(v, s.l, front.triangle_columns<BACKWARD>(top));
 #pragma unroll
     for (int h = 0; h < 2; h++)
-        if (top + k[h] < front.pivots) *front.x(own_unknown[k[h]]) = v[h];
+        if (top + k[h] < front.pivots) *front.x(own_unknown[k[h]]) = mirrored(v[h]);
     __syncwarp();
     if (lane() == 0) front.announce<BACKWARD>(tile);
 }
@@ -227,11 +227,11 @@ __device__ void backward_light(const solved_front &front) {
                 v -= l[j] * __shfl_sync(WHOLE_WARP, top ? x : v, base + j);
         }
     }
-    if (k < front.pivots) *front.x(own_unknown) = v;
+    if (k < front.pivots) *front.x(own_unknown) = mirrored(v);
 }
 
 template <direction WAY>
-__global__ void __launch_bounds__(THREADS, WAY == FORWARD ? 3 : 2)
+__global__ void __launch_bounds__(THREADS, resident(WAY == FORWARD ? 3 : 2))
     solve_one_column(const sweep_view sweep) {
     const int32_t light = ((int32_t)blockIdx.x - sweep.task_count) * WARPS + warp();
     if (light >= sweep.light_count) return;

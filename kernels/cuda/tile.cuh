@@ -1,4 +1,4 @@
-/* A square piece of a matrix in the registers of a block, laid out as the FP64 tensor cores want
+/* A square piece of a matrix in the registers of a block, laid out as the tensor cores want
  * it.
  *
  * The warps stand in a grid, DOWN × ACROSS. Of its warp's part, a lane holds the ROWS rows
@@ -11,9 +11,7 @@ template <int ORDER, int DOWN, int ACROSS>
 struct tile {
     static constexpr int SIZE = ORDER, THREADS = WARP * DOWN * ACROSS;
     static constexpr int ROWS = SIZE / DOWN / 8, COLUMNS = SIZE / ACROSS / 4;
-    /* Between the columns of an operand in shared memory: keeps a warp's reads on different banks.
-     */
-    static constexpr int PITCH = SIZE + 4;
+    static constexpr int PITCH = SIZE + PADDING;
 
     scalar value[ROWS][COLUMNS] = {};
 
@@ -32,6 +30,10 @@ struct tile {
         for (int c = 0; c < COLUMNS; c++)
 #pragma unroll
             for (int r = 0; r < ROWS; r++) visit(value[r][c], r, c);
+    }
+
+    __device__ void mirror() {
+        for_each([](scalar &v, int, int) { v = mirrored(v); });
     }
 
     /* A lane's share of two operands of depth 8, a(row, k) and b(column, k). */
@@ -71,7 +73,7 @@ using tile_buffer = scalar[GPU_TILE][row_tile::PITCH];
  * that is all above the diagonal. */
 struct alignas(16) triangle_buffer {
     static constexpr int HALF = GPU_TILE / 2;
-    scalar left[HALF][GPU_TILE + 4], right[HALF][HALF + 4];
+    scalar left[HALF][GPU_TILE + PADDING], right[HALF][HALF + PADDING];
 
     __device__ static bool has(int i, int k) { return k < HALF || i >= HALF; }
     __device__ scalar &operator()(int i, int k) {
@@ -79,9 +81,9 @@ struct alignas(16) triangle_buffer {
     }
 };
 
-/* t = t L⁻ᵀ, for a unit lower L. Its columns outside `columns` must be zero as far as the next
- * multiples of eight. Eight columns are finished by shuffles, and then the tensor cores
- * take them out of the rest. */
+/* t = t L⁻ᵀ, for a unit lower L that is transposed but not mirrored. Its columns outside `columns`
+ * must be zero as far as the next multiples of eight. Eight columns are finished by shuffles, and
+ * then the tensor cores take them out of the rest. */
 __device__ inline void substitute(row_tile &t, triangle_buffer &l, span columns) {
     const int g = t.group(), m = t.member();
 #pragma unroll
@@ -90,7 +92,7 @@ __device__ inline void substitute(row_tile &t, triangle_buffer &l, span columns)
         if (left >= columns.end || left + 8 <= columns.first) continue;
 #pragma unroll
         for (int k = 0; k < 7; k++) {
-            const double2 two = *(const double2 *)&l(left + 2 * m, left + k);
+            const scalar_pair two = *(const scalar_pair *)&l(left + 2 * m, left + k);
 #pragma unroll
             for (int r = 0; r < 2; r++) {
                 const scalar x = __shfl_sync(WHOLE_WARP, t.value[r][c + k % 2], k / 2, 4);

@@ -28,8 +28,8 @@ __global__ void __launch_bounds__(ROW_THREADS) find_scaled_maxima(const gpu_matr
 #pragma unroll 4
     for (int64_t p = mine.first; p < mine.end; p += lanes) {
         const int32_t j = a.csr.column[p];
-        const double size = magnitude(((const scalar *)a.csr.values)[p]) * a.scale[j];
-        largest = larger(size, largest);
+        const double size = full_magnitude(((const scalar *)a.csr.values)[p]) * a.scale[j];
+        largest = wide_larger(size, largest);
         if (j == mine.row) diagonal = size;
     }
     largest = size_of(max_over(lanes, bits_of(largest)));
@@ -62,7 +62,7 @@ __global__ void __launch_bounds__(ROW_THREADS)
     const double scale = a.scale[i];
     for (int64_t k = mine.first; k < mine.end; k += lanes) {
         const int64_t p = start + tree.entry_offset[k];
-        to[k] = ((const scalar *)a.csr.values)[p] * scale * a.scale[a.csr.column[p]];
+        to[k] = mirrored(((const scalar *)a.csr.values)[p]) * scale * a.scale[a.csr.column[p]];
     }
 }
 

@@ -83,7 +83,7 @@ __global__ void __launch_bounds__(ROW_THREADS) check_values(dense_block b, gpu_f
     follow_previous_kernel();
     size_bits from_end = 0;
     for_stretch(b, [&](int32_t i, int32_t c) {
-        if (!isfinite(magnitude(as_matrix(b)(i, c))))
+        if (!isfinite(full_magnitude(as_matrix(b)(i, c))))
             from_end = max(from_end, (size_bits)(b.columns - c) * b.rows - i);
     });
     if (from_end) atomicMax((size_bits *)&findings->not_finite, from_end);
@@ -98,7 +98,7 @@ __global__ void __launch_bounds__(ROW_THREADS) find_norms(dense_block x, gpu_fin
     follow_previous_kernel();
     size_bits largest = 0;
     for_stretch(x, [&](int32_t i, int32_t c) {
-        largest = max(largest, bits_of(magnitude(as_matrix(x)(i, c))));
+        largest = max(largest, bits_of(full_magnitude(as_matrix(x)(i, c))));
     });
     raise_to(&findings->norm[own_column(x)], largest);
 }
@@ -110,20 +110,21 @@ __global__ void __launch_bounds__(ROW_THREADS)
     follow_previous_kernel();
     const row_share mine(a.csr.start, a.csr.n, lanes);
     for (int32_t first = 0; first < x.columns; first += WIDTH) {
-        scalar sum[WIDTH] = {};
+        wide_scalar sum[WIDTH] = {};
 #pragma unroll 2
         for (int64_t p = mine.first; p < mine.end; p += lanes) {
-            const scalar value = ((const scalar *)a.csr.values)[p];
+            const wide_scalar value = (wide_scalar)((const scalar *)a.csr.values)[p];
             const int32_t j = a.csr.column[p];
 #pragma unroll
             for (int c = 0; c < WIDTH; c++)
-                sum[c] += value * as_matrix(x)(j, min(first + c, x.columns - 1));
+                sum[c] += value * (wide_scalar)as_matrix(x)(j, min(first + c, x.columns - 1));
         }
 #pragma unroll
         for (int k = 0; k < WIDTH; k++) {
             const int32_t i = mine.row, c = first + k;
             if (c >= x.columns) continue;
-            const scalar given = as_matrix(b)(i, c), rest = given - sum_over(lanes, sum[k]);
+            const scalar given = as_matrix(b)(i, c),
+                         rest = (scalar)((wide_scalar)given - sum_over(lanes, sum[k]));
             double error = 0;
             if (mine.leads) {
                 as_matrix(r)(i, c) = rest;

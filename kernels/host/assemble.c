@@ -43,12 +43,12 @@ void add_children(const front_inputs *inputs, int32_t delayed, span rows, span c
 static void add_delayed(const dense_front *front, const contribution *child, int32_t own,
                         span columns) {
     const int32_t delayed = front->candidates - own, unshifted = rows_above(child, own);
-    const span mirrored = landing_in(child, (span){columns.first, least(columns.end, own)}, own, 0);
+    const span crossing = landing_in(child, (span){columns.first, least(columns.end, own)}, own, 0);
     for (int32_t k = 0; k < child->delayed; k++) {
         const scalar *from = contributed_column(child, k);
         const int32_t pivot = child->delayed_to + k;
-        for (int32_t i = mirrored.first; i < mirrored.end; i++)
-            column_of(front, child->parent_row[i])[pivot] += from[child->delayed + i];
+        for (int32_t i = crossing.first; i < crossing.end; i++)
+            column_of(front, child->parent_row[i])[pivot] += mirrored(from[child->delayed + i]);
         if (pivot < columns.first || pivot >= columns.end) continue;
         scalar *to = column_of(front, pivot);
         for (int32_t i = k; i < child->delayed; i++) to[child->delayed_to + i] += from[i];

@@ -11,15 +11,20 @@
 #include <sys/resource.h>
 
 /* The Fortran interface, which every BLAS has; the last two are the lengths of the strings. */
-void dgemm_(const char *transa, const char *transb, const int *m, const int *n, const int *k,
-            const double *alpha, const double *a, const int *lda, const double *b, const int *ldb,
-            const double *beta, double *c, const int *ldc, size_t, size_t);
+typedef void gemm(const char *transa, const char *transb, const int *m, const int *n, const int *k,
+                  const void *alpha, const void *a, const int *lda, const void *b, const int *ldb,
+                  const void *beta, void *c, const int *ldc, size_t, size_t);
+gemm dgemm_, sgemm_, zgemm_, cgemm_;
 
-void blas_subtract_double(product_shape shape, const double *a, const double *b, double *c) {
-    const double alpha = -1, beta = shape.overwrite ? 0 : 1;
+void blas_subtract(int type, product_shape shape, const void *a, const void *b, void *c) {
+    static gemm *const by_type[SCALAR_TYPES] = {dgemm_, sgemm_, zgemm_, cgemm_, zgemm_, cgemm_};
+    const double wide[2][2] = {{-1, 0}, {!shape.overwrite, 0}};
+    const float narrow[2][2] = {{-1, 0}, {!shape.overwrite, 0}};
+    const void *alpha = type & OF_FLOATS ? (const void *)narrow[0] : wide[0];
+    const void *beta = type & OF_FLOATS ? (const void *)narrow[1] : wide[1];
     const int lda = (int)shape.lda, ldb = (int)shape.ldb, ldc = (int)shape.ldc;
-    dgemm_("N", shape.transpose_b ? "T" : "N", &shape.rows, &shape.columns, &shape.depth, &alpha, a,
-           &lda, b, &ldb, &beta, c, &ldc, 1, 1);
+    by_type[type]("N", shape.transpose_b ? "T" : "N", &shape.rows, &shape.columns, &shape.depth,
+                  alpha, a, &lda, b, &ldb, beta, c, &ldc, 1, 1);
 }
 
 /* MKL may run on another OpenMP runtime than ours, or have a count of its own. */

@@ -1,4 +1,4 @@
-/* The BLAS calls that the kernels make, one function for each scalar type. */
+/* The BLAS calls that the kernels make. */
 #ifndef KERNELS_HOST_BLAS_H
 #define KERNELS_HOST_BLAS_H
 #include <stdbool.h>
@@ -19,9 +19,7 @@ bool blas_is_safe(void);
  * that it does not know, as in many virtual machines. Holds likewise. */
 int blas_vector_bytes(void);
 
-/* C −= A B, or C −= A Bᵀ, all by columns. */
-void blas_subtract_double(product_shape shape, const double *a, const double *b, double *c);
-
-#define blas_subtract blas_subtract_double
+/* C −= A B, or C −= A Bᵀ without conjugating, all by columns and of this scalar type. */
+void blas_subtract(int type, product_shape shape, const void *a, const void *b, void *c);
 
 #endif

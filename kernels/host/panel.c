@@ -31,7 +31,7 @@ static void pack_triangle(const dense_front *block, scalar *packed) {
     for (int32_t first = 0; first < block->pivots; first += PATCH_COLUMNS)
         for (int32_t k = 0; k < first + PATCH_COLUMNS; k++)
             for (int32_t i = first; i < first + PATCH_COLUMNS; i++)
-                *packed++ = i > k && i < block->pivots ? column_of(block, k)[i] : 0;
+                *packed++ = i > k && i < block->pivots ? mirrored(column_of(block, k)[i]) : 0;
 }
 
 /* x = a L₁₁⁻ᵀ for one strip of rows. */
@@ -42,7 +42,7 @@ static void solve_strip(const strip *a, int32_t width, const scalar *triangle, s
         multiply_patch(first, x, triangle, earlier);
 #pragma GCC unroll 6
         for (int32_t j = 0; j < PATCH_COLUMNS; j++)
-            patch[j] = strip_minus(a[least(first + j, width - 1)], 1, earlier[j]);
+            patch[j] = difference(a[least(first + j, width - 1)], earlier[j]);
         triangle += (int64_t)first * PATCH_COLUMNS;
 #pragma GCC unroll 6
         for (int32_t k = 0; k < PATCH_COLUMNS; k++, triangle += PATCH_COLUMNS) {
@@ -73,9 +73,10 @@ static void solve_tile(void *context, int32_t tile) {
         solve_strip(a, width, p->triangle, x);
         for (int32_t k = 0; k < width; k++) {
             const pivot_row inverse = p->inverse[k];
-            const strip l = {x[k].upper * inverse.diagonal, x[k].lower * inverse.diagonal};
-            store_strip(strip_minus(l, -inverse.beside, x[inverse.partner]), columns + k * ld + i,
-                        count);
+            const strip l = {times(x[k].upper, inverse.diagonal),
+                             times(x[k].lower, inverse.diagonal)};
+            store_strip(strip_minus(l, -mirrored(inverse.beside), x[inverse.partner]),
+                        columns + k * ld + i, count);
         }
     }
     if (p->threshold == 0) return;

@@ -4,19 +4,21 @@
 #include "kernels/host/variant.h"
 
 /* PATCH_ROWS consecutive scalars of one column. */
-typedef struct {
+typedef struct __attribute__((may_alias)) {
     vector upper, lower;
 } strip;
 
-static inline scalar *scalars_of(strip *s) { return (scalar *)s; }
+/* A vector may be read and written as real numbers, but not as complex ones. */
+enum { PARTS = IS_COMPLEX ? 2 : 1 };
+static inline real *parts_of(strip *s) { return (real *)s; }
 
 /* The first `rows` scalars at `from`, and zeros after them. */
 static inline strip load_strip(const scalar *from, int32_t rows) {
     if (rows == PATCH_ROWS) return (strip){*(const vector *)from, *(const vector *)(from + LANES)};
     strip s = {{0}, {0}};
 #pragma omp simd
-    for (int32_t i = 0; i < PATCH_ROWS; i++)
-        if (i < rows) scalars_of(&s)[i] = from[i];
+    for (int32_t i = 0; i < PARTS * PATCH_ROWS; i++)
+        if (i < PARTS * rows) parts_of(&s)[i] = ((const real *)from)[i];
     return s;
 }
 
@@ -37,13 +39,17 @@ static inline void store_strip(strip s, scalar *to, int32_t rows) {
         return;
     }
 #pragma omp simd
-    for (int32_t i = 0; i < PATCH_ROWS; i++)
-        if (i < rows) to[i] = scalars_of(&s)[i];
+    for (int32_t i = 0; i < PARTS * PATCH_ROWS; i++)
+        if (i < PARTS * rows) ((real *)to)[i] = parts_of(&s)[i];
 }
 
 /* s − factor t */
 static inline strip strip_minus(strip s, scalar factor, strip t) {
-    return (strip){s.upper - factor * t.upper, s.lower - factor * t.lower};
+    return (strip){s.upper - times(t.upper, factor), s.lower - times(t.lower, factor)};
+}
+
+static inline strip difference(strip s, strip t) {
+    return (strip){s.upper - t.upper, s.lower - t.lower};
 }
 
 /* patch[j] = Σₖ a[k] b[k][j], where b holds PATCH_COLUMNS scalars for each k. The loop needs nearly
@@ -55,8 +61,15 @@ static __attribute__((noinline)) void multiply_patch(int32_t depth, const strip 
     for (const strip *end = a + depth; a < end; a++, b += PATCH_COLUMNS) {
 #pragma GCC unroll 6
         for (int32_t j = 0; j < PATCH_COLUMNS; j++) {
-            upper[j] += a->upper * b[j];
-            lower[j] += a->lower * b[j];
+            upper[j] += a->upper * real_part(b[j]);
+            lower[j] += a->lower * real_part(b[j]);
+        }
+        if (!IS_COMPLEX) continue;
+        const strip ia = {turned(a->upper), turned(a->lower)};
+#pragma GCC unroll 6
+        for (int32_t j = 0; j < PATCH_COLUMNS; j++) {
+            upper[j] += ia.upper * imaginary_part(b[j]);
+            lower[j] += ia.lower * imaginary_part(b[j]);
         }
     }
 #pragma GCC unroll 6

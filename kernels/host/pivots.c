@@ -17,6 +17,11 @@ void swap_candidates(const dense_front *front, int32_t a, int32_t b) {
     for (int32_t k = 0; k < front->rows; k++)
         if (k != a && k != b) exchange(entry(front, a, k), entry(front, b, k));
     exchange(entry(front, a, a), entry(front, b, b));
+    const int32_t upper = least(a, b), lower = most(a, b);
+    for (int32_t k = upper + 1; IS_HERMITIAN && k <= lower; k++) { /* these crossed the diagonal */
+        *entry(front, k, upper) = mirrored(*entry(front, k, upper));
+        if (k < lower) *entry(front, lower, k) = mirrored(*entry(front, lower, k));
+    }
     int32_t kept = front->order[a];
     front->order[a] = front->order[b];
     front->order[b] = kept;
@@ -44,7 +49,7 @@ static real largest_in(column_survey s) { return larger(s.at_partner, s.among_th
 
 static bool pairs_with_partner(const dense_front *front, int32_t j, column_survey s, double u) {
     if (s.at_partner < NULL_COLUMN) return false;
-    const scalar b = *entry(front, j, s.partner);
+    const scalar b = pair_scale(*entry(front, j, s.partner));
     const scalar a = *entry(front, j, j) / b, c = *entry(front, s.partner, s.partner) / b;
     return pair_passes((pair_magnitudes){magnitude(a), magnitude(c), magnitude(a * c - 1),
                                          s.among_the_rest / s.at_partner,
@@ -56,12 +61,12 @@ static bool pairs_with_partner(const dense_front *front, int32_t j, column_surve
 static void eliminate_single(dense_front *front, scalar pivot) {
     const int32_t k = front->pivots++, rows = front->rows;
     scalar *d = front->d, *restrict x = column_of(front, k);
-    d[2 * (int64_t)k] = pivot;
+    d[2 * (int64_t)k] = on_diagonal(pivot);
     d[2 * (int64_t)k + 1] = 0;
     const scalar inverse = row_of_inverse(d, k).diagonal;
     for (int32_t j = k + 1; j < front->candidates && pivot != 0; j++) {
         scalar *restrict column = column_of(front, j);
-        const scalar l = x[j] * inverse;
+        const scalar l = mirrored(x[j]) * inverse;
         for (int32_t i = j; i < rows; i++) column[i] -= x[i] * l;
     }
     x[k] = 1;
@@ -73,19 +78,19 @@ static void eliminate_pair(dense_front *front) {
     const int32_t k = front->pivots, rows = front->rows;
     scalar *restrict x = column_of(front, k), *restrict y = column_of(front, k + 1);
     scalar *d = (scalar *)front->d + 2 * (int64_t)k;
-    d[0] = x[k], d[1] = x[k + 1], d[2] = y[k + 1], d[3] = 0;
+    d[0] = on_diagonal(x[k]), d[1] = x[k + 1], d[2] = on_diagonal(y[k + 1]), d[3] = 0;
     const pivot_row first = row_of_inverse(d, 0), second = row_of_inverse(d, 1);
     for (int32_t j = k + 2; j < front->candidates; j++) {
         scalar *restrict column = column_of(front, j);
-        const scalar lx = x[j] * first.diagonal + y[j] * first.beside;
-        const scalar ly = y[j] * second.diagonal + x[j] * second.beside;
+        const scalar lx = mirrored(x[j]) * first.diagonal + mirrored(y[j]) * first.beside;
+        const scalar ly = mirrored(y[j]) * second.diagonal + mirrored(x[j]) * second.beside;
         for (int32_t i = j; i < rows; i++) column[i] -= x[i] * lx + y[i] * ly;
     }
     x[k] = 1, x[k + 1] = 0, y[k + 1] = 1;
     for (int32_t i = k + 2; i < rows; i++) {
         const scalar xi = x[i], yi = y[i];
-        x[i] = xi * first.diagonal + yi * first.beside;
-        y[i] = yi * second.diagonal + xi * second.beside;
+        x[i] = xi * first.diagonal + yi * mirrored(first.beside);
+        y[i] = yi * second.diagonal + xi * mirrored(second.beside);
     }
     front->pivots += 2;
 }
@@ -94,7 +99,7 @@ static void eliminate_pair(dense_front *front) {
 static bool try_candidate(dense_front *front, int32_t j, pivot_rule rule, bool whole_columns) {
     const double u = rule.threshold;
     const int32_t next = front->pivots;
-    const scalar pivot = *entry(front, j, j);
+    const scalar pivot = on_diagonal(*entry(front, j, j));
     if (j == next && magnitude(pivot) >= rule.null_column &&
         single_passes(magnitude(pivot), largest_of(column_of(front, j), j + 1, front->rows), u)) {
         eliminate_single(front, pivot);

@@ -36,7 +36,7 @@ forward_group(const dense_front *front, span rows, int32_t k, int32_t count, sca
         vector sum = vector_at(y + i);
         for (int32_t j = 0; j < count; j++) {
             __builtin_prefetch(l + j * ld + i + ahead);
-            sum -= vector_at(l + j * ld + i) * known[j];
+            sum -= times(vector_at(l + j * ld + i), known[j]);
         }
         *(vector *)(y + i) = sum;
     }
@@ -52,23 +52,22 @@ static inline __attribute__((always_inline)) void
 backward_group(const dense_front *front, span rows, int32_t k, int32_t count, scalar *y) {
     const int64_t ld = ld_at(front, k), ahead = distance_ahead(ld);
     const scalar *l = column_of(front, k);
-    const bool on_diagonal = rows.first <= k;
-    const int64_t first = on_diagonal ? k + count : rows.first;
+    const bool triangular = rows.first <= k;
+    const int64_t first = triangular ? k + count : rows.first;
     /* From the bottom up, so that what the last group found is needed last. */
     int64_t i = rows.end;
     vector lanes[GROUP] = {0};
     for (; i - LANES >= first; i -= LANES)
         for (int32_t j = 0; j < count; j++) {
             __builtin_prefetch(l + j * ld + i - LANES - ahead);
-            lanes[j] += vector_at(l + j * ld + i - LANES) * vector_at(y + i - LANES);
+            lanes[j] += products(vector_at(l + j * ld + i - LANES), vector_at(y + i - LANES));
         }
     scalar sum[GROUP] = {0};
-    for (int32_t j = 0; j < count; j++)
-        for (int lane = 0; lane < LANES; lane++) sum[j] += lanes[j][lane];
+    for (int32_t j = 0; j < count; j++) sum[j] = sum_of_lanes(lanes[j]);
     while (i-- > first)
         for (int32_t j = 0; j < count; j++) sum[j] += l[j * ld + i] * y[i];
     for (int32_t j = count - 1; j >= 0; j--) {
-        for (int32_t p = count - 1; on_diagonal && p > j; p--)
+        for (int32_t p = count - 1; triangular && p > j; p--)
             sum[j] += l[j * ld + k + p] * y[k + p];
         y[k + j] -= sum[j];
     }

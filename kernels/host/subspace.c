@@ -3,11 +3,17 @@
 #include <lapacke.h>
 #include <string.h>
 
-scalar dot(int32_t n, const scalar *x, const scalar *y) {
-    scalar sum = 0;
+static inline scalar sum_products(int32_t n, const scalar *x, bool conjugated, const scalar *y) {
+    wide_scalar sum = 0;
 #pragma omp simd reduction(+ : sum)
-    for (int32_t i = 0; i < n; i++) sum += x[i] * y[i];
+    for (int32_t i = 0; i < n; i++)
+        sum += (wide_scalar)(conjugated ? conjugate(x[i]) : x[i]) * y[i];
     return sum;
+}
+
+scalar dot(int32_t n, const scalar *x, const scalar *y) { return sum_products(n, x, true, y); }
+scalar pairing(int32_t n, const scalar *x, const scalar *y) {
+    return sum_products(n, x, IS_HERMITIAN, y);
 }
 
 real norm(int32_t n, const scalar *x) { return sqrt(real_part(dot(n, x, x))); }
@@ -20,10 +26,10 @@ void multiply_by(int32_t n, scalar factor, scalar *x) {
     for (int32_t i = 0; i < n; i++) x[i] *= factor;
 }
 
-real normalize(int32_t n, scalar *x) {
-    real largest = 0; /* is divided out first, so that no square overflows */
-    for (int32_t i = 0; i < n; i++) largest = larger(magnitude(x[i]), largest);
-    if (largest < DBL_MIN) return norm(n, x); /* 0, or NaN */
+double normalize(int32_t n, scalar *x) {
+    double largest = 0; /* is divided out first, so that no square overflows */
+    for (int32_t i = 0; i < n; i++) largest = wide_larger(full_magnitude(x[i]), largest);
+    if (largest < REAL_MIN) return norm(n, x); /* 0, or NaN */
     multiply_by(n, 1 / largest, x);
     const real size = norm(n, x);
     multiply_by(n, 1 / size, x);
@@ -38,6 +44,12 @@ void copy_block(dense_block from, dense_block to) {
 void clear_block(dense_block block) {
     for (int32_t c = 0; c < block.columns; c++)
         memset(vector_of(block, c), 0, block.rows * sizeof(scalar));
+}
+
+void flip_block(dense_block block) {
+    for (int32_t c = 0; c < block.columns && IS_COMPLEX && !IS_HERMITIAN; c++)
+        for (int32_t i = 0; i < block.rows; i++)
+            vector_of(block, c)[i] = flipped(vector_of(block, c)[i]);
 }
 
 void fill_randomly(dense_block block) {
@@ -60,13 +72,14 @@ void orthogonalize(dense_block basis, scalar *x, scalar *parts) {
         }
 }
 
-void orthogonalize_rows(dense_block basis, scalar *x, int32_t columns) {
+void orthogonalize_rows(dense_block basis, bool flip, scalar *x, int32_t columns) {
     for (int32_t k = 0; k < 2 * basis.columns; k++) {
         const scalar *v = vector_of(basis, k % basis.columns);
         scalar part[HOST_MAX_COLUMNS] = {0};
-        for (int64_t i = 0; i < basis.rows; i++) add_multiple(columns, v[i], x + i * columns, part);
         for (int64_t i = 0; i < basis.rows; i++)
-            add_multiple(columns, -v[i], part, x + i * columns);
+            add_multiple(columns, conjugate(flip ? flipped(v[i]) : v[i]), x + i * columns, part);
+        for (int64_t i = 0; i < basis.rows; i++)
+            add_multiple(columns, -(flip ? flipped(v[i]) : v[i]), part, x + i * columns);
     }
 }
 
@@ -83,10 +96,10 @@ void orthonormalize(dense_block block) {
     }
 }
 
-void inner_products(dense_block a, dense_block b, dense_block product) {
+void pairings(dense_block a, dense_block b, dense_block product) {
     for (int32_t j = 0; j < b.columns; j++)
         for (int32_t i = 0; i < a.columns; i++)
-            vector_of(product, j)[i] = dot(a.rows, vector_of(a, i), vector_of(b, j));
+            vector_of(product, j)[i] = pairing(a.rows, vector_of(a, i), vector_of(b, j));
 }
 
 void combine(dense_block a, const scalar *q, scalar *result) {
@@ -94,19 +107,41 @@ void combine(dense_block a, const scalar *q, scalar *result) {
     for (int32_t c = 0; c < a.columns; c++) add_multiple(a.rows, q[c], vector_of(a, c), result);
 }
 
-bool solve_eigenproblem(dense_block a, const dense_block *metric, real *values, scalar *work) {
+static lapack_int call_lapack(dense_block a, real *values, scalar *work) {
     const lapack_int n = a.rows, ld = (lapack_int)a.ld;
+#if !IS_COMPLEX
+    return BY_PRECISION(LAPACKE_dsyev_work, LAPACKE_ssyev_work)(LAPACK_COL_MAJOR, 'V', 'L', n,
+                                                                a.values, ld, values, work, 3 * n);
+#elif IS_HERMITIAN
+    return BY_PRECISION(LAPACKE_zheev_work, LAPACKE_cheev_work)(LAPACK_COL_MAJOR, 'V', 'L', n,
+                                                                a.values, ld, values, work, 3 * n,
+                                                                (real *)(work + 3 * (int64_t)n));
+#else
+    /* a = U Σ Vᴴ is its own transpose, so the conjugate of U serves as V. */
+    const lapack_int info = BY_PRECISION(LAPACKE_zgesvd_work, LAPACKE_cgesvd_work)(
+        LAPACK_COL_MAJOR, 'O', 'N', n, n, a.values, ld, values, NULL, 1, NULL, 1, work, 3 * n,
+        (real *)(work + 3 * (int64_t)n));
+    flip_block(a);
+    const dense_block kept = {work, n, n, 1};
+    for (int32_t low = 0, high = n - 1; low < high; low++, high--) {
+        const real value = values[low];
+        values[low] = values[high], values[high] = value;
+        copy_block(one_column(a, low), kept);
+        copy_block(one_column(a, high), one_column(a, low));
+        copy_block(kept, one_column(a, high));
+    }
+    return info;
+#endif
+}
+
+bool solve_eigenproblem(dense_block a, real *values, scalar *work) {
     lapack_int info = 0;
-    if (n == 0) return true;
+    if (a.rows == 0) return true;
     blas_serial_begin();
 #pragma omp parallel num_threads(1)
     {
         const int callers_setting = blas_thread_begin();
-        info = metric
-                   ? LAPACKE_dsygv_work(LAPACK_COL_MAJOR, 1, 'V', 'L', n, a.values, ld,
-                                        metric->values, (lapack_int)metric->ld, values, work, 3 * n)
-                   : LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'V', 'L', n, a.values, ld, values, work,
-                                        3 * n);
+        info = call_lapack(a, values, work);
         blas_thread_end(callers_setting);
     }
     blas_serial_end();

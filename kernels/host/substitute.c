@@ -57,7 +57,8 @@ static void forward_band(rectangle r) {
     if (width == 1)
         stream_forward(r.front, r.rows, r.pivots, r.work);
     else if (goes_to_blas(&r))
-        blas_subtract((product_shape){width, rows, depth, width, ld, width, true, false}, from, l,
+        blas_subtract(SCALAR_TYPE,
+                      (product_shape){width, rows, depth, width, ld, width, true, false}, from, l,
                       to);
     else
         for (int32_t i = 0; i < rows; i++, to += width)
@@ -73,7 +74,8 @@ static void backward_band(rectangle r) {
     if (width == 1)
         stream_backward(r.front, r.rows, r.pivots, r.work);
     else if (goes_to_blas(&r))
-        blas_subtract((product_shape){width, columns, depth, width, ld, width, false, false}, from,
+        blas_subtract(SCALAR_TYPE,
+                      (product_shape){width, columns, depth, width, ld, width, false, false}, from,
                       l, to);
     else
         for (int32_t k = 0; k < columns; k++, to += width)
@@ -163,6 +165,12 @@ static inline void copy_row(scalar *restrict to, const scalar *restrict from, in
         memcpy(to, from, width * sizeof(scalar));
 }
 
+/* The backward pass works on mirrored vectors, which spares it mirroring L. */
+static inline void copy_mirrored(scalar *restrict to, const scalar *restrict from, int32_t width) {
+    copy_row(to, from, width);
+    for (int32_t c = 0; IS_HERMITIAN && c < width; c++) to[c] = mirrored(to[c]);
+}
+
 /* A child's border goes to x where the front owns the unknown, and else to the front's border. */
 static inline void add_child(const front_vectors *v, int32_t width, scalar *border,
                              const contribution *child) {
@@ -210,9 +218,9 @@ backward(const dense_front *front, const front_vectors *v, int32_t width, host_t
     const rectangle r = {.front = front, .work = v->work, .width = width};
     const span pivots = {0, front->pivots};
     for (int32_t i = 0; i < front->candidates; i++)
-        copy_row(work_row(&r, i), x_row(v, v->unknown[i], width), width);
+        copy_mirrored(work_row(&r, i), x_row(v, v->unknown[i], width), width);
     for (int32_t i = front->candidates; i < front->rows; i++)
-        copy_row(work_row(&r, i), x_row(v, v->border[i - front->candidates], width), width);
+        copy_mirrored(work_row(&r, i), x_row(v, v->border[i - front->candidates], width), width);
 
     if (streams_whole(front, width)) {
         stream_backward(front, (span){0, front->rows}, pivots, r.work);
@@ -222,7 +230,7 @@ backward(const dense_front *front, const front_vectors *v, int32_t width, host_t
     }
 
     for (int32_t k = 0; k < pivots.end; k++)
-        copy_row(x_row(v, v->unknown[k], width), work_row(&r, k), width);
+        copy_mirrored(x_row(v, v->unknown[k], width), work_row(&r, k), width);
 }
 
 /* One right-hand side gets its own copy of the code, without the loops over a row. */

@@ -3,9 +3,12 @@
 
 enum { PACKED_TILE = TILE_COLUMNS * TILE_DEPTH };
 
-const host_kernels OF_VARIANT(kernels) = {
+extern const host_kernels table OF_VARIANT(kernels);
+
+const host_kernels table = {
     .scalar_bytes = sizeof(scalar),
     .thread_scratch_bytes = PACKED_TILE * sizeof(scalar),
+    .type = SCALAR_TYPE,
     .real_bits = 8 * sizeof(real),
     .vector_lanes = LANES,
     .assemble = assemble_front,

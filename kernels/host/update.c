@@ -27,7 +27,7 @@ typedef struct {
     scalar *packed;
 } tile;
 
-/* packed = L(rows, pivots) D, in bands of `height` rows, each by columns and padded with zeros. */
+/* packed = D L(rows, pivots)ᵀ, in bands of `height` columns, each by rows and padded with zeros. */
 static inline __attribute__((always_inline)) void
 pack_scaled(const dense_front *front, span rows, span pivots, int32_t height, scalar *packed) {
     const int64_t band = (int64_t)height * length(pivots);
@@ -38,9 +38,11 @@ pack_scaled(const dense_front *front, span rows, span pivots, int32_t height, sc
         int32_t top = rows.first;
         for (; top + height <= rows.end; top += height, to += band)
             for (int32_t i = 0; i < height; i++)
-                to[i] = l[top + i] * d.diagonal + partner[top + i] * d.beside;
+                to[i] = mirrored(l[top + i]) * d.diagonal + mirrored(partner[top + i]) * d.beside;
         for (int32_t i = 0; i < height && top < rows.end; i++)
-            to[i] = top + i < rows.end ? l[top + i] * d.diagonal + partner[top + i] * d.beside : 0;
+            to[i] = top + i < rows.end
+                        ? mirrored(l[top + i]) * d.diagonal + mirrored(partner[top + i]) * d.beside
+                        : 0;
     }
 }
 
@@ -49,7 +51,8 @@ static void subtract_by_blas(const dense_front *front, const tile *t, span pivot
     pack_scaled(front, t->columns, pivots, width, t->packed);
     const product_shape shape = {length(t->rows), width, length(pivots), ld_at(front, pivots.first),
                                  width,           t->ld, true,           overwrite};
-    blas_subtract(shape, column_of(front, pivots.first) + t->rows.first, t->packed, t->corner);
+    blas_subtract(SCALAR_TYPE, shape, column_of(front, pivots.first) + t->rows.first, t->packed,
+                  t->corner);
 }
 
 /* One patch of C, of which `rows` × `columns` exist. */
@@ -65,7 +68,7 @@ static inline __attribute__((always_inline)) void update_patch(scalar *c, int64_
     for (int32_t j = 0; j < PATCH_COLUMNS; j++) {
         if (j >= columns) break;
         const strip before = overwrite ? (strip){{0}, {0}} : load_strip(c + j * ld, rows);
-        store_strip(strip_minus(before, 1, patch[j]), c + j * ld, rows);
+        store_strip(difference(before, patch[j]), c + j * ld, rows);
     }
 }
 

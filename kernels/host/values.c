@@ -9,9 +9,9 @@ int64_t first_not_finite(const void *values, int64_t count, int threads) {
     const scalar *value = values;
     int64_t found = 0;
 #pragma omp parallel for simd num_threads(threads) reduction(+ : found)
-    for (int64_t k = 0; k < count; k++) found += !(magnitude(value[k]) <= DBL_MAX);
+    for (int64_t k = 0; k < count; k++) found += !(full_magnitude(value[k]) <= DBL_MAX);
     for (int64_t k = 0; found; k++)
-        if (!isfinite(magnitude(value[k]))) return k;
+        if (!isfinite(full_magnitude(value[k]))) return k;
     return -1;
 }
 
@@ -29,14 +29,23 @@ static unequal_pair worst_pair(const csr_matrix *a, const csr_sources *sources,
     unequal_pair worst = {.row = -1};
     double worst_share = SYMMETRY_ROUNDINGS * REAL_EPSILON;
     for (int32_t i = 0; i < a->n; i++)
-        for (int64_t p = a->start[i]; p < a->start[i + 1] && a->column[p] < i; p++) {
+        for (int64_t p = a->start[i]; p < a->start[i + 1] && a->column[p] <= i; p++) {
             const int32_t j = a->column[p];
-            const two_sides given = sum_terms(sources, values, p);
-            const double difference = magnitude(given.direct - given.mirrored);
-            const double size = fmax(fmax(a->row_max[i], a->row_max[j]), magnitude(given.direct));
+            two_sides given = sum_terms(sources, values, p);
+            if (j == i)
+                given.across = mirrored(given.direct);
+            else if (!sources->full)
+                continue;
+            const double difference = full_magnitude(given.direct - given.across);
+            const double size =
+                fmax(fmax(a->row_max[i], a->row_max[j]), full_magnitude(given.direct));
             if (!(difference > worst_share * size)) continue;
             worst_share = difference / size;
-            worst = (unequal_pair){i, j, real_part(given.direct), real_part(given.mirrored)};
+            worst =
+                (unequal_pair){i,
+                               j,
+                               {real_part(given.direct), imaginary_part(given.direct)},
+                               {real_part(given.across), imaginary_part(mirrored(given.across))}};
         }
     return worst;
 }
@@ -57,7 +66,7 @@ void find_scaled_maxima(const csr_matrix *a, const double *scale, double *larges
     for (int32_t i = 0; i < a->n; i++) {
         double found = 0;
         for (int64_t p = a->start[i]; p < a->start[i + 1]; p++)
-            found = larger(magnitude(values[p]) * scale[a->column[p]], found);
+            found = wide_larger(full_magnitude(values[p]) * scale[a->column[p]], found);
         largest[i] = found * scale[i];
     }
 }
@@ -69,7 +78,7 @@ void find_scaled_entries(const csr_matrix *a, const double *scale, const int32_t
 }
 
 static int scaled_exponent(const csr_matrix *a, const double *scale, int32_t i, int64_t p) {
-    return exponent_of(magnitude(((scalar *)a->values)[p])) + exponent_of(scale[i]) +
+    return exponent_of(full_magnitude(((scalar *)a->values)[p])) + exponent_of(scale[i]) +
            exponent_of(scale[a->column[p]]);
 }
 
@@ -104,7 +113,7 @@ void gather_scaled_columns(const csr_matrix *a, const double *scale, const int32
         const int32_t i = row[j];
         for (int64_t k = start[j]; k < start[j + 1]; k++) {
             const int64_t p = a->start[i] + offset[k];
-            to[k] = from[p] * scale[i] * scale[a->column[p]];
+            to[k] = mirrored(from[p]) * scale[i] * scale[a->column[p]];
         }
     }
 }

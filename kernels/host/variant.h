@@ -5,31 +5,6 @@
 #include "kernels/host/target.h"
 #include "kernels/pivot.h"
 
-#define assemble_front OF_VARIANT(assemble_front)
-#define add_children OF_VARIANT(add_children)
-#define scratch_to_eliminate OF_VARIANT(scratch_to_eliminate)
-#define eliminate_front OF_VARIANT(eliminate_front)
-#define search_pivots OF_VARIANT(search_pivots)
-#define seat_partners OF_VARIANT(seat_partners)
-#define swap_candidates OF_VARIANT(swap_candidates)
-#define summarize_pivots OF_VARIANT(summarize_pivots)
-#define panel_scratch_size OF_VARIANT(panel_scratch_size)
-#define finish_panel OF_VARIANT(finish_panel)
-#define update_candidates OF_VARIANT(update_candidates)
-#define form_contribution OF_VARIANT(form_contribution)
-#define solve_forward OF_VARIANT(solve_forward)
-#define solve_backward OF_VARIANT(solve_backward)
-#define first_not_finite OF_VARIANT(first_not_finite)
-#define load_matrix OF_VARIANT(load_matrix)
-#define find_scaled_maxima OF_VARIANT(find_scaled_maxima)
-#define find_scaled_entries OF_VARIANT(find_scaled_entries)
-#define find_mean_exponents OF_VARIANT(find_mean_exponents)
-#define find_doublings OF_VARIANT(find_doublings)
-#define gather_scaled_columns OF_VARIANT(gather_scaled_columns)
-#define permute_in OF_VARIANT(permute_in)
-#define permute_out OF_VARIANT(permute_out)
-#define compute_residual OF_VARIANT(compute_residual)
-
 /* No size depends on the number of threads, so neither does any result. */
 enum {
     PATCH_ROWS = 2 * LANES, /* a patch of a product fills twelve registers */
@@ -38,7 +13,8 @@ enum {
     PANEL_WIDTH = 144, /* deep enough for products near their peak, and cheap to take back */
     TILE_COLUMNS = BAND_COLUMNS, /* one task's share of a product */
     TILE_ROWS = 480,
-    TILE_DEPTH = 256 /* TILE_COLUMNS × TILE_DEPTH scalars stay in the second-level cache */
+    /* TILE_COLUMNS × TILE_DEPTH scalars stay in the second-level cache. */
+    TILE_DEPTH = sizeof(scalar) > sizeof(double) ? PANEL_WIDTH : 256
 };
 
 /* The piece number `index` of `whole`, cut into pieces of `size`. */
@@ -89,62 +65,73 @@ static inline real largest_of(const scalar *column, int32_t first, int32_t end) 
 }
 
 /* assemble.c */
-void assemble_front(const dense_front *front, const front_inputs *inputs, host_team team);
+void assemble_front(const dense_front *front, const front_inputs *inputs, host_team team)
+    OF_VARIANT(assemble_front);
 /* Adds the children's entries in these rows and columns of the front to `target`, which
  * starts at the first of both. It leaves out the children's delayed pivots. */
 void add_children(const front_inputs *inputs, int32_t delayed, span rows, span columns,
-                  scalar *target, int64_t ld);
+                  scalar *target, int64_t ld) OF_VARIANT(add_children);
 
 /* eliminate.c */
-int64_t scratch_to_eliminate(int32_t rows, int32_t candidates);
-void eliminate_front(dense_front *front, pivot_rule rule, void *scratch, host_team team);
+int64_t scratch_to_eliminate(int32_t rows, int32_t candidates) OF_VARIANT(scratch_to_eliminate);
+void eliminate_front(dense_front *front, pivot_rule rule, void *scratch, host_team team)
+    OF_VARIANT(eliminate_front);
 
 /* pivots.c */
 /* Eliminates, one pivot at a time, every remaining candidate that passes against its whole column.
  * A null column is a pivot only if `whole_columns`: a diagonal block cannot tell. */
-void search_pivots(dense_front *front, pivot_rule rule, bool whole_columns);
+void search_pivots(dense_front *front, pivot_rule rule, bool whole_columns)
+    OF_VARIANT(search_pivots);
 /* Reorders the remaining candidates in pairs that may make good 2×2 pivots. */
-void seat_partners(const dense_front *front);
+void seat_partners(const dense_front *front) OF_VARIANT(seat_partners);
 /* Exchanges two candidates that are not yet eliminated: rows, columns and `order`. */
-void swap_candidates(const dense_front *front, int32_t a, int32_t b);
-void summarize_pivots(const dense_front *front, factor_facts *facts);
+void swap_candidates(const dense_front *front, int32_t a, int32_t b) OF_VARIANT(swap_candidates);
+void summarize_pivots(const dense_front *front, factor_facts *facts) OF_VARIANT(summarize_pivots);
 
 /* panel.c */
-int64_t panel_scratch_size(int32_t rows, int32_t width);
+int64_t panel_scratch_size(int32_t rows, int32_t width) OF_VARIANT(panel_scratch_size);
 /* Extends the factored diagonal `block` to the rows below it, and marks the columns that fail.
  * Returns how many pivots come before the first failure; the other columns stay as they were. */
 int32_t finish_panel(const dense_front *front, const dense_front *block, double threshold,
-                     bool *failed, scalar *scratch, host_team team);
+                     bool *failed, scalar *scratch, host_team team) OF_VARIANT(finish_panel);
 
 /* update.c */
 /* Subtracts L D Lᵀ, over these pivots, from the candidates after them. */
-void update_candidates(const dense_front *front, span pivots, host_team team);
+void update_candidates(const dense_front *front, span pivots, host_team team)
+    OF_VARIANT(update_candidates);
 void form_contribution(const dense_front *front, const front_inputs *inputs,
-                       const contribution *result, host_team team);
+                       const contribution *result, host_team team) OF_VARIANT(form_contribution);
 
 /* substitute.c */
 void solve_forward(const dense_front *front, const front_vectors *vectors,
-                   const contribution *children, int32_t child_count, host_team team);
-void solve_backward(const dense_front *front, const front_vectors *vectors, host_team team);
+                   const contribution *children, int32_t child_count, host_team team)
+    OF_VARIANT(solve_forward);
+void solve_backward(const dense_front *front, const front_vectors *vectors, host_team team)
+    OF_VARIANT(solve_backward);
 
 /* values.c */
-int64_t first_not_finite(const void *values, int64_t count, int threads);
+int64_t first_not_finite(const void *values, int64_t count, int threads)
+    OF_VARIANT(first_not_finite);
 unequal_pair load_matrix(const csr_matrix *a, const csr_sources *sources, const void *values,
-                         int threads);
-void find_scaled_maxima(const csr_matrix *a, const double *scale, double *largest, int threads);
+                         int threads) OF_VARIANT(load_matrix);
+void find_scaled_maxima(const csr_matrix *a, const double *scale, double *largest, int threads)
+    OF_VARIANT(find_scaled_maxima);
 void find_scaled_entries(const csr_matrix *a, const double *scale, const int32_t *column,
-                         double *size, int threads);
-void find_mean_exponents(const csr_matrix *a, const double *scale, double *mean, int threads);
+                         double *size, int threads) OF_VARIANT(find_scaled_entries);
+void find_mean_exponents(const csr_matrix *a, const double *scale, double *mean, int threads)
+    OF_VARIANT(find_mean_exponents);
 void find_doublings(const csr_matrix *a, const double *scale, int exponent, uint16_t *doublings,
-                    int threads);
+                    int threads) OF_VARIANT(find_doublings);
 void gather_scaled_columns(const csr_matrix *a, const double *scale, const int32_t *row,
-                           const int64_t *start, const int32_t *offset, void *values, int threads);
+                           const int64_t *start, const int32_t *offset, void *values, int threads)
+    OF_VARIANT(gather_scaled_columns);
 
 /* vectors.c */
-void permute_in(dense_block b, row_transform transform, void *x, int threads);
+void permute_in(dense_block b, row_transform transform, void *x, int threads)
+    OF_VARIANT(permute_in);
 void permute_out(const void *x, row_transform transform, const dense_block *base,
-                 dense_block result, int threads);
+                 dense_block result, int threads) OF_VARIANT(permute_out);
 void compute_residual(const csr_matrix *a, dense_block b, dense_block x, dense_block r,
-                      double *error, int threads);
+                      double *error, int threads) OF_VARIANT(compute_residual);
 
 #endif

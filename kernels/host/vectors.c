@@ -36,16 +36,25 @@ void permute_out(const void *x, row_transform transform, const dense_block *base
     }
 }
 
+static double largest_in(const scalar *x, span rows) {
+    double largest = 0;
+#pragma omp simd reduction(max : largest)
+    for (int32_t i = rows.first; i < rows.end; i++)
+        largest = wide_larger(full_magnitude(x[i]), largest);
+    return largest;
+}
+
 /* r = b − A x on these rows. Returns the largest |r|ᵢ / (‖row i‖₁ ‖x‖∞ + |b|ᵢ). */
 static double residual_of_rows(const csr_matrix *a, span rows, const scalar *b, const scalar *x,
                                double norm_x, scalar *r) {
     const scalar *values = a->values;
     double error = 0;
     for (int32_t i = rows.first; i < rows.end; i++) {
-        scalar sum = 0;
-        for (int64_t p = a->start[i]; p < a->start[i + 1]; p++) sum += values[p] * x[a->column[p]];
+        wide_scalar sum = 0;
+        for (int64_t p = a->start[i]; p < a->start[i + 1]; p++)
+            sum += (wide_scalar)values[p] * x[a->column[p]];
         r[i] = b[i] - sum;
-        error = larger(error, row_error(r[i], b[i], a->row_sum[i], norm_x));
+        error = wide_larger(error, row_error(r[i], b[i], a->row_sum[i], norm_x));
     }
     return error;
 }
@@ -60,15 +69,15 @@ void compute_residual(const csr_matrix *a, dense_block b, dense_block x, dense_b
         for (int32_t chunk = 0; chunk < chunks; chunk++) {
             const span rows = piece((span){0, a->n}, chunk, ROWS_A_CHUNK);
             for (int32_t c = 0; c < x.columns; c++)
-                norm[c] = larger(norm[c], largest_of(column_in(x, c), rows.first, rows.end));
+                norm[c] = wide_larger(norm[c], largest_in(column_in(x, c), rows));
         }
 #pragma omp for schedule(dynamic) reduction(max : worst)
         for (int32_t chunk = 0; chunk < chunks; chunk++) {
             const span rows = piece((span){0, a->n}, chunk, ROWS_A_CHUNK);
             for (int32_t c = 0; c < x.columns; c++)
-                worst[c] =
-                    larger(worst[c], residual_of_rows(a, rows, column_in(b, c), column_in(x, c),
-                                                      norm[c], column_in(r, c)));
+                worst[c] = wide_larger(worst[c],
+                                       residual_of_rows(a, rows, column_in(b, c), column_in(x, c),
+                                                        norm[c], column_in(r, c)));
         }
     }
     for (int32_t c = 0; c < x.columns; c++) error[c] = worst[c];

@@ -3,7 +3,6 @@
 #define TEST_SIMULATOR_DEVICE_H
 #include "kernels/gpu.h"
 #include "kernels/host.h"
-#include "kernels/scalar.h"
 #include "test/simulator/simulator.h"
 
 #include <stdatomic.h>
@@ -92,25 +91,11 @@ void queue_clear(gpu *g, void *data, int64_t bytes);
 void expect_on_device(const gpu *g, const void *data, int64_t bytes, const char *what);
 #define EXPECT_ARRAY(g, array, count)                                                              \
     expect_on_device(g, array, (int64_t)sizeof *(array) * (count), #array " in device memory")
-#define EXPECT_SCALARS(g, array, count) EXPECT_ARRAY(g, (const scalar *)(array), count)
 /* Fills device memory with NaN. */
 void spoil(const gpu *g, void *data, int64_t bytes, const char *what);
 
 /* arrays.c: those of test/gpu_arrays.h, which the host can touch only while they are unlocked. */
 bool lies_in_callers_array(const void *data, int64_t bytes);
 void unlock_callers_arrays(bool unlocked);
-
-/* values.c, vectors.c, waves.c, panels.c and sweeps.c */
-void expect_matrix(const gpu *g, const gpu_matrix *a);
-void expect_wave(const gpu *g, const gpu_factors *factors, const gpu_wave *wave);
-/* Whether this is the wave whose large fronts `g` has. One that was left untouched is not. */
-bool is_at_hand(const gpu *g, const command *c);
-void eliminate_completely(const gpu *g, dense_front *front, pivot_rule rule);
-
-operation run_load_values, run_sweep_scale, run_scaled_entries, run_gather_scaled;
-operation run_to_tree_order, run_from_tree_order, run_residual, run_find_not_finite, run_copy_block;
-operation run_assemble, run_survey, run_contribute, run_summarize;
-operation run_eliminate, run_search;
-operation run_forward, run_backward;
 
 #endif

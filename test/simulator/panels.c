@@ -2,7 +2,7 @@
  * nothing else, so they fail more often than the real ones, and send the scheduling down its rarer
  * paths. */
 #include "kernels/pivot.h"
-#include "test/simulator/device.h"
+#include "test/simulator/typed.h"
 
 #include <stdlib.h>
 
@@ -20,6 +20,10 @@ static void exchange(scalar *a, scalar *b) {
 static void swap(const dense_front *front, int32_t a, int32_t b, int32_t columns) {
     for (int32_t k = 0; k < columns; k++)
         if (k != b) exchange(at(front, a, k), k == a ? at(front, b, b) : at(front, b, k));
+    for (int32_t k = least(a, b) + 1; least(a, b) < columns && k <= most(a, b); k++) {
+        *at(front, k, least(a, b)) = mirrored(*at(front, k, least(a, b)));
+        if (k < most(a, b)) *at(front, most(a, b), k) = mirrored(*at(front, most(a, b), k));
+    }
     const int32_t kept = front->order[a];
     front->order[a] = front->order[b];
     front->order[b] = kept;
@@ -27,7 +31,7 @@ static void swap(const dense_front *front, int32_t a, int32_t b, int32_t columns
 
 static bool try_pivot(const dense_front *front, int32_t k, pivot_rule rule) {
     scalar *column = at(front, k, k) - k, *d = (scalar *)front->d + 2 * (int64_t)k;
-    const scalar pivot = column[k];
+    const scalar pivot = on_diagonal(column[k]);
     real beside = 0;
     for (int32_t i = k + 1; i < front->rows && !rule.definite; i++)
         beside = larger(beside, magnitude(column[i]));
@@ -37,7 +41,7 @@ static bool try_pivot(const dense_front *front, int32_t k, pivot_rule rule) {
 
     for (int32_t j = k + 1; j < front->candidates; j++) {
         scalar *target = at(front, j, j) - j;
-        const scalar l = column[j] / pivot;
+        const scalar l = mirrored(column[j]) / pivot;
         for (int32_t i = j; i < front->rows; i++) target[i] -= column[i] * l;
     }
     for (int32_t i = k; i < front->rows; i++) column[i] /= pivot;
@@ -73,7 +77,7 @@ void run_eliminate(gpu *g, const command *c) {
 }
 
 void eliminate_completely(const gpu *g, dense_front *front, pivot_rule rule) {
-    const host_kernels *host = host_kernels_for_double();
+    const host_kernels *host = host_kernels_for(SCALAR_TYPE);
     const int64_t bytes = host->eliminate_scratch_bytes(front->rows, front->candidates);
     void *scratch = aligned_alloc(64, round_up(bytes, 64));
     insist(scratch, "memory to simulate with");

@@ -1,6 +1,6 @@
 /* A wave's turn in a solve, one front and one right-hand side after another. */
 #include "kernels/pivot.h"
-#include "test/simulator/device.h"
+#include "test/simulator/typed.h"
 
 #include <stdlib.h>
 
@@ -70,7 +70,7 @@ static void visit_backward(const gpu *g, const visit *s) {
         const pivot_row inverse = row_of_inverse(front->d, k);
         const scalar *l = l_column(s, k);
         scalar x = *y_of(s, k) * inverse.diagonal + *y_of(s, inverse.partner) * inverse.beside;
-        for (int32_t i = k + 1; i < front->rows; i++) x -= l[i] * s->v[i];
+        for (int32_t i = k + 1; i < front->rows; i++) x -= mirrored(l[i]) * s->v[i];
         *x_of(s, k) = s->v[k] = x;
     }
 }

@@ -1,6 +1,6 @@
 /* The values of the sparse matrix and their scale. */
 #include "kernels/entry.h"
-#include "test/simulator/device.h"
+#include "test/simulator/typed.h"
 
 void expect_matrix(const gpu *g, const gpu_matrix *a) {
     const int64_t n = a->csr.n;
@@ -48,7 +48,7 @@ void run_sweep_scale(gpu *g, const command *c) {
     const gpu_matrix *a = &c->a;
     expect_matrix(g, a);
     a->findings->rescaled = a->findings->weak = false;
-    host_kernels_for_double()->scaled_row_max(&a->csr, a->scale, a->work, 1);
+    host_kernels_for(SCALAR_TYPE)->scaled_row_max(&a->csr, a->scale, a->work, 1);
     for (int32_t i = 0; i < a->csr.n; i++) {
         a->findings->weak |= scaled_entry(&a->csr, a->scale, i, i) < strong_diagonal();
         a->findings->rescaled |= rescale_row(&a->scale[i], a->work[i]);
@@ -59,14 +59,14 @@ void run_scaled_entries(gpu *g, const command *c) {
     const int32_t *column = c->from;
     expect_matrix(g, &c->a);
     if (column) EXPECT_ARRAY(g, column, c->a.csr.n);
-    host_kernels_for_double()->scaled_entries(&c->a.csr, c->a.scale, column, c->a.work, 1);
+    host_kernels_for(SCALAR_TYPE)->scaled_entries(&c->a.csr, c->a.scale, column, c->a.work, 1);
 }
 
 void run_gather_scaled(gpu *g, const command *c) {
     const gpu_tree *tree = &c->factors.tree;
     expect_matrix(g, &c->a);
     expect_wave(g, &c->factors, &c->wave);
-    host_kernels_for_double()->gather_scaled(&c->a.csr, c->a.scale, tree->original,
-                                             tree->entry_start, tree->entry_offset,
-                                             c->factors.values, 1);
+    host_kernels_for(SCALAR_TYPE)
+        ->gather_scaled(&c->a.csr, c->a.scale, tree->original, tree->entry_start,
+                        tree->entry_offset, c->factors.values, 1);
 }

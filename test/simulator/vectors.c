@@ -1,6 +1,6 @@
 /* Right-hand sides outside the tree, by the host's kernels. */
 #include "kernels/subspace.h"
-#include "test/simulator/device.h"
+#include "test/simulator/typed.h"
 
 static void expect_block(const gpu *g, dense_block block, dense_block like) {
     insist(block.columns > 0 && block.columns <= GPU_MAX_COLUMNS && block.ld >= block.rows &&
@@ -19,14 +19,14 @@ static void expect_transform(const gpu *g, row_transform transform, dense_block 
 
 void run_to_tree_order(gpu *g, const command *c) {
     expect_transform(g, c->transform, c->b, c->to);
-    host_kernels_for_double()->to_tree_order(c->b, c->transform, c->to, 1);
+    host_kernels_for(SCALAR_TYPE)->to_tree_order(c->b, c->transform, c->to, 1);
 }
 
 void run_from_tree_order(gpu *g, const command *c) {
     const dense_block *base = c->b.values ? &c->b : NULL;
     expect_transform(g, c->transform, c->x, c->from);
     if (base) expect_block(g, *base, c->x);
-    host_kernels_for_double()->from_tree_order(c->from, c->transform, base, c->x, 1);
+    host_kernels_for(SCALAR_TYPE)->from_tree_order(c->from, c->transform, base, c->x, 1);
 }
 
 void run_residual(gpu *g, const command *c) {
@@ -35,8 +35,9 @@ void run_residual(gpu *g, const command *c) {
     expect_block(g, c->x, c->x);
     expect_block(g, c->r, c->x);
     for (int32_t k = 0; k < c->x.columns; k++)
-        host_kernels_for_double()->residual(&c->a.csr, one_column(c->b, k), one_column(c->x, k),
-                                            one_column(c->r, k), &c->a.findings->error[k], 1);
+        host_kernels_for(SCALAR_TYPE)
+            ->residual(&c->a.csr, one_column(c->b, k), one_column(c->x, k), one_column(c->r, k),
+                       &c->a.findings->error[k], 1);
 }
 
 void run_find_not_finite(gpu *g, const command *c) {
@@ -46,7 +47,8 @@ void run_find_not_finite(gpu *g, const command *c) {
     expect_block(g, b, b);
     findings->not_finite = 0;
     for (int32_t k = 0; k < b.columns && !findings->not_finite; k++) {
-        const int64_t i = host_kernels_for_double()->find_not_finite(vector_of(b, k), b.rows, 1);
+        const int64_t i =
+            host_kernels_for(SCALAR_TYPE)->find_not_finite(vector_of(b, k), b.rows, 1);
         if (i >= 0) findings->not_finite = (int64_t)(b.columns - k) * b.rows - i;
     }
 }

@@ -2,7 +2,7 @@
  *
  * The real kernels may write all the memory that a wave is given. So each block is filled with NaN
  * as its life begins, and the scratch again as it ends: what shares memory with one is lost. */
-#include "test/simulator/device.h"
+#include "test/simulator/typed.h"
 
 #include <string.h>
 
@@ -103,7 +103,7 @@ static void assemble_front(const gpu *g, const gpu_factors *factors, int32_t f) 
         row += child->delayed;
     }
     insist(row == front->candidates, "`received` to count what the children delayed");
-    host_kernels_for_double()->assemble(front, &inputs, g->team);
+    host_kernels_for(SCALAR_TYPE)->assemble(front, &inputs, g->team);
     for (int32_t k = 0; k < inputs.entries.own; k++) front->order[k] = factors->tree.first[f] + k;
     for (const contribution *child = children; child < children + inputs.child_count; child++)
         for (int32_t k = 0; k < child->delayed; k++)
@@ -133,7 +133,7 @@ static void form_contribution(const gpu *g, const gpu_factors *factors, int32_t 
     contribution *result = &factors->contributions[factors->tree.slot[f]];
     result->values = block;
     if (front->rows > front->pivots)
-        host_kernels_for_double()->contribute(front, &inputs, result, g->team);
+        host_kernels_for(SCALAR_TYPE)->contribute(front, &inputs, result, g->team);
 }
 
 static void spoil_scratch(const gpu *g, const gpu_wave *wave) {
@@ -242,7 +242,7 @@ void run_summarize(gpu *g, const command *c) {
         const int32_t f = c->wave.front[k];
         factor_facts *facts = &parts[k % GPU_FACT_PARTS];
         add_sizes(facts, &c->factors.fronts[f].factor, t->first[f]);
-        host_kernels_for_double()->summarize(&c->factors.fronts[f].factor, facts);
+        host_kernels_for(SCALAR_TYPE)->summarize(&c->factors.fronts[f].factor, facts);
         for (int32_t u = t->first[f]; u < t->first[f + 1]; u++)
             facts->scale_exponents += ilogb(scale[t->original[u]]);
     }

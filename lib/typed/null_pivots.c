@@ -1,14 +1,16 @@
 /* Prepares the null and nearly null pivots of D for the search of the null space. No change here
  * moves an eigenvalue that is above the line, or changes a pivot's sign. */
 #include "kernels/pivot.h"
-#include "lib/rank.h"
-#include "lib/scaled.h"
+#include "lib/typed/rank.h"
+#include "lib/typed/scaled.h"
 
 /* Of the tolerance: dropping a column moves the matrix by its size, which must stay well under the
  * line. */
 #define NULL_COLUMN_SHARE (1.0 / 16)
 /* The solves blow rounding errors up by the inverse of this, and project them out again. */
-#define LEAST_PIVOT_SHARE 1e-5
+#define LEAST_PIVOT_SHARE BY_PRECISION(1e-5, 1e-3)
+/* Under a lower tolerance, rounding would hide a revived pivot's vector. */
+#define LEAST_REVIVING_TOLERANCE BY_PRECISION(16 * DBL_EPSILON, 5e-8)
 
 enum { MOST_REVIVED = 16 };
 
@@ -21,9 +23,10 @@ static void lift_tiny_pivots(const front_tree *tree, const factors *stored, doub
     for (int32_t f = 0; f < tree->fronts; f++) {
         scalar *d = stored->fronts[f].d;
         for (int32_t k = 0; k < stored->fronts[f].pivots; k++) {
-            const real inverse = real_part(row_of_inverse(d, k).diagonal);
-            if (fabs(inverse) * least_pivot > 1)
-                d[2 * (int64_t)k] += copysign(least_pivot, inverse);
+            const scalar inverse = row_of_inverse(d, k).diagonal;
+            const double size = full_magnitude(inverse);
+            if (size * least_pivot > 1)
+                d[2 * (int64_t)k] += conjugate(inverse) / size * least_pivot;
         }
     }
 }
@@ -58,7 +61,7 @@ static bool sort_null_pivots(const front_tree *tree, factors *stored, double tol
         const int32_t count =
             visit_null_pivots(stored, fronts, 0, null->dropped + null->dropped_count);
         if (count > MOST_REVIVED || count == length(unknowns_of_part(tree, part)) ||
-            tolerance < 16 * REAL_EPSILON)
+            tolerance < LEAST_REVIVING_TOLERANCE)
             null->dropped_count += count;
         else
             visit_null_pivots(stored, fronts, null_column_for(tolerance), NULL);

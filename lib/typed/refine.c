@@ -1,17 +1,17 @@
 /* Tries ever harder on the right-hand sides that miss the tolerance: iterative refinement, then
  * GMRES on the factors, then stricter factors. */
-#include "lib/refine.h"
+#include "lib/typed/refine.h"
 
-#include "lib/scaled.h"
+#include "lib/typed/scaled.h"
 
 /* A step that does not cut the error to this share has stalled. */
 #define LEAST_GAIN 0.5
 /* No effort takes an error below its own rounding. */
 #define ROUNDING_LEVEL (2 * REAL_EPSILON)
 /* A singular system that stalls above this has no solution, rather than poor factors. */
-#define INCONSISTENT_ERROR 1e-9
+#define INCONSISTENT_ERROR BY_PRECISION(1e-9, 1e-4)
 /* So it is if this share of b lies in the null space, whatever a huge x makes of the error. */
-#define INCONSISTENT_SHARE 1e-3
+#define INCONSISTENT_SHARE BY_PRECISION(1e-3, 1e-2)
 
 enum { GMRES_CYCLES = 3 };
 
@@ -124,16 +124,16 @@ static double null_share(const block_solve *s, const scalar *b, scalar *r) {
     double dropped = 0;
     for (int32_t k = 0; k < null->dropped_count; k++) {
         const int32_t i = s->work->tree->original[null->dropped[k]];
-        dropped = hypot(dropped, magnitude(r[i]) * scale[i]);
+        dropped = hypot(dropped, full_magnitude(r[i]) * scale[i]);
     }
     for (int32_t i = 0; i < s->b.rows; i++) r[s->work->tree->position[i]] = b[i] * scale[i];
-    const real size = normalize(s->b.rows, r);
+    const double size = normalize(s->b.rows, r);
     if (size == 0) return 0;
     double share = dropped / size;
     for (const singular_part *part = null->parts; part < null->parts + null->part_count; part++)
         for (int32_t c = 0; c < part->basis.columns; c++)
-            share = hypot(share, magnitude(dot(part->basis.rows, vector_of(part->basis, c),
-                                               r + part->unknowns.first)));
+            share = hypot(share, full_magnitude(pairing(part->basis.rows, vector_of(part->basis, c),
+                                                        r + part->unknowns.first)));
     return share;
 }
 
@@ -143,8 +143,8 @@ static double scaled_error(const block_solve *s, int32_t c) {
     const scalar *b = vector_of(s->b, c), *x = vector_of(s->x, c), *r = vector_of(s->r, c);
     double residual = 0, size = DBL_MIN;
     for (int32_t i = 0; i < s->b.rows; i++) {
-        residual = larger(magnitude(r[i]) * scale[i], residual);
-        size = larger(magnitude(x[i]) / scale[i] + magnitude(b[i]) * scale[i], size);
+        residual = wide_larger(full_magnitude(r[i]) * scale[i], residual);
+        size = wide_larger(full_magnitude(x[i]) / scale[i] + full_magnitude(b[i]) * scale[i], size);
     }
     return residual / size;
 }

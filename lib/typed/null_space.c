@@ -1,16 +1,11 @@
 /* The null space, for the caller: a basis, and the unknowns that it involves. */
-#include "lib/rank.h"
-#include "lib/scaled.h"
-
-#include <stdio.h>
+#include "lib/typed/rank.h"
+#include "lib/typed/scaled.h"
 
 /* An unknown is involved if a null vector has more than this share of its largest entry there. */
-#define INVOLVED_SHARE 1e-7
+#define INVOLVED_SHARE BY_PRECISION(1e-7, 1e-3)
 
-enum {
-    PROBES = 2, /* one random null vector may be near zero somewhere by chance */
-    LISTED_RUNS = 8
-};
+enum { PROBES = 2 }; /* one random null vector may be near zero somewhere by chance */
 
 /* x −= Â⁻¹ Â x keeps x at the dropped pivots and along the basis, and makes the rest follow so
  * that it is a null vector. The second pass takes out the first one's rounding. */
@@ -101,22 +96,4 @@ mf_status find_involved_unknowns(substitution *work, factors *stored) {
     for (int32_t i = 0; solved && i < n; i++) null->involved_count += null->involved[i];
     region_clear(&scratch);
     return solved ? MF_OK : out_of_memory(work->run, "looking for the null space");
-}
-
-void describe_involved(const factors *stored, int32_t n, int base, char *text, size_t bytes) {
-    const bool *involved = stored->null.involved;
-    size_t used = 0;
-    text[0] = '\0';
-    for (int32_t i = 0, runs = 0; i < n && runs <= LISTED_RUNS && used < bytes; i++) {
-        if (!involved[i]) continue;
-        const int32_t first = i;
-        while (i + 1 < n && involved[i + 1]) i++;
-        const char *comma = runs ? ", " : "";
-        if (runs++ == LISTED_RUNS)
-            used += snprintf(text + used, bytes - used, ", ...");
-        else if (first == i)
-            used += snprintf(text + used, bytes - used, "%s%d", comma, i + base);
-        else
-            used += snprintf(text + used, bytes - used, "%s%d-%d", comma, first + base, i + base);
-    }
 }

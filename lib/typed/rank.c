@@ -3,16 +3,18 @@
  * raise the suspicion. Inverse iteration with the factors then finds the vectors of the smallest
  * eigenvalues, and the matrix itself says what those are. Each connected part is judged on its own,
  * though all share the solves. */
-#include "lib/rank.h"
+#include "lib/typed/rank.h"
 
-#include "lib/scaled.h"
+#include "lib/typed/scaled.h"
 
 /* The next three are multiples of the line: the size below which an eigenvalue is zero. */
 
-/* A random vector has so little of a null vector as to stay under this once in 10⁶ times. */
-#define SUSPECT_EIGENVALUE 1e5
+/* A random vector has so little of a null vector as to stay under the first once in 10⁵ times or
+ * less. With floats most matrices reach that, so a second solve tells them apart. */
+static const double suspect_eigenvalue[] = {BY_PRECISION(1e5, 1e4), 3e2};
+enum { PROBING_SOLVES = BY_PRECISION(1, 2) };
 /* Rounding in the factors may move a zero eigenvalue this far. */
-#define CANDIDATE_EIGENVALUE 1e4
+#define CANDIDATE_EIGENVALUE BY_PRECISION(1e4, 1e2)
 /* The iteration converges once the block reaches out to eigenvalues of this size. */
 #define BLOCK_REACH 30.0
 /* A Ritz pair has converged if its image is at most this much longer than its value says. */
@@ -44,18 +46,27 @@ typedef struct {
     int32_t *open, open_count; /* the parts that are still to be judged */
 } inquiry;
 
-/* One solve shows which parts can have an eigenvalue near the line at all. */
+/* A solve or two show which parts can have an eigenvalue near the line at all. */
 static bool probe(inquiry *q, double tolerance, region *scratch) {
     const front_tree *tree = q->work->tree;
     const dense_block x = take_block(scratch, tree->n, 1);
     q->open = region_take(scratch, count_parts(tree), sizeof *q->open);
     fill_randomly(x);
-    if (scratch->failed || !solve_scaled(q->work, x)) return false;
-    for (int32_t part = 0; part < count_parts(tree); part++) {
-        const span unknowns = unknowns_of_part(tree, part);
-        const real growth = normalize(length(unknowns), vector_of(x, 0) + unknowns.first);
-        q->overflowed |= !isfinite(growth);
-        if (growth * tolerance * SUSPECT_EIGENVALUE >= 1) q->open[q->open_count++] = part;
+    if (scratch->failed) return false;
+    for (; q->open_count < count_parts(tree); q->open_count++)
+        q->open[q->open_count] = q->open_count;
+    for (int step = 0; step < PROBING_SOLVES && q->open_count > 0 && !q->overflowed; step++) {
+        flip_block(x);
+        if (!solve_scaled(q->work, x)) return false;
+        int32_t still_open = 0;
+        for (int32_t k = 0; k < q->open_count; k++) {
+            const span unknowns = unknowns_of_part(tree, q->open[k]);
+            const double growth = normalize(length(unknowns), vector_of(x, 0) + unknowns.first);
+            q->overflowed |= !isfinite(growth);
+            if (growth * tolerance * suspect_eigenvalue[step] >= 1)
+                q->open[still_open++] = q->open[k];
+        }
+        q->open_count = still_open;
     }
     return true;
 }
@@ -74,7 +85,7 @@ static part_block share_of(const inquiry *q, int32_t part, dense_block x, dense_
 
 /* Room for the small eigenproblems of one part at a time, and for its candidates. */
 typedef struct {
-    dense_block small, metric, vectors;
+    dense_block small, vectors;
     real *values;
     scalar *work, *image;
 } judging;
@@ -93,11 +104,11 @@ static candidates find_candidates(const inquiry *q, part_block b, judging j) {
     const int32_t rows = b.x.rows, width = b.x.columns;
     const dense_block small = corner_of(j.small, width, width);
     candidates found = {0};
-    inner_products(b.x, b.y, small);
-    if (!solve_eigenproblem(small, NULL, j.values, j.work)) return (candidates){.reaches = true};
+    pairings(b.x, b.y, small);
+    if (!solve_eigenproblem(small, j.values, j.work)) return (candidates){.reaches = true};
     for (int32_t c = 0; c < width; c++) {
         combine(b.y, vector_of(small, c), j.image);
-        const real growth = normalize(rows, j.image), value = j.values[c];
+        const double growth = normalize(rows, j.image), value = j.values[c];
         found.reaches |= !(growth * q->line * BLOCK_REACH >= 1);
         if (!(fabs(value) * q->line * CANDIDATE_EIGENVALUE >= 1 &&
               growth <= CONVERGED * fabs(value)))
@@ -105,6 +116,7 @@ static candidates find_candidates(const inquiry *q, part_block b, judging j) {
         combine(b.x, vector_of(small, c), vector_of(j.vectors, found.count++));
         found.negative += value < 0;
     }
+    flip_block(corner_of(j.vectors, rows, found.count));
     return found;
 }
 
@@ -113,16 +125,16 @@ static bool weigh_candidates(const inquiry *q, span unknowns, dense_block vector
     const int32_t count = vectors.columns;
     const dense_block image = {j.image, vectors.rows, vectors.rows, 1};
     const real *t = q->exact.t + unknowns.first;
+    for (int32_t c = 0; c < count; c++)
+        for (int32_t k = 0; k < vectors.rows; k++) vector_of(vectors, c)[k] /= t[k];
+    orthonormalize(vectors);
+    for (int32_t c = 0; c < count; c++)
+        for (int32_t k = 0; k < vectors.rows; k++) vector_of(vectors, c)[k] *= t[k];
     for (int32_t c = 0; c < count; c++) {
-        const span column = {c, c + 1}, all = {0, count};
         multiply_scaled(q->work, unknowns, vector_of(vectors, c), j.image);
-        inner_products(vectors, image, sub_block(j.small, all, column));
-        for (int32_t k = 0; k < vectors.rows; k++)
-            j.image[k] = vector_of(vectors, c)[k] / (t[k] * t[k]);
-        inner_products(vectors, image, sub_block(j.metric, all, column));
+        pairings(vectors, image, one_column(j.small, c));
     }
-    const dense_block metric = corner_of(j.metric, count, count);
-    return solve_eigenproblem(corner_of(j.small, count, count), &metric, j.values, j.work);
+    return solve_eigenproblem(corner_of(j.small, count, count), j.values, j.work);
 }
 
 /* Settles one part, and returns false if it needs a wider block instead. */
@@ -154,10 +166,10 @@ static bool judge_part(inquiry *q, part_block b, judging j) {
 static bool iterate(inquiry *q, int32_t width, region *scratch) {
     const int32_t n = q->work->tree->n;
     const dense_block x = take_block(scratch, n, width), y = take_block(scratch, n, width);
-    const judging j = {
-        take_block(scratch, width, width),    take_block(scratch, width, width),
-        take_block(scratch, n, width),        region_take(scratch, width, sizeof(real)),
-        take_block(scratch, width, 3).values, take_block(scratch, n, 1).values};
+    const judging j = {take_block(scratch, width, width), take_block(scratch, n, width),
+                       region_take(scratch, width, sizeof(real)),
+                       take_block(scratch, width, EIGENPROBLEM_WORK).values,
+                       take_block(scratch, n, 1).values};
     if (scratch->failed) return false;
     clear_block(x);
     fill_randomly(y);
@@ -165,6 +177,7 @@ static bool iterate(inquiry *q, int32_t width, region *scratch) {
         for (int32_t k = 0; k < q->open_count; k++) {
             const part_block b = share_of(q, q->open[k], x, y);
             copy_block(b.y, b.x);
+            flip_block(b.x);
             orthonormalize(b.x);
         }
         copy_block(x, y);

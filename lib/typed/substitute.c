@@ -1,9 +1,8 @@
 /* x = A⁻¹ b by the factors: forward up the tree, and backward down. As in the factorization, a
  * front passes its border's share to its parent alone, so no two threads write to the same place.
  */
-#include "kernels/subspace.h"
-#include "lib/gpu_matrix.h"
-#include "lib/refine.h"
+#include "lib/typed/refine.h"
+#include "lib/typed/scaled.h"
 
 typedef struct {
     const substitution *work;
@@ -82,9 +81,9 @@ static bool plan(substitution *work) {
 }
 
 /* The factors' tiny pivots would blow up the least rounding error along the null space. */
-static void project(const null_space *null, scalar *x, int32_t columns) {
+static void project(const null_space *null, bool flip, scalar *x, int32_t columns) {
     for (int32_t k = 0; k < null->part_count; k++)
-        orthogonalize_rows(null->parts[k].basis,
+        orthogonalize_rows(null->parts[k].basis, flip,
                            x + (int64_t)null->parts[k].unknowns.first * columns, columns);
 }
 
@@ -117,16 +116,12 @@ static bool sweep_from_host(substitution *work, void *x, int32_t columns) {
 }
 
 bool sweep_tree(substitution *work, void *x, int32_t columns) {
-    project(&work->factors->null, x, columns);
+    project(&work->factors->null, true, x, columns);
     const bool solved = has_host_fronts(work->factors, work->tree)
                             ? sweep_from_host(work, x, columns)
                             : sweep_on_gpu(work, x, columns);
-    project(&work->factors->null, x, columns);
+    project(&work->factors->null, false, x, columns);
     return solved;
-}
-
-void need_matrix(const substitution *work) {
-    matrix_to_host(work->factors->gpu.link, work->matrix, work->factors->scale);
 }
 
 bool substitute(substitution *work, dense_block b, const dense_block *base, dense_block result) {
@@ -161,17 +156,3 @@ static void copy(const substitution *work, dense_block from, dense_block to) {
 }
 
 const vector_side host_vectors = {take_like, copy, substitute, find_residual};
-
-void substitution_init(substitution *work, runtime *run, const sparse_matrix *matrix,
-                       const front_tree *tree, workspace *space, const factors *stored) {
-    const region empty = {.book = &run->host_memory};
-    *work = (substitution){run, matrix, tree, space, stored, .memory = empty, .walk.memory = empty};
-    pool_init(&work->vectors, host_source(&run->host_memory));
-}
-
-void substitution_clear(substitution *work) {
-    pool_clear(&work->vectors);
-    region_clear(&work->memory);
-    region_clear(&work->walk.memory);
-    work->planned_threads = 0;
-}

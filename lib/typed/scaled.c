@@ -1,4 +1,4 @@
-#include "lib/scaled.h"
+#include "lib/typed/scaled.h"
 
 enum {
     /* Each halves the distance from equilibrium, which S has brought under a factor of four. */
@@ -31,7 +31,7 @@ void multiply_scaled(const substitution *work, span unknowns, const scalar *x, s
 #pragma omp parallel for num_threads(threads_for(work->run, 10.0 * length(unknowns)))
     for (int32_t k = 0; k < length(unknowns); k++) {
         const int32_t i = work->tree->original[unknowns.first + k];
-        scalar sum = 0;
+        wide_scalar sum = 0;
         for (int64_t p = a->start[i]; p < a->start[i + 1]; p++) {
             const int32_t j = a->column[p];
             sum += values[p] * scale[i] * scale[j] * x[position[j] - unknowns.first];
@@ -85,6 +85,7 @@ equilibrium find_equilibrium(const substitution *work, region *memory) {
         multiply_scaled(work, (span){0, n}, y, x);
         for (int32_t k = 0; k < n; k++) x[k] *= t[k];
         size = normalize(n, x);
+        flip_block(one_column(pair, 0));
     }
     return (equilibrium){t, fmax(size, 1)};
 }
@@ -101,7 +102,8 @@ mf_status estimate_condition(substitution *work, double *condition) {
         for (int32_t k = 0; k < block.rows; k++) x[k] /= exact.t[k];
         solved = solve_scaled(work, block);
         for (int32_t k = 0; k < block.rows; k++) x[k] /= exact.t[k];
-        const real growth = normalize(block.rows, x);
+        const double growth = normalize(block.rows, x);
+        flip_block(block);
         *condition = isnan(growth) ? INFINITY : fmax(1, exact.norm * growth);
     }
     region_clear(&scratch);

@@ -1,21 +1,22 @@
 /* Flexible GMRES, with the factors as its preconditioner, for a solution on which refinement has
  * stalled. It minimizes the residual with each row weighted as in the backward error. */
-#include "lib/scaled.h"
+#include "lib/typed/refine.h"
+#include "lib/typed/scaled.h"
 
 enum { MOST_STEPS = 20 };
 
 /* A cycle stops at this share of its first residual: rounding spoils the rest. */
-#define ENOUGH_REDUCTION 1e-10
+#define ENOUGH_REDUCTION BY_PRECISION(1e-10, 1e-4)
 
 typedef struct {
     substitution *work;
     dense_block basis, directions; /* of the weighted residuals, and of x */
     dense_block zero;
-    real *divisor; /* of each row in the backward error */
+    double *divisor; /* of each row in the backward error */
 
     /* The least-squares problem, kept triangular by plane rotations. */
     scalar triangle[MOST_STEPS][MOST_STEPS + 1], target[MOST_STEPS + 1];
-    real cosine[MOST_STEPS], sine[MOST_STEPS];
+    scalar cosine[MOST_STEPS], sine[MOST_STEPS];
 } cycle;
 
 /* basis(k) = the weighted b − A x. */
@@ -26,8 +27,8 @@ static void weighted_residual(const cycle *g, dense_block b, dense_block x, int3
     for (int32_t i = 0; i < b.rows; i++) r[i] = g->divisor[i] > 0 ? r[i] / g->divisor[i] : 0;
 }
 
-static void rotate(real cosine, real sine, scalar *pair) {
-    const scalar first = cosine * pair[0] + sine * pair[1];
+static void rotate(scalar cosine, scalar sine, scalar *pair) {
+    const scalar first = conjugate(cosine) * pair[0] + conjugate(sine) * pair[1];
     pair[1] = cosine * pair[1] - sine * pair[0];
     pair[0] = first;
 }
@@ -47,7 +48,7 @@ static bool extend(cycle *g, int32_t k) {
     column[k + 1] = normalize(n, next);
 
     for (int32_t j = 0; j < k; j++) rotate(g->cosine[j], g->sine[j], column + j);
-    const real size = hypot(column[k], column[k + 1]);
+    const real size = hypot(magnitude(column[k]), magnitude(column[k + 1]));
     g->cosine[k] = size > 0 ? column[k] / size : 1;
     g->sine[k] = size > 0 ? column[k + 1] / size : 0;
     rotate(g->cosine[k], g->sine[k], column + k);
@@ -57,15 +58,17 @@ static bool extend(cycle *g, int32_t k) {
 
 static int run_cycle(cycle *g, dense_block b, dense_block x, double tolerance, dense_block result) {
     const int32_t n = b.rows;
-    real largest = 0;
-    for (int32_t i = 0; i < n; i++) largest = larger(largest, magnitude(vector_of(x, 0)[i]));
+    double largest = 0;
     for (int32_t i = 0; i < n; i++)
-        g->divisor[i] = g->work->matrix->csr.row_sum[i] * largest + magnitude(vector_of(b, 0)[i]);
+        largest = wide_larger(largest, full_magnitude(vector_of(x, 0)[i]));
+    for (int32_t i = 0; i < n; i++)
+        g->divisor[i] =
+            g->work->matrix->csr.row_sum[i] * largest + full_magnitude(vector_of(b, 0)[i]);
     clear_block(g->zero);
     weighted_residual(g, b, x, 0);
     g->target[0] = normalize(n, vector_of(g->basis, 0));
 
-    const real enough = fmax(tolerance / 8, ENOUGH_REDUCTION * g->target[0]);
+    const real enough = fmax(tolerance / 8, ENOUGH_REDUCTION * real_part(g->target[0]));
     int32_t steps = 0;
     for (; steps < MOST_STEPS && magnitude(g->target[steps]) > enough; steps++)
         if (!extend(g, steps)) return -1;
@@ -84,7 +87,7 @@ int improve_by_gmres(substitution *work, dense_block b, dense_block x, double to
     region scratch = {.book = &work->run->host_memory};
     cycle g = {work, take_block(&scratch, b.rows, MOST_STEPS + 1),
                take_block(&scratch, b.rows, MOST_STEPS), take_block(&scratch, b.rows, 1),
-               region_take(&scratch, b.rows, sizeof(real))};
+               region_take(&scratch, b.rows, sizeof(double))};
     const int steps = scratch.failed ? -1 : run_cycle(&g, b, x, tolerance, result);
     region_clear(&scratch);
     return steps;

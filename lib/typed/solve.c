@@ -4,8 +4,8 @@
  * that refinement there leaves short of the tolerance, the vectors are on the host, and only the
  * sweeps through the GPU's fronts go there. */
 #include "lib/gpu_matrix.h"
-#include "lib/refine.h"
-#include "lib/scaled.h"
+#include "lib/typed/refine.h"
+#include "lib/typed/scaled.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -109,7 +109,7 @@ static int64_t find_not_finite(const request *q, dense_block b) {
     if (q->on_device) {
         gpu_link *link = q->link;
         link_enter(link, "check b");
-        link->ops->find_not_finite(link->device, link->findings, b);
+        kernels_of(link)->find_not_finite(link->device, link->findings, b);
         const int64_t from_end = fetch_findings(link).not_finite;
         link_leave(link);
         return from_end && !link_error(link) ? (int64_t)b.rows * b.columns - from_end : -1;

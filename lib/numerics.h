@@ -1,0 +1,38 @@
+/* The work on the stored factors that knows the scalar type. Its code is in lib/typed. */
+#ifndef LIB_NUMERICS_H
+#define LIB_NUMERICS_H
+#include "lib/solve.h"
+
+/* What the pivots say, and then what holds for the matrix. */
+typedef struct {
+    int64_t negative, zero;
+} inertia;
+
+typedef struct {
+    double tolerance;
+    double smallest_pivot; /* that is not null */
+    int64_t enough; /* a nullity at which the caller loses interest; more may then be counted */
+} rank_question;
+
+typedef struct {
+    double tolerance, null_tolerance; /* what `auto` stands for */
+
+    /* A column of the scaled matrix is a null pivot when all of it is below this. */
+    double (*null_column_for)(double tolerance);
+    /* Finds the eigenvalues of the equilibrated matrix below `tolerance` times its norm, or the
+     * singular values of a complex symmetric one; corrects the inertia, and fills stored->null. */
+    mf_status (*reveal_rank)(substitution *work, factors *stored, rank_question asked,
+                             inertia *counts);
+    /* Sets stored->null.involved and its count. */
+    mf_status (*find_involved_unknowns)(substitution *work, factors *stored);
+    /* Writes a vector of length 1 for each zero eigenvalue, in the caller's order and scale. */
+    mf_status (*write_null_basis)(substitution *work, void *basis, int64_t ld);
+    /* The 2-norm condition number of the equilibrated matrix outside its null space, from below. */
+    mf_status (*estimate_condition)(substitution *work, double *condition);
+    mf_status (*solve)(substitution *work, right_hand_sides given, refinement limits,
+                       solve_facts *facts);
+} numerics;
+
+const numerics *numerics_of(const runtime *run);
+
+#endif

@@ -1,0 +1,17 @@
+/* The table of one type. */
+#include "lib/typed/rank.h"
+#include "lib/typed/refine.h"
+#include "lib/typed/scaled.h"
+
+extern const numerics numerics_table TYPED(numerics);
+
+const numerics numerics_table = {
+    .tolerance = BY_PRECISION(1e-14, 1e-6),
+    .null_tolerance = BY_PRECISION(1e-14, 1e-7),
+    .null_column_for = null_column_for,
+    .reveal_rank = reveal_rank,
+    .find_involved_unknowns = find_involved_unknowns,
+    .write_null_basis = write_null_basis,
+    .estimate_condition = estimate_condition,
+    .solve = solve_refined,
+};

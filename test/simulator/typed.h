@@ -1,0 +1,35 @@
+/* What the simulator's files share that are compiled for each scalar type. */
+#ifndef TEST_SIMULATOR_TYPED_H
+#define TEST_SIMULATOR_TYPED_H
+#include "kernels/scalar.h"
+#include "test/simulator/device.h"
+
+#define EXPECT_SCALARS(g, array, count) EXPECT_ARRAY(g, (const scalar *)(array), count)
+
+/* values.c, vectors.c, waves.c, panels.c and sweeps.c */
+void expect_matrix(const gpu *g, const gpu_matrix *a) TYPED(expect_matrix);
+void expect_wave(const gpu *g, const gpu_factors *factors, const gpu_wave *wave) TYPED(expect_wave);
+/* Whether this is the wave whose large fronts `g` has. One that was left untouched is not. */
+bool is_at_hand(const gpu *g, const command *c) TYPED(is_at_hand);
+void eliminate_completely(const gpu *g, dense_front *front, pivot_rule rule)
+    TYPED(eliminate_completely);
+
+operation run_load_values TYPED(run_load_values);
+operation run_sweep_scale TYPED(run_sweep_scale);
+operation run_scaled_entries TYPED(run_scaled_entries);
+operation run_gather_scaled TYPED(run_gather_scaled);
+operation run_to_tree_order TYPED(run_to_tree_order);
+operation run_from_tree_order TYPED(run_from_tree_order);
+operation run_residual TYPED(run_residual);
+operation run_find_not_finite TYPED(run_find_not_finite);
+operation run_copy_block TYPED(run_copy_block);
+operation run_assemble TYPED(run_assemble);
+operation run_survey TYPED(run_survey);
+operation run_contribute TYPED(run_contribute);
+operation run_summarize TYPED(run_summarize);
+operation run_eliminate TYPED(run_eliminate);
+operation run_search TYPED(run_search);
+operation run_forward TYPED(run_forward);
+operation run_backward TYPED(run_backward);
+
+#endif
