@@ -2,7 +2,10 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+enum { LARGE_ARRAY = 4 << 20 };
 
 static const double GIBIBYTE = 1 << 30;
 
@@ -12,12 +15,19 @@ static bool machine_holds(double bytes) {
     return pages <= 0 || bytes <= (double)pages * (double)sysconf(_SC_PAGESIZE);
 }
 
+/* Filling a large array in small pages takes longer than parsing its numbers. */
+static void ask_for_huge_pages(char *array, size_t bytes) {
+    size_t offset = (uintptr_t)array % (size_t)sysconf(_SC_PAGESIZE);
+    if (bytes >= LARGE_ARRAY) madvise(array - offset, bytes + offset, MADV_HUGEPAGE);
+}
+
 static void *resized(void *array, int64_t count, size_t size, struct outcome *outcome) {
     double bytes = (double)count * (double)size;
     array = machine_holds(bytes) ? realloc(array, (size_t)(count > 0 ? count : 1) * size) : NULL;
     if (!array)
         record_failure(outcome, MF_NO_MEMORY, "out of memory: %" PRId64 " numbers need %.1f GiB",
                        count, bytes / GIBIBYTE);
+    if (array) ask_for_huge_pages(array, (size_t)bytes);
     return array;
 }
 

@@ -13,10 +13,12 @@ add_library(mfsolve_reading STATIC
     elements.c
     facts.c
     formats.c
+    heading.c
     market.c
     market_header.c
     number.c
     record.c
+    slice.c
     source.c
     table.c
     text.c

@@ -40,16 +40,22 @@ static bool store_transposed(const struct table *table, int64_t cells, const str
 
 static bool store_columns(struct text *text, const struct dialect *dialect, struct purpose purpose,
                           int64_t first_line, struct table *table, struct stored *stored) {
-    int64_t cells = dialect->cells, columns = cells - dialect->has_labels;
+    int64_t cells = dialect->cells, columns = cells - dialect->heading.has_labels;
     struct shape shape = {table->records, columns, table->records * columns};
     bool one_row_vector =
         purpose.use == AS_RIGHT_SIDES && shape.rows == 1 && cells == purpose.unknowns;
-    if (one_row_vector && !dialect->has_labels) {
+    if (one_row_vector && !dialect->heading.has_labels) {
         store_full(table, &(struct shape){cells, 1, cells}, stored);
         return true;
     }
+    /* A fault can make the first line of numbers look like a header row. */
+    if (shape.rows == purpose.unknowns - 1 && dialect->heading.line)
+        return REFUSE_AT(text, dialect->heading.line,
+                         "this is read as a header row, so the right-hand side has %" PRId64
+                         " rows, but the matrix has %" PRId64,
+                         shape.rows, purpose.unknowns);
     if (!check_shape(text, &shape, purpose)) return false;
-    if (cells > 1 && !dialect->has_labels && counts_the_rows(table, cells))
+    if (cells > 1 && !dialect->heading.has_labels && counts_the_rows(table, cells))
         text_remark(text, "warning", first_line,
                     "the first column looks like row numbers, but is read as values; "
                     "if it is not meant, remove it");

@@ -78,7 +78,7 @@ __attribute__((noinline)) static double round_slowly(const struct decimal *numbe
     return strtod(text, NULL);
 }
 
-double nearest_double(const struct decimal *number) {
+double nearest_to_any(const struct decimal *number) {
     uint64_t bits = 0;
     if (number->leading != 0 && !round_quickly(number, &bits)) return round_slowly(number);
     bits |= (uint64_t)number->negative << 63;

@@ -26,8 +26,18 @@ struct decimal {
 
 extern const uint64_t whole_powers_of_ten[KEPT_DIGITS + 1];
 
-/* Correctly rounded, so infinite if it is too large. */
-double nearest_double(const struct decimal *number);
+double nearest_to_any(const struct decimal *number);
+
+/* Correctly rounded, so infinite if it is too large. A short number is the quotient of two that
+ * are exact as doubles. */
+static inline double nearest_double(const struct decimal *number) {
+    const uint64_t short_digits = 100000000000000;
+    if (number->leading >= short_digits || number->scale > 0 || number->scale <= -KEPT_DIGITS)
+        return nearest_to_any(number);
+    double sign = 1 - 2 * number->negative;
+    return sign * (double)(int64_t)number->leading /
+           (double)(int64_t)whole_powers_of_ten[-number->scale];
+}
 
 /* Gives the number of digits at `at`, up to eight, and their value, without a branch on each. */
 static inline int scan_eight_digits(const char *at, uint64_t *value) {

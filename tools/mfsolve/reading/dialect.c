@@ -10,46 +10,6 @@ static const struct dialect dialects[] = {
 };
 enum { DIALECTS = sizeof dialects / sizeof *dialects };
 
-/* What the last line above the numbers looks like. */
-enum heading { NO_HEADING, ONE_NAME, TWO_NAMES, EMPTY_CORNER, OTHER_HEADING };
-
-static bool has_empty_corner(struct span data) {
-    struct span corner;
-    char delimiter = contains(data, ';') ? ';' : ',';
-    return next_cell(&data, delimiter, &corner) && is_empty(corner);
-}
-
-/* A line of numbers with a fault in it must not pass for a title. */
-static bool is_heading(struct span data) {
-    if (has_empty_corner(data)) return true;
-    int64_t numbers = 0, words = 0;
-    for (struct span word; next_word(&data, &word); words++) {
-        numbers += looks_numeric(word);
-        if (numbers > 0 && words == 0) return false;
-    }
-    return 2 * numbers <= words;
-}
-
-static enum heading classify_heading(struct span data) {
-    if (has_empty_corner(data)) return EMPTY_CORNER;
-    if (count_cells(data, ',') == 1) return ONE_NAME;
-    /* A blank after the comma, which the numbers lack, makes it a title such as "Load, kN". */
-    const char *comma = memchr(data.start, ',', span_length(data));
-    return count_cells(data, ',') == 2 && comma[1] != ' ' ? TWO_NAMES : OTHER_HEADING;
-}
-
-static bool skip_heading(struct text *text, struct span *data, enum heading *heading) {
-    for (*heading = NO_HEADING; text_peek_data(text, data); text_data(text, data)) {
-        if (contains(*data, '\0'))
-            return REFUSE_AT(text, text->line + 1, "a null byte: this is not a plain text file");
-        if (!is_heading(*data)) return true;
-        *heading = classify_heading(*data);
-    }
-    if (*heading == NO_HEADING) return REFUSE(text, "the file is empty");
-    return REFUSE(text, "the file has no Matrix Market banner, no Harwell-Boeing header and no "
-                        "line of numbers");
-}
-
 static bool can_read(const struct dialect *dialect, struct span data) {
     int64_t cells = 0;
     struct real real;
@@ -109,31 +69,54 @@ static void drop_decimal_commas(struct contest *contest) {
     contest->count = count;
 }
 
+/* Whether every line could be one number such as 1,234.5. */
+static bool may_group_thousands(struct span lines) {
+    for (struct span line; next_line(&lines, &line);) {
+        struct span data = data_of(line);
+        if (is_empty(data)) continue;
+        data.start += is_sign(*data.start);
+        const char *comma = data.start, *end;
+        while (is_digit(*comma)) comma++;
+        if (*comma != ',' || comma - data.start > 3 || *data.start == '0') return false;
+        for (end = comma + 1; is_digit(*end);) end++;
+        if (end - comma != 4 || (end < data.end && *end != '.')) return false;
+    }
+    return true;
+}
+
+static bool refuse_comma(struct text *text, struct span first, const char *one_number,
+                         const char *fix) {
+    return REFUSE_AT(text, text->line + 1, "'%.*s' is ambiguous: two numbers, or one with %s; %s",
+                     SHOWN(first), one_number, fix);
+}
+
+/* The first survivor wins, unless it makes two numbers of what may be one. */
 static bool choose(struct text *text, const struct contest *contest, struct span first,
-                   enum heading heading, struct dialect *dialect) {
+                   const struct heading *heading, struct dialect *dialect) {
     const struct dialect *two = &contest->left[0], *one = &contest->left[contest->count - 1];
     *dialect = *two;
-    bool ambiguous = two->cells == 2 && two->delimiter == ',' && can_read(two, first) &&
-                     one->cells == 1 && can_read(one, first);
-    if (!ambiguous || heading == TWO_NAMES || heading == EMPTY_CORNER) return true;
-    *dialect = *one;
-    if (contest->only_fractions || heading == ONE_NAME) return true;
-    return REFUSE_AT(text, text->line + 1,
-                     "'%.*s' is ambiguous: one number with a decimal comma, or two numbers; "
-                     "add a header row, such as 'b' or 'b1,b2'",
-                     SHOWN(first));
+    if (two->cells != 2 || two->delimiter != ',' || !can_read(two, first) || heading->names == 2)
+        return true;
+    if (one->cells == 1 && can_read(one, first)) {
+        *dialect = *one;
+        return contest->only_fractions || heading->names == 1 ||
+               refuse_comma(text, first, "a decimal comma", "add a header row: 'b' or 'b1,b2'");
+    }
+    return !may_group_thousands(text_ahead(text)) ||
+           refuse_comma(text, first, "grouped thousands",
+                        "add the header row 'b1,b2', or remove the commas");
 }
 
 bool find_dialect(struct text *text, struct dialect *dialect) {
     struct span first;
-    enum heading heading;
-    if (!skip_heading(text, &first, &heading)) return false;
+    struct heading heading;
+    if (!skip_heading(text, &heading, &first)) return false;
     struct span lines = text_ahead(text);
     struct contest contest = enter_dialects(first);
     if (!contains(lines, ',')) drop_decimal_commas(&contest);
     hold_contest(&contest, lines);
-    if (!choose(text, &contest, first, heading, dialect)) return false;
-    dialect->has_labels = heading == EMPTY_CORNER;
+    if (!choose(text, &contest, first, &heading, dialect)) return false;
+    dialect->heading = heading;
     /* Only semicolons rule out that the commas part numbers, or group thousands. */
     if (dialect->mark == ',' && dialect->delimiter != ';')
         text_remark(text, "warning", text->line + 1, "commas are read as decimal marks");

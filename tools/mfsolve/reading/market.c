@@ -25,24 +25,20 @@ static bool read_entries(struct text *text, const struct shape *shape, int indic
 }
 
 /* The table has refused a 0 together with the largest index, so a 0 settles where they start. */
-static bool settle_base(struct text *text, const struct shape *shape, int indices,
-                        struct table *table) {
+static void settle_base(struct text *text, int indices, struct table *table) {
     int64_t line = first_zero_index(&table->traits);
-    if (!line) return true;
-    if (shape->rows == 0 || shape->columns == 0)
-        return REFUSE_AT(text, line, "an empty matrix can have no entries");
+    if (!line) return;
     warn_of_base_zero(text, line);
     count_from_one(table);
     for (int64_t k = 0; indices == 1 && k < table->records; k++) table->column[k] = 1;
-    return true;
 }
 
 static bool read_coordinates(struct text *text, const struct shape *shape, int indices,
                              const char *what, struct stored *stored) {
     struct table table = {0};
-    bool done = read_entries(text, shape, indices, what, &table) &&
-                settle_base(text, shape, indices, &table) &&
-                store_sparse(&table, shape, stored, text->outcome);
+    bool done = read_entries(text, shape, indices, what, &table);
+    if (done) settle_base(text, indices, &table);
+    done = done && store_sparse(&table, shape, stored, text->outcome);
     table_free(&table);
     return done;
 }

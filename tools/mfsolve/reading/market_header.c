@@ -86,6 +86,7 @@ static bool parse_banner(struct text *text, struct span line, struct market_head
     int answer[QUESTIONS] = {0};
     take_trademark(&line);
     line = data_of(line);
+    if (contains(line, '\0')) return REFUSE(text, NOT_TEXT);
     for (struct span word; next_word(&line, &word);) {
         const struct keyword *keyword = find_keyword(word);
         if (!keyword)

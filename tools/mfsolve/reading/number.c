@@ -51,7 +51,7 @@ bool looks_numeric(struct span word) {
 static bool blame_word(struct span word, const char *name, const char *wanted,
                        struct cause *cause) {
     if (is_empty(word)) return BLAME(cause, "the %s is missing: a cell is empty", name);
-    if (contains(word, '\0')) return BLAME(cause, "a null byte: this is not a plain text file");
+    if (contains(word, '\0')) return BLAME(cause, NOT_TEXT);
     return BLAME(cause, "the %s '%.*s' is not %s", name, SHOWN(word), wanted);
 }
 

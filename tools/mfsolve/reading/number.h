@@ -13,6 +13,8 @@ PRINTF_LIKE(2) void describe(struct cause *cause, const char *format, ...);
 /* describe as an expression that is visibly false, for `return BLAME(...)`. */
 #define BLAME(...) (describe(__VA_ARGS__), false)
 
+#define NOT_TEXT "a null byte: this is not a plain text file"
+
 /* A number, and how it was written. */
 struct real {
     double value;

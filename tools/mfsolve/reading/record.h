@@ -23,8 +23,4 @@ struct record {
 bool parse_record(struct span line, const struct layout *layout, struct record *record,
                   struct cause *cause);
 
-/* The fast way for the usual line, which holds its numbers and nothing else. Gives the start of
- * the next line, or NULL to leave this one to parse_record. */
-const char *scan_record(const char *at, const struct layout *layout, struct record *record);
-
 #endif

@@ -4,18 +4,11 @@
 #include "table.h"
 
 #include "matrix.h"
+#include "slice.h"
 
 #include <stdlib.h>
 
 enum { SLICES = 64, SLICE_SIZE = WINDOW_SIZE / SLICES };
-
-struct slice {
-    struct span text;
-    struct table found; /* a part of the scratch table; its lines count from the slice's start */
-    const char *stop;   /* the first line that was not taken */
-    int64_t lines;
-    int64_t first_record, first_value; /* its place in the whole table */
-};
 
 struct job {
     struct text *text;
@@ -39,42 +32,6 @@ static void cut_slices(struct job *job, struct span lines) {
                                                              .column = scratch->column + offset,
                                                              .value = scratch->value + offset}};
     }
-}
-
-/* Takes up to `most` records, and stops before a faulty line. */
-static void parse_slice(struct slice *slice, const struct layout *layout, int64_t most) {
-    struct table found = {
-        .row = slice->found.row, .column = slice->found.column, .value = slice->found.value};
-    struct record record = {.row = 1, .column = 1, .values = found.value};
-    struct span rest = slice->text;
-    int64_t lines = 0;
-    for (unsigned seen = 0; !is_empty(rest) && found.records < most; lines++) {
-        const char *next = scan_record(rest.start, layout, &record);
-        if (!next) {
-            struct span line = {rest.start, memchr(rest.start, '\n', span_length(rest))};
-            struct cause cause;
-            next = line.end + 1;
-            if (is_empty(data_of(line))) {
-                rest.start = next;
-                continue;
-            }
-            if (!parse_record(line, layout, &record, &cause)) break;
-        }
-        rest.start = next;
-        if (layout->indices > 0) {
-            found.row[found.records] = (int32_t)record.row;
-            found.column[found.records] = (int32_t)record.column;
-            unsigned fresh = traits_of(&record, layout) & ~seen;
-            for (seen |= fresh; fresh; fresh &= fresh - 1)
-                found.traits.line[__builtin_ctz(fresh)] = lines + 1;
-        }
-        found.records++;
-        record.values += layout->values;
-    }
-    found.values = found.records * layout->values;
-    slice->found = found;
-    slice->stop = rest.start;
-    slice->lines = lines;
 }
 
 /* Gives the slices their places, and drops those after the last record or the first fault. */
@@ -170,9 +127,17 @@ static bool take_window(struct job *job, struct span lines) {
     return taken;
 }
 
+static bool create_scratch(struct table *scratch, const struct text *text) {
+    scratch->row = malloc(WINDOW_SIZE * sizeof *scratch->row);
+    scratch->column = malloc(WINDOW_SIZE * sizeof *scratch->column);
+    scratch->value = malloc(WINDOW_SIZE * sizeof *scratch->value);
+    if (scratch->row && scratch->column && scratch->value) return true;
+    return FAIL(text->outcome, MF_NO_MEMORY, "%s: out of memory", text->name);
+}
+
 bool read_table(struct text *text, const struct layout *layout, int64_t most, struct table *table) {
     struct job job = {.text = text, .layout = layout, .table = table, .wanted = most};
-    bool done = reserve(&job.scratch, WINDOW_SIZE + 1, WINDOW_SIZE + 1, text->outcome);
+    bool done = create_scratch(&job.scratch, text);
     while (done && job.wanted > 0 && !is_empty(text_ahead(text)))
         done = take_window(&job, text_ahead(text));
     table_free(&job.scratch);

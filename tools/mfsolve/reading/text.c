@@ -65,6 +65,13 @@ static void unify_line_ends(char *at, const char *end) {
         *at = at[1] == '\n' ? ' ' : '\n';
 }
 
+/* Replaces a character by as many bytes of ASCII. One that is cut off at the end must wait. */
+static void replace_character(char *at, const char *end, const char *character, const char *ascii) {
+    ptrdiff_t length = (ptrdiff_t)strlen(character);
+    for (; (at = memchr(at, *character, end - at)) && end - at >= length; at++)
+        if (!memcmp(at, character, length)) memcpy(at, ascii, length);
+}
+
 void text_read_ahead(struct text *text) {
     if (text->has_next) return;
     char *bytes = text->next.bytes;
@@ -74,6 +81,8 @@ void text_read_ahead(struct text *text) {
     bool complete = text->source.ended && text->source.status == MF_OK;
     if (complete && size > 0 && bytes[size - 1] != '\n') bytes[size++] = '\n';
     unify_line_ends(bytes, bytes + size);
+    replace_character(bytes, bytes + size, u8"\u00A0", "  ");  /* the no-break space */
+    replace_character(bytes, bytes + size, u8"\u2212", "  -"); /* the typographic minus */
     size_t whole = size;
     while (whole > 0 && bytes[whole - 1] != '\n') whole--;
     text->next = (struct window){bytes, whole, size};

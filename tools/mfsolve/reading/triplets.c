@@ -17,13 +17,17 @@ static bool is_index(struct span *data, const struct dialect *dialect) {
 bool is_triplet(struct span data, const struct dialect *dialect) {
     if (dialect->cells != REAL_CELLS && dialect->cells != COMPLEX_CELLS) return false;
     bool has_row = is_index(&data, dialect);
-    return has_row && is_index(&data, dialect) && !dialect->has_labels;
+    return has_row && is_index(&data, dialect) && !dialect->heading.has_labels;
 }
 
 static bool check_cells(struct text *text, const struct dialect *dialect) {
     int64_t line = text->line + 1;
-    if (dialect->has_labels)
-        return REFUSE_AT(text, line, "the header row makes the first column labels; remove it");
+    if (dialect->heading.has_labels)
+        return REFUSE_AT(text, dialect->heading.line,
+                         "the header row makes the first column labels; remove it");
+    if (dialect->heading.value_leads)
+        return REFUSE_AT(text, dialect->heading.line,
+                         "the columns must be in the order 'row column value'");
     if (dialect->cells == REAL_CELLS || dialect->cells == COMPLEX_CELLS) return true;
     return REFUSE_AT(text, line,
                      "expected a Matrix Market banner, a Harwell-Boeing header or 'row column "

@@ -1,0 +1,97 @@
+#include "slice.h"
+
+#include <math.h>
+
+static inline const char *skip_spaces(const char *at) {
+    while (*at == ' ' || *at == '\t') at++;
+    return at;
+}
+
+/* From the end of a number to the next one, or to the line's end; NULL if something else follows.
+ */
+static inline const char *skip_gap(const char *at, char delimiter) {
+    if (*at == delimiter) return skip_spaces(at + 1);
+    const char *next = skip_spaces(at);
+    if (*next == '\n' || (delimiter == BLANKS && next > at)) return next;
+    return *next == delimiter ? skip_spaces(next + 1) : NULL;
+}
+
+static inline const char *scan_index(const char *start, char delimiter, int64_t most,
+                                     int64_t *index) {
+    uint64_t value = 0;
+    const char *at = start;
+    for (; is_digit(*at); at++) value = 10 * value + (uint64_t)(*at - '0');
+    *index = (int64_t)value;
+    return at > start && at - start < KEPT_DIGITS && *index <= most ? skip_gap(at, delimiter)
+                                                                    : NULL;
+}
+
+/* Whether parse_card would take this number as it stands. */
+static inline bool suits_card(const struct decimal *number, double value,
+                              const struct layout *layout) {
+    const struct range *whole = &layout->whole;
+    if (whole->name)
+        return number->scale == 0 && value >= (double)whole->least && value <= (double)whole->most;
+    return (number->has_mark || !layout->card->has_decimals) &&
+           (number->has_exponent || !layout->card->has_scale);
+}
+
+/* The fast way for the usual line, which holds its numbers and nothing else. Gives the start of the
+ * next line, or NULL to leave this one to parse_record. */
+static inline const char *scan_record(const char *at, const struct layout *layout,
+                                      struct record *record) {
+    char delimiter = layout->delimiter;
+    if (delimiter == layout->mark) return NULL; /* only quotes tell them apart */
+    at = skip_spaces(at);
+    if (layout->indices > 0) at = scan_index(at, delimiter, layout->rows, &record->row);
+    if (at && layout->indices > 1) at = scan_index(at, delimiter, layout->columns, &record->column);
+    for (int64_t k = 0; at && k < layout->values; k++) {
+        struct decimal number;
+        at = scan_decimal(at, layout->mark, &number);
+        if (!at) return NULL;
+        double value = nearest_double(&number);
+        if (isinf(value) || (layout->card && !suits_card(&number, value, layout))) return NULL;
+        record->values[k] = value;
+        at = skip_gap(at, delimiter);
+    }
+    return at && *at == '\n' ? at + 1 : NULL;
+}
+
+/* The careful way. Gives the start of the next line, or NULL for a faulty one. */
+static const char *parse_line(struct span lines, const struct layout *layout, struct record *record,
+                              bool *has_data) {
+    struct span line;
+    struct cause cause;
+    if (!next_line(&lines, &line)) return NULL;
+    *has_data = !is_empty(data_of(line));
+    return !*has_data || parse_record(line, layout, record, &cause) ? lines.start : NULL;
+}
+
+void parse_slice(struct slice *slice, const struct layout *layout, int64_t most) {
+    struct table *found = &slice->found;
+    struct record record = {.row = 1, .column = 1, .values = found->value};
+    const char *at = slice->text.start, *end = slice->text.end;
+    int64_t records = 0, lines = 0;
+    found->traits = (struct traits){0};
+    for (unsigned seen = 0; at < end && records < most; lines++) {
+        bool has_data = true;
+        const char *next = scan_record(at, layout, &record);
+        if (!next) next = parse_line((struct span){at, end}, layout, &record, &has_data);
+        if (!next) break;
+        at = next;
+        if (!has_data) continue;
+        if (layout->indices > 0) {
+            found->row[records] = (int32_t)record.row;
+            found->column[records] = (int32_t)record.column;
+            unsigned fresh = traits_of(&record, layout) & ~seen;
+            for (seen |= fresh; fresh; fresh &= fresh - 1)
+                found->traits.line[__builtin_ctz(fresh)] = lines + 1;
+        }
+        records++;
+        record.values += layout->values;
+    }
+    found->records = records;
+    found->values = records * layout->values;
+    slice->stop = at;
+    slice->lines = lines;
+}
