@@ -1,10 +1,16 @@
+add_subdirectory(../fuzz ${PROJECT_BINARY_DIR}/test/fuzz)
+
+add_executable(test_numbers test_numbers.c)
+target_link_libraries(test_numbers PRIVATE mfsolve_reading test_support)
+add_test(NAME numbers COMMAND test_numbers)
+
 find_package(Python3 3.8 COMPONENTS Interpreter)
 if(NOT Python3_Interpreter_FOUND)
     message(STATUS "Python 3 not found: the tests of the command are left out")
     return()
 endif()
 
-foreach(topic examples output reading usage verdicts)
+foreach(topic bare_numbers boeing examples market output reading usage verdicts)
     add_test(NAME cli_${topic}
         COMMAND Python3::Interpreter -B -m unittest test_${topic}
         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

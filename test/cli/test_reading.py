@@ -1,168 +1,216 @@
-"""Every accepted form gives the right solution; every refusal names file, line and cause."""
+"""What holds for every format: encodings, gzip, pipes, threads and limits."""
 
+import bz2
+import codecs
 import gzip
+import io
+import lzma
+import os
+import resource
+import subprocess
+import tarfile
+import threading
+import zipfile
+from unittest import mock
 
-from command import SADDLE, CommandTest, array, coordinate, market, parse_array
+from command import COMMAND, SADDLE, array, coordinate, market, parse_array
+from readers import GENERAL, SYMMETRIC, B, ReadingTest
+from test_bare_numbers import triplets
+from test_boeing import boeing, cards, saddle
 
-B = [[1.0, -2.0, 0.5, 3.0]]
-SYMMETRIC = "coordinate real symmetric"
+MATRICES = {"market": coordinate(SADDLE), "boeing": saddle(), "triplets": triplets("{} {} {}")}
+COLUMN = "Kraft in µN\n1\n-2\n0.5\n3\n"
+WINDOW = 4 << 20
 
 
-class AcceptedMatrices(CommandTest):
-    def test_either_triangle(self):
-        self.assert_solves(SADDLE, B, coordinate(SADDLE))
-        self.assert_solves(SADDLE, B, coordinate(SADDLE, keep=lambda i, j: i <= j))
+def with_environment(**variables):
+    return mock.patch.dict(os.environ, variables)
 
-    def test_general(self):
-        self.assert_solves(SADDLE, B, coordinate(SADDLE, "real general", lambda i, j: True))
 
-    def test_integer(self):
-        self.assert_solves(SADDLE, B, coordinate(SADDLE, "integer symmetric"))
+class Decoding(ReadingTest):
+    def assert_all_formats(self, encode):
+        for name, content in MATRICES.items():
+            with self.subTest(name):
+                self.assert_matrix(encode(content))
+        self.assert_right_side(encode(COLUMN))
 
-    def test_pattern_has_ones(self):
-        pattern = market("coordinate pattern symmetric", "2 2 2", "1 1", "2 1")
-        self.assert_solves([[1, 1], [1, 0]], [[3.0, 7.0]], pattern)
+    def test_line_ends(self):
+        self.assert_all_formats(lambda text: text.replace("\n", "\r\n"))
+        self.assert_all_formats(lambda text: text.replace("\n", "\r"))
+        self.assert_all_formats(str.rstrip)
 
-    def test_arrays(self):
-        self.assert_solves(SADDLE, B, array(SADDLE))
-        lower = [SADDLE[i][j] for j in range(4) for i in range(j, 4)]
-        self.assert_solves(SADDLE, B, market("array real symmetric", "4 4", *lower))
-
-    def test_duplicates_are_summed(self):
-        twice = market(SYMMETRIC, "2 2 4", "1 1 1", "2 2 5", "1 1 2", "2 1 1")
-        self.assert_solves([[3, 1], [1, 5]], [[1.0, 2.0]], twice)
-
-    def test_loose_layout(self):
-        loose = (
-            "%%matrixmarket MATRIX Coordinate Real Symmetric \r\n% a comment\r\n\r\n"
-            "  2\t2   3\r\n1 1 +3.\r\n% another\r\n2 1 .1E+1\r\n\r\n2 2 5"
+    def test_lines_are_counted_with_any_ending(self):
+        faulty = market(SYMMETRIC, "", "1 1 1", "1 1 x")
+        self.assert_matrices_refused(
+            *((faulty.replace("\n", end), 4, "'x'") for end in ("\r", "\r\n"))
         )
-        self.assert_solves([[3, 1], [1, 5]], [[1.0, 2.0]], loose)
+
+    def test_encodings(self):
+        for mark, encoding in (
+            (codecs.BOM_UTF8, "utf-8"),
+            (codecs.BOM_UTF16_LE, "utf-16-le"),
+            (codecs.BOM_UTF16_BE, "utf-16-be"),
+            (codecs.BOM_UTF32_LE, "utf-32-le"),
+            (b"", "utf-16-le"),
+            (b"", "utf-16-be"),
+            (b"", "latin-1"),
+        ):
+            with self.subTest(encoding):
+                self.assert_all_formats(lambda text, m=mark, e=encoding: m + text.encode(e))
+
+    def test_typographic_characters(self):
+        self.assert_all_formats(lambda text: text.replace(" ", "\N{NO-BREAK SPACE}"))
+        self.assert_all_formats(lambda text: text.replace("-", "\N{MINUS SIGN}"))
 
     def test_gzip_is_known_by_content(self):
-        packed = [gzip.compress(text.encode()) for text in (coordinate(SADDLE), array(B))]
-        self.assert_solves(SADDLE, B, *packed)
+        self.assert_all_formats(lambda text: gzip.compress(text.encode()))
+        self.assert_all_formats(lambda text: gzip.compress(text.encode("utf-16")))
 
-    def test_lines_across_many_buffers(self):
-        count = 400_000
-        plain = market(SYMMETRIC, f"1 1 {count}", *(f"1 1 {k}" for k in range(count)))
-        for content in plain, gzip.compress(plain.encode(), 1):
-            self.assert_solves([[sum(range(count))]], [[1.0]], content)
+    def test_gzip_in_several_members(self):
+        content = coordinate(SADDLE).encode()
+        self.assert_matrix(gzip.compress(content[:60]) + gzip.compress(content[60:]))
 
+    def test_the_locale_changes_nothing(self):
+        with with_environment(LC_ALL="de_DE.UTF-8", LC_NUMERIC="de_DE.UTF-8"):
+            self.assert_right_side("0.5\n4.9e-324\n", [[0.5, 5e-324]])
 
-class AcceptedRightSides(CommandTest):
-    def test_many_columns(self):
-        b = [[float(i * k - 2) for i in range(4)] for k in range(7)]
-        self.assert_solves(SADDLE, b, coordinate(SADDLE))
-
-    def test_coordinate(self):
-        sparse = market("coordinate real general", "4 3 3", "2 1 5", "4 3 1", "2 1 1")
-        b = [[0, 6, 0, 0], [0, 0, 0, 0], [0, 0, 0, 1]]
-        self.assert_solves(SADDLE, b, coordinate(SADDLE), sparse)
-
-    def test_symmetric_is_mirrored(self):
-        a, b = [[3, 1], [1, 5]], [[1, 2], [2, 3]]
-        self.assert_solves(a, b, coordinate(a), market("array real symmetric", "2 2", 1, 2, 3))
-        self.assert_solves(a, b, coordinate(a), coordinate(b))
-
-    def test_one_by_one(self):
-        files = coordinate([[4]]), market("array real symmetric", "1 1", 2)
-        done = self.run_command(self.write("a", files[0]), self.write("b", files[1]), "-o", "-")
-        self.assertEqual(parse_array(done.stdout), [[0.5]])
-
-
-class Refused(CommandTest):
-    def assert_refused(self, files, place, cause):
-        said = self.run_json(*files, status=2)
-        self.assertEqual(said["status"], "bad_input")
-        self.assertRegex(said["message"], f"^{place}: .*{cause}")
-
-    def assert_all_refused(self, *cases):
-        for content, line, cause in cases:
-            with self.subTest(cause):
-                self.assert_refused([self.write("a.mtx", content)], f"a.mtx:{line}", cause)
-
-    def test_banners(self):
-        self.assert_all_refused(
-            ("", 1, "empty"),
-            ("1 1 1\n1 1 1\n", 1, "banner"),
-            (market("coordinate complex symmetric", "1 1 1", "1 1 1 0"), 1, "'complex'"),
-            (market("coordinate real hermitian", "1 1 1", "1 1 1"), 1, "'hermitian'"),
-            (market("coordinate real skew-symmetric", "2 2 1", "2 1 1"), 1, "'skew-symmetric'"),
-            (market("banded real general", "1 1", "1"), 1, "'banded'"),
-            (market("array pattern general", "1 1"), 1, "pattern"),
-        )
-
-    def test_sizes(self):
-        self.assert_all_refused(
-            (market(SYMMETRIC, "% nothing more"), 2, "size line"),
-            (market(SYMMETRIC, "2 2"), 2, "size line"),
-            (market(SYMMETRIC, "0 0 0"), 2, "rows 0 is out of range"),
-            (market(SYMMETRIC, "2 2 -1"), 2, "entries -1 is out of range"),
-            (market(SYMMETRIC, "2 3 1", "1 1 1"), 2, "not square: 2 x 3"),
-            (market("coordinate real general", "3 2 1", "1 1 1"), 2, "not square: 3 x 2"),
-            (market(SYMMETRIC, "2 2 3", "1 1 1", "2 2 1"), 4, "too few entries.* 2 of 3"),
-            (market(SYMMETRIC, "2 2 1", "1 1 1", "2 2 1"), 4, "too many entries"),
-        )
-
-    def test_claims_cost_no_memory(self):
-        self.assert_all_refused(
-            (market(SYMMETRIC, f"5 5 {10**12}", "1 1 1"), 3, "too few entries"),
-            (market(SYMMETRIC, f"5 5 {10**30}", "1 1 1"), 2, "out of range"),
-            (market(SYMMETRIC, f"{2 * 10**9} {2 * 10**9} 1", "1 1 1"), 2, "rows empty"),
-            (market("array real general", f"{2 * 10**9} {2 * 10**9}", "1"), 3, "too few entries"),
-            (market(SYMMETRIC, "1 1 1", "1" * 2**21), 3, "the line has"),
-        )
-
-    def test_entries(self):
-        causes = {
-            "3 1 1": "row index 3 is out of range",
-            "2 0 1": "column index 0 is out of range",
-            "-1 1 1": "row index -1 is out of range",
-            f"{2**64 + 1} 1 1": "out of range",
-            "2.5 1 1": "'2.5' is not a whole number",
-            "2 1 nan": "NaN",
-            "2 1 -inf": "infinite",
-            "2 1 1e999": "infinite",
-            "2 1 1,5": "'1,5' is not a number",
-            "2 1 \x1b[2J": r"'\?\[2J' is not a number",
-            "2 1": "found 2 words",
-            "2 1 1 0": "found 4 words",
-            "2 1 1\x005": "null byte",
-        }
-        self.assert_all_refused(
-            *((market(SYMMETRIC, "2 2 2", "1 1 1", line), 4, why) for line, why in causes.items())
-        )
-
-    def test_both_triangles_under_symmetric(self):
-        both = market(SYMMETRIC, "2 2 2", "2 1 1", "1 2 1")
-        self.assert_all_refused((both, 4, "line 3 is below the diagonal and line 4 above"))
-
-    def test_damaged_gzip(self):
+    def test_damaged_files(self):
         packed = gzip.compress(coordinate(SADDLE).encode())
         bad_checksum = packed[:-8] + bytes([packed[-8] ^ 1]) + packed[-7:]
-        self.assert_all_refused(
+        wide = coordinate(SADDLE).encode("utf-16")
+        self.assert_matrices_refused(
             (packed[:-20], r"\d+", "truncated"),
             (packed[:-4], r"\d+", "truncated"),
             (bad_checksum, r"\d+", "corrupt"),
+            (wide[:-1], 9, "UTF-16"),
+            (wide + b"\x00\xdc1\x00", 10, "UTF-16"),
+            (b"\x7fELF\x02\x01\x01\x00\x00\n", 1, "not a plain text file"),
         )
 
-    def test_unsymmetric_values(self):
-        self.assert_refused([self.write("a.mtx", array([[2, 1], [3, 2]]))], "a.mtx", "symmetric")
+    def test_other_packings_are_named(self):
+        content, tar, workbook = coordinate(SADDLE).encode(), io.BytesIO(), io.BytesIO()
+        with tarfile.open(fileobj=tar, mode="w:gz") as archive:
+            archive.add(self.folder / self.write("a", content), "a")
+        with zipfile.ZipFile(workbook, "w") as archive:
+            archive.writestr("a", content)
+        self.assert_matrices_refused(
+            (tar.getvalue(), 1, "tar archive"),
+            (workbook.getvalue(), 1, "zip archive"),
+            (bz2.compress(content), 1, "bzcat"),
+            (lzma.compress(content), 1, "xzcat"),
+            ("MATLAB 5.0 MAT-file, Platform: GLNXA64", 1, "MAT-file"),
+        )
 
-    def test_right_sides(self):
-        matrix = self.write("a.mtx", coordinate(SADDLE))
-        for content, line, cause in (
-            (array([[1, 2, 3]]), 2, "3 rows, but the matrix has 4"),
-            (array([[1, 2, float("nan"), 4]]), 5, "NaN"),
-            (market("array real general", "4 1", "1 2", "3 4"), 3, "one value"),
-            (market("coordinate real general", f"4 {10**9} 1", "1 1 1"), 2, "empty"),
-        ):
-            with self.subTest(cause):
-                self.assert_refused([matrix, self.write("b.mtx", content)], f"b.mtx:{line}", cause)
+
+class Sources(ReadingTest):
+    def test_standard_input(self):
+        matrix, right_side = self.write("a", coordinate(SADDLE)), self.write("b", array(B))
+        for files, content in (["-", right_side], saddle()), ([matrix, "-"], COLUMN):
+            done = self.run_command(*files, "-o", "-", input=content)
+            self.assert_solution(SADDLE, B, parse_array(done.stdout))
+        self.assert_refused(["-"], "standard input:2", "'x'", input="1 1 1\n2 2 x\n")
+
+    def test_pipe_that_gives_a_byte_at_a_time(self):
+        def trickle():
+            with open(self.folder / "pipe", "wb", buffering=0) as pipe:
+                for byte in gzip.compress(coordinate(SADDLE).encode("utf-16")):
+                    pipe.write(bytes([byte]))
+
+        os.mkfifo(self.folder / "pipe")
+        threading.Thread(target=trickle, daemon=True).start()
+        self.assertEqual(self.run_json("--info", "pipe")["sum"], sum(map(sum, SADDLE)))
 
     def test_no_file(self):
         matrix = self.write("a.mtx", coordinate(SADDLE))
         self.assert_refused(["absent.mtx"], "absent.mtx", "No such file")
         self.assert_refused([matrix, "absent.mtx"], "absent.mtx", "No such file")
         self.assert_refused(["."], r"\.", "directory")
+
+
+class Threads(ReadingTest):
+    """On files of several windows. Entry k is on line k + 3."""
+
+    COUNT = 500_000
+
+    def large(self, **changes):
+        entries = [f"2 1 {k}.25000000" for k in range(self.COUNT)]
+        for name, entry in changes.items():
+            entries[int(name[len("at_") :])] = entry
+        return market(SYMMETRIC, f"3 3 {self.COUNT}", *entries)
+
+    def for_each_count(self, check):
+        for threads in "1", "2", "7":
+            with self.subTest(threads=threads), with_environment(OMP_NUM_THREADS=threads):
+                check()
+
+    def test_values_keep_their_order(self):
+        b = [[k + j / 8 for k in range(self.COUNT // 2)] for j in (1, 2)]
+        unit = "".join(f"{k + 1} {k + 1} 1\n" for k in range(len(b[0])))
+        rows = "".join(f"{p:.9f};{q:.9f}\n{'' if p % 99 > 1 else '% 1;2'}\n" for p, q in zip(*b))
+        files = self.write("a", unit), self.write("b", rows), "--ordering=natural", "-o", "x"
+
+        def check():
+            self.run_command(*files)
+            self.assertTrue(parse_array(self.read("x")) == b)
+
+        self.for_each_count(check)
+
+    def test_every_decoding_across_windows(self):
+        plain, total = self.large(), 2 * (sum(range(self.COUNT)) + self.COUNT / 4)
+        wide = plain.replace("\n", " % 𝐀€\r", 300_000).encode("utf-16")
+        for content in plain, gzip.compress(plain.encode(), 1), wide:
+            self.for_each_count(lambda c=content: self.assert_facts(c, sum=total))
+
+    def test_line_end_across_the_edge_of_a_window(self):
+        head = market(SYMMETRIC, "1 1 1")
+        content = head + "%" * (WINDOW - len(head) - 1) + "\r\n1 1 x\r\n"
+        self.assert_matrices_refused((content, 4, "'x'"))
+
+    def test_cards_across_windows(self):
+        n = self.COUNT // 2
+        whole = [*cards(range(1, n + 2), "{:6d}", 13), *cards(range(1, n + 1), "{:6d}", 13)]
+        values = cards(range(n), "{:20.12E}", 4)
+        content = boeing("RSA", [n] * 3, *whole, *values, formats="(13I6) (13I6) (4E20.12)")
+        self.for_each_count(lambda: self.assert_facts(content, rows=n, sum=sum(range(n))))
+
+    def test_the_first_fault_is_the_one_reported(self):
+        cases = (
+            (self.large(at_300000="2 1 x", at_310000="9 1 1"), 300003, "'x'"),
+            (self.large(at_300000="1 2 1", at_300001="2 1 x"), 300003, "line 3 is below"),
+            (self.large(at_300000="2 1 x", at_300001="1 2 1"), 300003, "'x'"),
+            (self.large(at_499999="2 1 1\n1 2 1\n2 1 x"), 500003, "too many"),
+        )
+        self.for_each_count(lambda: self.assert_matrices_refused(*cases))
+
+
+def limit_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (2_000_000 * 1024,) * 2)
+
+
+class Limits(ReadingTest):
+    def setUp(self):
+        super().setUp()
+        # A sanitizer cannot start under the limit, since it reserves terabytes of addresses.
+        trial = subprocess.run([COMMAND, "--version"], capture_output=True, preexec_fn=limit_memory)
+        self.limit = None if b"Sanitizer" in trial.stderr else limit_memory
+
+    def test_claims_cost_no_memory(self):
+        huge = 2 * 10**9
+        for content, line, cause in (
+            (market(SYMMETRIC, f"5 5 {10**12}", "1 1 1"), 3, "too few entries"),
+            (market(SYMMETRIC, f"{huge} {huge} 1", "1 1 1"), 2, "rows empty"),
+            (market(GENERAL, f"{huge} {huge} {10**12} 1 1", "1 1 1"), 3, "too few entries"),
+            (market("array real general", f"{huge} {huge}", "1"), 3, "too few entries"),
+            (boeing("RSA", [huge, huge, 10**12], "1 2 3 4"), 5, "too few entries"),
+            (boeing("RSA", [huge, huge, 1]), 3, "rows empty"),
+            (f"1 1 1\n{huge} {huge} 1\n", 2, "rows empty"),
+        ):
+            for flags in [], ["--info"]:
+                with self.subTest(content):
+                    words = [*flags, self.write("a", content)]
+                    self.assert_refused(words, f"a:{line}", cause, preexec_fn=self.limit)
+
+    def test_endless_line(self):
+        long_line = self.write("a", market(SYMMETRIC, "1 1 1", "1" * WINDOW))
+        self.assert_refused([long_line], "a:3", "4 MiB or more", preexec_fn=self.limit)
+        self.assert_refused(["/dev/zero"], "/dev/zero:1", "4 MiB or more", preexec_fn=self.limit)

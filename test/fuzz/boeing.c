@@ -1,0 +1,12 @@
+/* Harwell-Boeing and Rutherford-Boeing files, read in every way. */
+#include "harness.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    const char *path = file_of_format(data, size, HARWELL_BOEING);
+    if (!path) return 0;
+    int64_t rows = try_facts(path);
+    if (rows > MOST_FUZZED_ROWS) return 0;
+    try_matrix(path);
+    try_right_side(path, rows);
+    return 0;
+}
