@@ -2,10 +2,9 @@
 
 #include <strings.h>
 
-static char small_letter(char c) { return (char)(c | ' '); }
-
+/* In either case. */
 static bool is_one_of(char c, const char *small_letters) {
-    return c >= 'A' && strchr(small_letters, small_letter(c));
+    return c >= 'A' && strchr(small_letters, c | ' ');
 }
 
 static bool is_matrix_type(struct span word) {
@@ -39,22 +38,20 @@ bool is_boeing_type_line(struct span line) {
 }
 
 static enum field field_of(char letter) {
-    return is_one_of(letter, "c")   ? COMPLEX_FIELD
-           : is_one_of(letter, "p") ? PATTERN_FIELD
-                                    : REAL_FIELD;
+    if (is_one_of(letter, "c")) return COMPLEX_FIELD;
+    return is_one_of(letter, "p") ? PATTERN_FIELD : REAL_FIELD;
 }
 
 static enum symmetry symmetry_of(char letter) {
     if (is_one_of(letter, "ur")) return GENERAL;
-    return is_one_of(letter, "s") ? SYMMETRIC : is_one_of(letter, "h") ? HERMITIAN : SKEW_SYMMETRIC;
+    if (is_one_of(letter, "s")) return SYMMETRIC;
+    return is_one_of(letter, "h") ? HERMITIAN : SKEW_SYMMETRIC;
 }
 
 static bool take_sizes(struct text *text, struct span data, struct shape *shape) {
-    return take_whole(text, &data, (struct range){"number of rows", 0, MOST_ROWS}, &shape->rows) &&
-           take_whole(text, &data, (struct range){"number of columns", 0, MOST_ROWS},
-                      &shape->columns) &&
-           take_whole(text, &data, (struct range){"number of entries", 0, MOST_ENTRIES},
-                      &shape->entries);
+    return take_whole(text, &data, rows_range, &shape->rows) &&
+           take_whole(text, &data, columns_range, &shape->columns) &&
+           take_whole(text, &data, entries_range, &shape->entries);
 }
 
 /* The fourth number, the count of the elements' values, follows from their pointers. */
@@ -92,10 +89,11 @@ static bool parse_right_side_type(struct text *text, const char *type, struct sp
 
 static bool read_type_line(struct text *text, struct boeing_part *part) {
     struct span data, type;
-    while (text_data(text, &data))
-        if (is_boeing_type_line(data) && next_cell(&data, BLANKS, &type))
-            return (is_matrix_type(type) ? parse_matrix_type
-                                         : parse_right_side_type)(text, type.start, data, part);
+    while (text_data(text, &data)) {
+        if (!is_boeing_type_line(data) || !next_cell(&data, BLANKS, &type)) continue;
+        return is_matrix_type(type) ? parse_matrix_type(text, type.start, data, part)
+                                    : parse_right_side_type(text, type.start, data, part);
+    }
     return REFUSE(text, "expected a Harwell-Boeing header");
 }
 
@@ -122,10 +120,11 @@ static bool read_format_line(struct text *text, struct boeing_part *part,
  * for guesses, X for solutions; the number of right-hand sides, and that of their indices. */
 static bool read_right_side_line(struct text *text, struct card_format values,
                                  struct boeing_header *header) {
-    struct span data, type;
+    struct span data;
     if (!text_peek_data(text, &data) || !is_one_of(*data.start, "fm")) return !text->failed;
     text_data(text, &data);
-    for (type.start = data.start; !is_empty(data) && !is_digit(*data.start);)
+    bool full = is_one_of(*data.start, "f");
+    while (!is_empty(data) && !is_digit(*data.start))
         header->appendices += is_one_of(*data.start++, "gx");
 
     const struct boeing_part *matrix = &header->matrix;
@@ -133,15 +132,11 @@ static bool read_right_side_line(struct text *text, struct card_format values,
     struct shape *shape = &part->shape;
     *part = *matrix;
     part->values = values;
-    *shape =
-        (struct shape){.rows = matrix->shape.rows,
-                       .field = matrix->shape.field == COMPLEX_FIELD ? COMPLEX_FIELD : REAL_FIELD};
-    if (!take_whole(text, &data, (struct range){"number of right-hand sides", 0, MOST_ROWS},
-                    &shape->columns) ||
-        !take_whole(text, &data, (struct range){"number of their indices", 0, MOST_ENTRIES},
-                    &shape->entries))
+    *shape = right_sides_for(&matrix->shape, 0);
+    if (!take_whole(text, &data, columns_range, &shape->columns) ||
+        !take_whole(text, &data, entries_range, &shape->entries))
         return false;
-    if (is_one_of(*type.start, "f")) part->storage = FULL;
+    if (full) part->storage = FULL;
     if (part->storage == FULL) shape->entries = shape->rows * shape->columns;
     if (shape->columns == 0) part->storage = ABSENT;
     if (part->storage == ELEMENTAL && shape->columns > 1)

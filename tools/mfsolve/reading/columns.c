@@ -3,8 +3,7 @@
 
 #include <inttypes.h>
 
-/* Reading goes a little beyond the rows that are wanted, so that a refusal can give their number.
- */
+/* More than are wanted, so that a refusal can give their number. */
 static int64_t most_rows(struct purpose purpose) {
     return purpose.use == AS_RIGHT_SIDES ? 2 * purpose.unknowns + 1000 : MOST_ROWS;
 }

@@ -2,6 +2,10 @@
 
 #include <inttypes.h>
 
+const struct range rows_range = {"number of rows", 0, MOST_ROWS};
+const struct range columns_range = {"number of columns", 0, MOST_ROWS};
+const struct range entries_range = {"number of entries", 0, MOST_ENTRIES};
+
 static void stored_free(struct stored *stored) {
     dense_free(&stored->full);
     triplets_free(&stored->sparse);

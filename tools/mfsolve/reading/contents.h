@@ -52,6 +52,14 @@ static inline int64_t entries_of_full(int64_t rows, int64_t columns, enum symmet
     return rows * (symmetry == SKEW_SYMMETRIC ? rows - 1 : rows + 1) / 2;
 }
 
+/* The shape of full right-hand sides that come with a matrix. */
+static inline struct shape right_sides_for(const struct shape *matrix, int64_t columns) {
+    enum field field = matrix->field == COMPLEX_FIELD ? COMPLEX_FIELD : REAL_FIELD;
+    return (struct shape){matrix->rows, columns, matrix->rows * columns, field};
+}
+
+extern const struct range rows_range, columns_range, entries_range;
+
 /* Takes a whole number off the data of a header's line, or leaves `value` if no word is left. */
 bool take_whole(struct text *text, struct span *data, struct range range, int64_t *value);
 

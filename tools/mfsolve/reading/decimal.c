@@ -48,8 +48,7 @@ __attribute__((constructor)) static void tabulate_powers(void) {
     tabulate_to(MOST_POWER);
 }
 
-/* The bits of the number's magnitude; false if they are in doubt or not those of a normal double.
- */
+/* The bits of the magnitude; false if they are in doubt, or not those of a normal double. */
 static bool round_quickly(const struct decimal *number, uint64_t *bits) {
     int64_t k = number->scale + number->cut;
     if (k < LEAST_POWER || k > MOST_POWER) return false;

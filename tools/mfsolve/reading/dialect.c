@@ -60,8 +60,7 @@ static void hold_contest(struct contest *contest, struct span lines) {
     }
 }
 
-/* Without a comma, the marks agree and there is nothing to decide, which saves the whole contest.
- */
+/* Where there is no comma the marks agree, and this saves the whole contest. */
 static void drop_decimal_commas(struct contest *contest) {
     int count = 0;
     for (int k = 0; k < contest->count; k++)

@@ -72,9 +72,7 @@ static bool read_array(struct text *text, const struct shape *shape, struct stor
 /* Lis appends b and then x, each as a line of 'row value' for every row. */
 static bool read_appendix(struct text *text, const struct market_header *header,
                           struct stored *right_side) {
-    int64_t n = header->shape.rows;
-    struct shape shape = {n, 1, n,
-                          header->shape.field == COMPLEX_FIELD ? COMPLEX_FIELD : REAL_FIELD};
+    struct shape shape = right_sides_for(&header->shape, 1);
     struct stored solution = {0};
     bool done = (!header->has_right_side ||
                  read_coordinates(text, &shape, 1, "entries of the right-hand side", right_side)) &&

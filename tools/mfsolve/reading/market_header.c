@@ -53,16 +53,14 @@ static bool take_trademark(struct span *line) {
     return take_prefix(line, "matrix") && take_prefix(line, "market");
 }
 
-/* Unless it starts exactly right, it must hold only keywords, or else it is a title or a comment.
- */
+/* Unless it starts exactly right, it must be mostly keywords, or it is a title or a comment. */
 bool is_market_banner(struct span line) {
     struct span exact = line, word;
     if (take_prefix(&exact, "%%MatrixMarket")) return true;
     if (!take_trademark(&line)) return false;
-    int known = 0, unknown = 0;
-    for (line = data_of(line); next_word(&line, &word);)
-        ++*(find_keyword(word) ? &known : &unknown);
-    return known > unknown + 1;
+    int lead = 0;
+    for (line = data_of(line); next_word(&line, &word);) lead += find_keyword(word) ? 1 : -1;
+    return lead >= 2;
 }
 
 static bool is_all_numbers(struct span data) {
@@ -124,15 +122,12 @@ static bool parse_size(struct text *text, struct span data, struct market_header
         return REFUSE(text, "expected the size line: rows%s%s", header->vector ? "" : ", columns",
                       header->array ? "" : ", entries");
     shape->columns = 1;
-    if (!take_whole(text, &data, (struct range){"number of rows", 0, MOST_ROWS}, &shape->rows) ||
-        (!header->vector &&
-         !take_whole(text, &data, (struct range){"number of columns", 0, MOST_ROWS},
-                     &shape->columns)))
+    if (!take_whole(text, &data, rows_range, &shape->rows) ||
+        (!header->vector && !take_whole(text, &data, columns_range, &shape->columns)))
         return false;
     shape->entries = entries_of_full(shape->rows, shape->columns, shape->symmetry);
     bool parsed =
-        take_whole(text, &data, (struct range){"number of entries", 0, MOST_ENTRIES},
-                   &shape->entries) &&
+        take_whole(text, &data, entries_range, &shape->entries) &&
         take_whole(text, &data, (struct range){"number of right-hand sides", 0, 1}, &right_side) &&
         take_whole(text, &data, (struct range){"number of solutions", 0, 1}, &solution);
     header->has_right_side = right_side;

@@ -7,8 +7,7 @@ static inline const char *skip_spaces(const char *at) {
     return at;
 }
 
-/* From the end of a number to the next one, or to the line's end; NULL if something else follows.
- */
+/* From a number's end to the next number or the line's end; NULL if something else follows. */
 static inline const char *skip_gap(const char *at, char delimiter) {
     if (*at == delimiter) return skip_spaces(at + 1);
     const char *next = skip_spaces(at);
@@ -16,14 +15,15 @@ static inline const char *skip_gap(const char *at, char delimiter) {
     return *next == delimiter ? skip_spaces(next + 1) : NULL;
 }
 
+/* Digit by digit, since the indices of neighbouring lines are equally long. */
 static inline const char *scan_index(const char *start, char delimiter, int64_t most,
                                      int64_t *index) {
     uint64_t value = 0;
     const char *at = start;
     for (; is_digit(*at); at++) value = 10 * value + (uint64_t)(*at - '0');
     *index = (int64_t)value;
-    return at > start && at - start < KEPT_DIGITS && *index <= most ? skip_gap(at, delimiter)
-                                                                    : NULL;
+    bool valid = at > start && at - start < KEPT_DIGITS && *index <= most;
+    return valid ? skip_gap(at, delimiter) : NULL;
 }
 
 /* Whether parse_card would take this number as it stands. */
@@ -59,12 +59,11 @@ static inline const char *scan_record(const char *at, const struct layout *layou
 
 /* The careful way. Gives the start of the next line, or NULL for a faulty one. */
 static const char *parse_line(struct span lines, const struct layout *layout, struct record *record,
-                              bool *has_data) {
+                              bool *has_data, struct cause *fault) {
     struct span line;
-    struct cause cause;
     if (!next_line(&lines, &line)) return NULL;
     *has_data = !is_empty(data_of(line));
-    return !*has_data || parse_record(line, layout, record, &cause) ? lines.start : NULL;
+    return !*has_data || parse_record(line, layout, record, fault) ? lines.start : NULL;
 }
 
 void parse_slice(struct slice *slice, const struct layout *layout, int64_t most) {
@@ -76,7 +75,8 @@ void parse_slice(struct slice *slice, const struct layout *layout, int64_t most)
     for (unsigned seen = 0; at < end && records < most; lines++) {
         bool has_data = true;
         const char *next = scan_record(at, layout, &record);
-        if (!next) next = parse_line((struct span){at, end}, layout, &record, &has_data);
+        if (!next)
+            next = parse_line((struct span){at, end}, layout, &record, &has_data, &slice->fault);
         if (!next) break;
         at = next;
         if (!has_data) continue;

@@ -8,6 +8,7 @@ struct slice {
     struct table found; /* in the caller's arrays, with room for a record and a value a byte */
     const char *stop;   /* the first line that was not taken */
     int64_t lines;      /* before that one; the traits' lines also count from the slice's start */
+    struct cause fault; /* of that line, if it is the reason to stop */
     int64_t first_record, first_value; /* its place in the whole table */
 };
 

@@ -5,8 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { ZLIB_BUFFER_SIZE = 1 << 17 }; /* well below a window, so zlib unpacks straight into that */
-
 struct signature {
     size_t offset, length;
     const char *bytes, *meaning;
@@ -92,7 +90,7 @@ static bool choose_encoding(struct source *source) {
     return source->wide || give_up(source, MF_IO_FAILED, "cannot convert to UTF-8", errno);
 }
 
-bool source_open(struct source *source, const char *path) {
+bool source_open(struct source *source, const char *path, size_t usual_read) {
     *source = (struct source){0};
     int descriptor = strcmp(path, "-") != 0 ? open(path, O_RDONLY) : dup(STDIN_FILENO);
     if (descriptor < 0) return give_up(source, MF_BAD_INPUT, "cannot open", errno);
@@ -101,7 +99,7 @@ bool source_open(struct source *source, const char *path) {
         close(descriptor);
         return give_up(source, MF_NO_MEMORY, "cannot open", ENOMEM);
     }
-    gzbuffer(source->file, ZLIB_BUFFER_SIZE);
+    gzbuffer(source->file, (unsigned)(usual_read / 32)); /* so small that zlib bypasses it */
     refill_raw(source);
     const char *advice = identify(source, foreign_formats);
     return advice ? give_up(source, MF_BAD_INPUT, advice, 0) : choose_encoding(source);

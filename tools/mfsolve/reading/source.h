@@ -7,7 +7,7 @@
 #include <iconv.h>
 #include <zlib.h>
 
-enum { RAW_SIZE = 1 << 14 };
+enum { RAW_SIZE = 1 << 10 }; /* enough to tell any encoding or archive by */
 
 struct source {
     gzFile file;
@@ -23,7 +23,7 @@ struct source {
 };
 
 /* Opens the path, or standard input for "-". Success or not, the caller owes a source_close. */
-bool source_open(struct source *source, const char *path);
+bool source_open(struct source *source, const char *path, size_t usual_read);
 void source_close(struct source *source);
 
 /* Fills the buffer as far as whole characters fit, unless the source ends. Gives the count. */

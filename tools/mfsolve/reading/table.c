@@ -55,39 +55,25 @@ static void count_slices(struct job *job) {
 
 /* Refuses the line at which the last slice stopped short, if it did. */
 static bool check_stop(struct job *job) {
-    struct span line;
-    struct record record = {.values = job->scratch.value};
-    struct cause cause;
-    if (job->wanted == 0 ||
-        job->slices[job->count - 1].stop == job->slices[job->count - 1].text.end)
-        return true;
-    return text_line(job->text, &line) && (parse_record(line, job->layout, &record, &cause) ||
-                                           REFUSE(job->text, "%s", cause.text));
-}
-
-static bool reserve(struct table *table, int64_t records, int64_t values, struct outcome *outcome) {
-    if (records > table->record_room) {
-        if (!resize_indices(&table->row, records, outcome) ||
-            !resize_indices(&table->column, records, outcome))
-            return false;
-        table->record_room = records;
-    }
-    if (values > table->value_room) {
-        if (!resize_values(&table->value, values, outcome)) return false;
-        table->value_room = values;
-    }
-    return true;
+    const struct slice *last = &job->slices[job->count - 1];
+    if (job->wanted == 0 || last->stop == last->text.end) return true;
+    return REFUSE_AT(job->text, job->text->line + 1, "%s", last->fault.text);
 }
 
 /* A table that has outgrown its room gets as much again, though no more than may still come. */
 static bool make_room(struct job *job) {
     struct table *table = job->table;
     int64_t spare = job->wanted < table->records ? job->wanted : table->records;
-    bool more_records = job->layout->indices > 0 && table->records > table->record_room;
-    bool more_values = table->values > table->value_room;
-    return reserve(table, more_records ? table->records + spare : 0,
-                   more_values ? table->values + spare * job->layout->values : 0,
-                   job->text->outcome);
+    struct outcome *outcome = job->text->outcome;
+    if (job->layout->indices > 0 && table->records > table->record_room) {
+        table->record_room = table->records + spare;
+        if (!resize_indices(&table->row, table->record_room, outcome) ||
+            !resize_indices(&table->column, table->record_room, outcome))
+            return false;
+    }
+    if (table->values <= table->value_room) return true;
+    table->value_room = table->values + spare * job->layout->values;
+    return resize_values(&table->value, table->value_room, outcome);
 }
 
 static void place_slice(const struct slice *slice, struct table *table) {

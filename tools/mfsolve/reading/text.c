@@ -46,7 +46,7 @@ static bool blame_source(struct text *text) {
 bool text_open(struct text *text, const char *path, struct outcome *outcome) {
     *text =
         (struct text){.name = strcmp(path, "-") != 0 ? path : "standard input", .outcome = outcome};
-    if (!source_open(&text->source, path)) return blame_source(text);
+    if (!source_open(&text->source, path, WINDOW_SIZE)) return blame_source(text);
     text->window.bytes = calloc(WINDOW_ROOM, 1);
     text->next.bytes = calloc(WINDOW_ROOM, 1);
     if (text->window.bytes && text->next.bytes) return true;
