@@ -31,9 +31,12 @@ typedef struct {
     void *l; /* rows × candidates; L's diagonal is 1, and 0 stands below it in a 2×2 block */
     void *d; /* D(k,k) at 2k and D(k+1,k) at 2k+1, which is nonzero in a 2×2 block alone */
     int32_t *order; /* for each candidate, the row in which it was assembled */
+    /* Or NULL. Each L_BAND_COLUMNS of L lie by themselves, without the rows above the first one's
+     * diagonal; only the host stores a front so. */
+    void **bands;
 } dense_front;
 
-enum { BAND_COLUMNS = 240 };
+enum { BAND_COLUMNS = 240, L_BAND_COLUMNS = 3 * BAND_COLUMNS };
 
 /* The Schur complement that a front passes to its parent: delayed pivots first, then border. Bands
  * nearly halve it: after every BAND_COLUMNS columns of the border, the columns lose as many rows
@@ -45,6 +48,7 @@ typedef struct {
     int32_t delayed_to;        /* the parent's row of the first delayed pivot */
     const int32_t *parent_row; /* of each border row, ascending, were no pivot delayed */
     const int32_t *delayed_unknown;
+    void **bands; /* where each lies; or NULL, if they follow each other in `values` */
 } contribution;
 
 /* The entries of A that belong to a front, by its own columns. */
@@ -100,7 +104,7 @@ HOST_AND_DEVICE int64_t column_offset(const contribution *c, int32_t j) {
 }
 
 HOST_AND_DEVICE contribution contribution_shape(int32_t delayed, int32_t border) {
-    return (contribution){0, leading_dimension(delayed + border), delayed, border, 0, 0, 0};
+    return (contribution){0, leading_dimension(delayed + border), delayed, border, 0, 0, 0, 0};
 }
 
 HOST_AND_DEVICE int64_t contribution_values(const contribution *c) {

@@ -1,35 +1,5 @@
 #include "lib/factors.h"
 
-static int64_t l_bytes(const runtime *run, int32_t rows, int32_t candidates) {
-    return leading_dimension(rows) * candidates * run->kernels->scalar_bytes;
-}
-
-static int64_t d_bytes(const runtime *run, int32_t candidates) {
-    return 2 * run->kernels->scalar_bytes * candidates;
-}
-
-int64_t stored_bytes(const runtime *run, int32_t rows, int32_t candidates, int32_t delayed) {
-    const int64_t order_bytes = ((int64_t)candidates + delayed) * (int64_t)sizeof(int32_t);
-    return round_up(l_bytes(run, rows, candidates) + d_bytes(run, candidates) + order_bytes,
-                    CACHE_LINE);
-}
-
-dense_front stored_front(const runtime *run, int32_t rows, int32_t candidates, char *piece) {
-    char *d = piece + l_bytes(run, rows, candidates);
-    int32_t *order = (int32_t *)(d + d_bytes(run, candidates));
-    return (dense_front){rows, candidates, 0, leading_dimension(rows), piece, d, order};
-}
-
-contribution describe_contribution(const front_tree *tree, int32_t f, int32_t delayed) {
-    contribution c = contribution_shape(delayed, border_rows(tree, f));
-    c.parent_row = tree->parent_row + tree->border_start[f];
-    return c;
-}
-
-int64_t contribution_bytes(const runtime *run, contribution c) {
-    return round_up(contribution_values(&c) * run->kernels->scalar_bytes, CACHE_LINE);
-}
-
 void name_candidates(const front_tree *tree, const factors *result, int32_t f) {
     const dense_front *front = &result->fronts[f];
     const int32_t own = own_pivots(tree, f);

@@ -2,6 +2,7 @@
 #ifndef LIB_RUNTIME_H
 #define LIB_RUNTIME_H
 #include "kernels/host.h"
+#include "lib/progress.h"
 #include "lib/timeline.h"
 
 enum { MESSAGE_BYTES = 512 };
@@ -11,6 +12,7 @@ typedef struct {
     int threads;
     ledger host_memory;
     timeline times;
+    progress_meter progress;
     char message[MESSAGE_BYTES];
 } runtime;
 
@@ -18,11 +20,27 @@ typedef struct {
 __attribute__((format(printf, 3, 4))) mf_status report(runtime *run, mf_status status,
                                                        const char *format, ...);
 
+/* For a message, as "1.25 GB". */
+typedef struct {
+    char text[24];
+} size_text;
+
+size_text in_words(double bytes);
+
 /* MF_NO_MEMORY, with a message that ends "while <doing>". */
 mf_status out_of_memory(runtime *run, const char *doing);
 
+/* MF_BAD_CALL, for a name of this kind that is not among those described. */
+mf_status report_unknown(runtime *run, const char *kind, const char *name,
+                         const mf_description *(*describe)(int index));
+
+/* MF_CANCELLED, with its message. */
+mf_status cancelled(runtime *run);
+
 /* As many of the solver's threads as this many steps of simple work keep busy. */
 int threads_for(const runtime *run, double steps);
+/* Moves those of OpenMP's threads that share a core to free ones, and leaves none bound. */
+void spread_threads(int threads);
 
 static inline int64_t least64(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t most64(int64_t a, int64_t b) { return a > b ? a : b; }

@@ -8,6 +8,7 @@
 #include "lib/scaled.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 typedef struct {
     substitution *work;
@@ -146,7 +147,10 @@ mf_status solve_refined(substitution *work, right_hand_sides given, refinement l
     if (given.b.rows == 0) return MF_OK;
     request q = {work, work->factors->gpu.link, &limits, facts, given.on_device, 0};
     mf_status status = check_finite(&q, given.columns, given.b);
-    for (int32_t count = 0; status == MF_OK && q.first < given.columns; q.first += count) {
+    for (int32_t count = 0; status == MF_OK; q.first += count) {
+        if (!set_progress(&work->run->progress, "solve", (double)q.first, (double)given.columns))
+            return cancelled(work->run);
+        if (q.first == given.columns) break;
         count = columns_that_fit(work, block_width(given.columns, q.first));
         status = solve_columns(&q, columns_from(given.b, q.first, count),
                                columns_from(given.x, q.first, count));
@@ -163,7 +167,10 @@ mf_status solve_refined(substitution *work, right_hand_sides given, refinement l
                       " of the right-hand side is not in its range",
                       facts->inconsistent + work->matrix->base);
     if (facts->backward_error <= limits.tolerance) return MF_OK;
-    return report(work->run, MF_INACCURATE,
-                  "the backward error is %.1e after %d refinement steps, above the tolerance of %g",
-                  facts->backward_error, facts->steps, limits.tolerance);
+    char tried[MESSAGE_BYTES];
+    memcpy(tried, work->run->message, sizeof tried);
+    return report(
+        work->run, MF_INACCURATE,
+        "the backward error is %.1e after %d refinement steps, above the tolerance of %g%s%s",
+        facts->backward_error, facts->steps, limits.tolerance, *tried ? "; " : "", tried);
 }

@@ -1,6 +1,7 @@
 /* Orderings and matchings: a graph in, a permutation out. */
 #ifndef ORDERING_ORDERING_H
 #define ORDERING_ORDERING_H
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Undirected; all but METIS need sorted neighbours. A vertex may be among its own neighbours. */
@@ -20,9 +21,17 @@ void find_twins(const graph *g, int32_t *leader, uint64_t *hash, int threads);
 /* Nested dissection by METIS: order[k] is the vertex to eliminate k-th. */
 ordering_status order_by_metis(const graph *g, int32_t *order);
 
+/* Hears, on any thread, of each weight of vertices that has been ordered. False stops the ordering,
+ * as if its memory had run out. */
+typedef struct {
+    bool (*count)(void *context, int64_t weight);
+    void *context;
+} ordering_watch;
+
 /* The same by our own, on these threads. It does not depend on their number, and touches no state
  * of the process. */
-ordering_status order_by_dissection(const graph *g, int threads, int32_t *order);
+ordering_status order_by_dissection(const graph *g, int threads, ordering_watch watch,
+                                    int32_t *order);
 
 /* Of the rows and columns of a graph's symmetric matrix. The potentials of a row and a column add
  * up to the cost between them where they are matched, and to no more elsewhere, as long as every
@@ -35,8 +44,10 @@ typedef struct {
 enum { NO_EDGE = UINT16_MAX };
 
 /* Matches rows at the least cost, in time linear in the graph: a large one may keep some rows
- * unmatched that a longer search would match. `cost` goes with g->neighbour. */
-void match_cheaply(const graph *g, const uint16_t *cost, int64_t *work, matching result);
-int64_t matching_work_size(int32_t vertices);
+ * unmatched that a longer search would match. `cost` goes with g->neighbour. The result does not
+ * depend on the threads. */
+void match_cheaply(const graph *g, const uint16_t *cost, int threads, int64_t *work,
+                   matching result);
+int64_t matching_work_size(int32_t vertices, int threads);
 
 #endif

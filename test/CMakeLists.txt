@@ -66,8 +66,8 @@ function(add_kernel_tests topic)
   endforeach()
 endfunction()
 
-foreach(topic condition definite effort errors input large matching pairs pivoting process property
-              rank refactor shapes singular sizes solve timeline)
+foreach(topic condition definite effort errors input large matching pairs pivoting process progress
+              property rank refactor shapes singular sizes solve timeline tree)
   add_device_tests(${topic})
 endforeach()
 foreach(topic on_gpu traffic)
@@ -83,12 +83,16 @@ add_program(test_ordering ordering mfsolve)
 add_test(NAME ordering COMMAND test_ordering cpu)
 # It takes some 21 GB, so it runs only by hand: test_huge cpu|gpu.
 add_program(test_huge huge mfsolve)
-foreach(topic faults placement scheduling)
+foreach(topic allocations faults host_plan placement scheduling)
   add_program(test_${topic} ${topic} mfsolve_simulated)
   add_test(NAME ${topic} COMMAND test_${topic} gpu)
 endforeach()
-add_program(test_pool pool mfsolve_simulated)
-add_test(NAME pool COMMAND test_pool)
+target_link_options(test_allocations PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=mmap
+                                             LINKER:--wrap=posix_memalign,--wrap=pthread_create)
+foreach(topic augmenting machine pool)
+  add_program(test_${topic} ${topic} mfsolve_simulated)
+  add_test(NAME ${topic} COMMAND test_${topic})
+endforeach()
 add_test(NAME exported_symbols
          COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:mfsolve>
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/exported_symbols.cmake)

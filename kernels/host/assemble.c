@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    ASSEMBLY_COLUMNS = 32,
+    ASSEMBLY_COLUMNS = L_BAND_COLUMNS / 24,
     /* A patch on the diagonal reaches this far above it, and should find numbers there. */
     OVERHANG = PATCH_ROWS + PATCH_COLUMNS
 };
@@ -27,8 +27,7 @@ void add_children(const front_inputs *inputs, int32_t delayed, span rows, span c
         const span down = landing_in(child, rows, own, delayed);
         const int32_t unshifted = least(rows_above(child, own), down.end);
         for (int32_t j = across.first; j < across.end; j++) {
-            const scalar *from = child->values;
-            from += column_offset(child, child->delayed + j) + child->delayed;
+            const scalar *from = contributed_column(child, child->delayed + j) + child->delayed;
             scalar *to =
                 target + (shifted_row(child->parent_row[j], own, delayed) - columns.first) * ld;
             const int32_t first = most(j, down.first);
@@ -46,7 +45,7 @@ static void add_delayed(const dense_front *front, const contribution *child, int
     const int32_t delayed = front->candidates - own, unshifted = rows_above(child, own);
     const span mirrored = landing_in(child, (span){columns.first, least(columns.end, own)}, own, 0);
     for (int32_t k = 0; k < child->delayed; k++) {
-        const scalar *from = (const scalar *)child->values + k * child->ld;
+        const scalar *from = contributed_column(child, k);
         const int32_t pivot = child->delayed_to + k;
         for (int32_t i = mirrored.first; i < mirrored.end; i++)
             column_of(front, child->parent_row[i])[pivot] += from[child->delayed + i];
@@ -73,7 +72,7 @@ static void assemble_tile(void *context, int32_t tile) {
 
     for (int32_t j = columns.first; j < columns.end; j++) {
         scalar *column = column_of(front, j);
-        const int32_t top = most(0, j - OVERHANG);
+        const int32_t top = most(rows_lost(front, j), j - OVERHANG);
         memset(column + top, 0, (front->rows - top) * sizeof(scalar));
         front->order[j] = j;
         if (j >= a->own) continue;
@@ -81,7 +80,7 @@ static void assemble_tile(void *context, int32_t tile) {
             column[shifted_row(a->row[k], a->own, delayed)] = values[k];
     }
     add_children(inputs, delayed, (span){0, front->rows}, columns, column_of(front, columns.first),
-                 front->ld);
+                 ld_at(front, columns.first));
     for (int32_t c = 0; c < inputs->child_count; c++)
         if (inputs->children[c].delayed) add_delayed(front, &inputs->children[c], a->own, columns);
 }

@@ -2,21 +2,17 @@
 
 import math
 import os
-import resource
-import stat
 
-from command import SADDLE, CommandTest, array, coordinate, parse_array
-
-B = [[1.0, -2.0, 0.5, 3.0]]
-
-
-class SaddleTest(CommandTest):
-    def setUp(self):
-        super().setUp()
-        self.system = self.write("a.mtx", coordinate(SADDLE)), self.write("b.mtx", array(B))
-
-    def assert_holds_solution(self, text):
-        self.assert_solution(SADDLE, B, parse_array(text))
+from command import (
+    LOAD,
+    ODD_NAME,
+    ODD_NAME_SHOWN,
+    SADDLE,
+    SaddleTest,
+    array,
+    coordinate,
+    parse_array,
+)
 
 
 class SolutionFile(SaddleTest):
@@ -30,49 +26,6 @@ class SolutionFile(SaddleTest):
         done = self.run_command(*self.system, "-o", "-")
         self.assert_holds_solution(done.stdout)
         self.assertIn("Inertia", done.stderr)
-
-    def test_replacing_keeps_link_and_permissions(self):
-        target = self.folder / self.write("target", "old")
-        target.chmod(0o640)
-        (self.folder / "link").symlink_to("target")
-        self.run_command(*self.system, "-o", "link")
-        self.assert_holds_solution(self.read("target"))
-        self.assertEqual(stat.S_IMODE(target.stat().st_mode), 0o640)
-
-    def test_new_file_follows_the_umask(self):
-        self.run_command(*self.system, "-o", "x.mtx", preexec_fn=lambda: os.umask(0o027))
-        self.assertEqual(stat.S_IMODE((self.folder / "x.mtx").stat().st_mode), 0o640)
-
-    def test_pipe(self):
-        os.mkfifo(self.folder / "pipe")
-        with open(os.open(self.folder / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
-            self.run_command(*self.system, "-o", "pipe")
-            self.assert_holds_solution(pipe.read())
-
-    def test_missing_folder(self):
-        said = self.run_json(*self.system, "-o", "absent/x.mtx", status=3)
-        self.assertEqual(said["status"], "io_failed")
-        self.assertRegex(said["message"], "^absent/x.mtx: .*No such file")
-
-
-class FullDisk(SaddleTest):
-    def run_short_of_space(self, *words, **settings):
-        def limit_file_size():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (60, 60))
-
-        return self.run_command(*words, status=3, preexec_fn=limit_file_size, **settings)
-
-    def test_old_file_survives_and_no_draft_stays(self):
-        done = self.run_short_of_space(*self.system, "-o", self.write("x.mtx", "old"))
-        self.assertIn("x.mtx: cannot write", done.stderr)
-        self.assertEqual(self.read("x.mtx"), "old")
-        self.assertEqual(sorted(os.listdir(self.folder)), ["a.mtx", "b.mtx", "x.mtx"])
-
-    def test_standard_output(self):
-        for words in ["-o", "-"], ["--json"], []:
-            with self.subTest(words), open(self.folder / "printed", "w") as printed:
-                done = self.run_short_of_space(*self.system, *words, stdout=printed)
-                self.assertIn("standard output: cannot write", done.stderr)
 
 
 class Report(SaddleTest):
@@ -95,6 +48,57 @@ class Report(SaddleTest):
         self.assertIn("1,089 unknowns", report)
         self.assertIn("Predicted", report)
         self.assertNotIn("Inertia", report)
+
+
+class Info(SaddleTest):
+    WIDE = [[1.5, 0, -2], [0, 4, 0]]
+
+    def test_json(self):
+        wide = self.write("wide", coordinate(self.WIDE, "real general", lambda i, j: True))
+        facts = {"rows": 2, "columns": 3, "entries": 3, "symmetric": False, "sum": 3.5}
+        wanted = {"status": "ok", "message": "", **facts, "sum_imaginary": 0}
+        self.assertEqual(self.run_json("--info", wide), wanted)
+
+    def test_report_on_standard_input(self):
+        lines = self.run_command("--info", "-", input=coordinate(SADDLE)).stdout.splitlines()
+        wanted = ["standard input", "4 rows, 4 columns, 7 entries", "yes", "13"]
+        self.assertEqual([line.split(None, 1)[1] for line in lines], wanted)
+
+
+class RightSide(SaddleTest):
+    def test_from_standard_input(self):
+        done = self.run_command("a.mtx", "-", "-o", "-", input=array(LOAD))
+        self.assert_holds_solution(done.stdout)
+
+    def test_from_the_matrix_file_unless_one_is_named(self):
+        load = "".join(f"{i + 1} {value}\n" for i, value in enumerate(LOAD[0]))
+        self.write("both", coordinate(SADDLE).replace("4 4 7", "4 4 7 1 0") + load)  # as Lis does
+        said = self.run_json("both", "-o", "x")
+        self.assertIn("the matrix's file", said["message"])
+        self.assertNotIn("solution_error", said)
+        self.assert_holds_solution(self.read("x"))
+        other = [[0.0, 1.0, 0.0, 0.0]]
+        self.run_command("both", self.write("b", array(other)), "-o", "x")
+        self.assert_solution(SADDLE, other, parse_array(self.read("x")))
+
+
+class OddText(SaddleTest):
+    def test_in_a_message(self):
+        for words in [ODD_NAME], ["--device", ODD_NAME], ["--example", ODD_NAME]:
+            (line,) = self.run_command(*words, status=2).stderr.splitlines()
+            self.assertIn(ODD_NAME_SHOWN, line)
+
+    def test_in_the_report(self):
+        self.write(os.fsdecode(ODD_NAME), coordinate(SADDLE))
+        for words in [], ["--info"]:
+            report = self.run_command(ODD_NAME, *words).stdout
+            self.assertEqual(report.splitlines()[0], f"Matrix     {ODD_NAME_SHOWN}")
+
+    def test_json_has_no_raw_control_character(self):
+        printed = self.run_command("--json", ODD_NAME, status=2).stdout
+        self.assertEqual([c for c in printed if not c.isprintable() and c != "\n"], [])
+        message = self.run_json(ODD_NAME, status=2)["message"]
+        self.assertIn(ODD_NAME.decode(errors="replace"), message)
 
 
 class Json(SaddleTest):
