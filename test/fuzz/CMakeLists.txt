@@ -8,7 +8,8 @@ find_package(ZLIB REQUIRED)
 add_library(fuzzed_readers STATIC ${sources})
 # clang-tidy must find each file once only.
 set_target_properties(fuzzed_readers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-target_include_directories(fuzzed_readers PUBLIC ${folder}/.. ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(fuzzed_readers PUBLIC
+    $<TARGET_PROPERTY:mfsolve_reading,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(fuzzed_readers PUBLIC _GNU_SOURCE WINDOW_SIZE=512)
 target_compile_options(fuzzed_readers PRIVATE -Wno-unknown-pragmas)
 target_link_libraries(fuzzed_readers PUBLIC ZLIB::ZLIB m)

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LARGE_ARRAY = 4 << 20 };
+enum { HUGE_PAGE = 2 << 20 };
 
 static const double GIBIBYTE = 1 << 30;
 
@@ -15,10 +15,9 @@ static bool machine_holds(double bytes) {
     return pages <= 0 || bytes <= (double)pages * (double)sysconf(_SC_PAGESIZE);
 }
 
-/* Faults on small pages would take a tenth of the time of reading. */
-static void ask_for_huge_pages(char *array, size_t bytes) {
+void ask_for_huge_pages(void *array, size_t bytes) {
     size_t offset = (uintptr_t)array % (size_t)sysconf(_SC_PAGESIZE);
-    if (bytes >= LARGE_ARRAY) madvise(array - offset, bytes + offset, MADV_HUGEPAGE);
+    if (bytes >= HUGE_PAGE) madvise((char *)array - offset, bytes + offset, MADV_HUGEPAGE);
 }
 
 static void *resized(void *array, int64_t count, size_t size, struct outcome *outcome) {

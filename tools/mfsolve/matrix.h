@@ -3,6 +3,8 @@
 #define MATRIX_H
 #include "outcome.h"
 
+#include <stddef.h>
+
 /* What an entry's mirror image is, where one triangle stands for both. */
 enum mirror { MIRROR_SAME, MIRROR_CONJUGATE, MIRROR_NEGATIVE };
 
@@ -29,6 +31,9 @@ struct dense {
 };
 
 static inline int triplets_parts(const struct triplets *a) { return a->is_complex ? 2 : 1; }
+
+/* For an array that is about to be filled: faults on small pages take a good part of that time. */
+void ask_for_huge_pages(void *array, size_t bytes);
 
 /* Each gives its array another length, or fails and leaves it as it was. */
 bool resize_indices(int32_t **indices, int64_t count, struct outcome *outcome);

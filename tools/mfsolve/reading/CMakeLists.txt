@@ -25,6 +25,11 @@ add_library(mfsolve_reading STATIC
     traits.c
     triplets.c
     words.c)
-target_include_directories(mfsolve_reading PUBLIC .. ${PROJECT_SOURCE_DIR}/include)
+# The library does not export this.
+add_library(mfsolve_spread STATIC ${PROJECT_SOURCE_DIR}/lib/spread.c)
+set_target_properties(mfsolve_spread PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(mfsolve_spread PRIVATE mfsolve_internal)
+
+target_include_directories(mfsolve_reading PUBLIC .. ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(mfsolve_reading PRIVATE _GNU_SOURCE)
-target_link_libraries(mfsolve_reading PRIVATE OpenMP::OpenMP_C ZLIB::ZLIB m)
+target_link_libraries(mfsolve_reading PRIVATE mfsolve_spread OpenMP::OpenMP_C ZLIB::ZLIB m)

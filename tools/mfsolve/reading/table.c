@@ -3,12 +3,14 @@
  * the order of the file, which gives each its lines' numbers and its place, and copied there. */
 #include "table.h"
 
+#include "lib/runtime.h"
 #include "matrix.h"
 #include "slice.h"
 
+#include <omp.h>
 #include <stdlib.h>
 
-enum { SLICES = 64, SLICE_SIZE = WINDOW_SIZE / SLICES };
+enum { SLICES = 64, SLICE_SIZE = WINDOW_SIZE / SLICES, CREDIBLE_GROWTH = 16 };
 
 struct job {
     struct text *text;
@@ -60,10 +62,11 @@ static bool check_stop(struct job *job) {
     return REFUSE_AT(job->text, job->text->line + 1, "%s", last->fault.text);
 }
 
-/* A table that has outgrown its room gets as much again, though no more than may still come. */
+/* A table that has outgrown its room gets as much again, or all that it may still need once the
+ * records that have come make that credible. */
 static bool make_room(struct job *job) {
     struct table *table = job->table;
-    int64_t spare = job->wanted < table->records ? job->wanted : table->records;
+    int64_t spare = job->wanted / CREDIBLE_GROWTH < table->records ? job->wanted : table->records;
     struct outcome *outcome = job->text->outcome;
     if (job->layout->indices > 0 && table->records > table->record_room) {
         table->record_room = table->records + spare;
@@ -100,15 +103,14 @@ static bool take_slices(struct job *job) {
     return true;
 }
 
-static bool take_window(struct job *job, struct span lines) {
-    bool taken = false;
-    cut_slices(job, lines);
-#pragma omp parallel if (job->count > 1)
-#pragma omp master
-    {
+static bool take_windows(struct job *job) {
+    bool taken = true;
+    while (taken && job->wanted > 0 && !is_empty(text_ahead(job->text))) {
+        cut_slices(job, text_ahead(job->text));
 #pragma omp task
         text_read_ahead(job->text);
         taken = take_slices(job);
+#pragma omp taskwait
     }
     return taken;
 }
@@ -121,11 +123,23 @@ static bool create_scratch(struct table *scratch, const struct text *text) {
     return FAIL(text->outcome, MF_NO_MEMORY, "%s: out of memory", text->name);
 }
 
+/* One team for the whole table, so that no window waits for a thread that has no core. */
+static bool take_with_all_threads(struct job *job) {
+    bool taken = false;
+#ifdef _OPENMP
+    spread_threads(omp_get_max_threads());
+#endif
+#pragma omp parallel
+#pragma omp master
+    taken = take_windows(job);
+    return taken;
+}
+
 bool read_table(struct text *text, const struct layout *layout, int64_t most, struct table *table) {
     struct job job = {.text = text, .layout = layout, .table = table, .wanted = most};
-    bool done = create_scratch(&job.scratch, text);
-    while (done && job.wanted > 0 && !is_empty(text_ahead(text)))
-        done = take_window(&job, text_ahead(text));
+    bool small = most <= 1 || text_has_at_most(text, SLICE_SIZE);
+    bool done = create_scratch(&job.scratch, text) &&
+                (small ? take_windows(&job) : take_with_all_threads(&job));
     table_free(&job.scratch);
     return done && !text->failed;
 }

@@ -1,6 +1,7 @@
 #include "text.h"
 
 #include "decimal.h"
+#include "matrix.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -47,16 +48,17 @@ bool text_open(struct text *text, const char *path, struct outcome *outcome) {
     *text =
         (struct text){.name = strcmp(path, "-") != 0 ? path : "standard input", .outcome = outcome};
     if (!source_open(&text->source, path, WINDOW_SIZE)) return blame_source(text);
-    text->window.bytes = calloc(WINDOW_ROOM, 1);
-    text->next.bytes = calloc(WINDOW_ROOM, 1);
-    if (text->window.bytes && text->next.bytes) return true;
-    return FAIL(outcome, MF_NO_MEMORY, "%s: out of memory", text->name);
+    text->memory = calloc(2, WINDOW_ROOM);
+    if (!text->memory) return FAIL(outcome, MF_NO_MEMORY, "%s: out of memory", text->name);
+    ask_for_huge_pages(text->memory, (size_t)2 * WINDOW_ROOM);
+    text->window.bytes = text->memory;
+    text->next.bytes = text->memory + WINDOW_ROOM;
+    return true;
 }
 
 void text_close(struct text *text) {
     source_close(&text->source);
-    free(text->window.bytes);
-    free(text->next.bytes);
+    free(text->memory);
 }
 
 /* A '\r' becomes a blank before a '\n', and a '\n' elsewhere. One in the last byte must wait. */
@@ -106,6 +108,11 @@ static void move_window(struct text *text) {
 struct span text_ahead(struct text *text) {
     if (is_empty(text->unread) && !text->failed) move_window(text);
     return text->unread;
+}
+
+bool text_has_at_most(const struct text *text, size_t bytes) {
+    return text->source.ended &&
+           span_length(text->unread) + (text->has_next ? text->next.size : 0) <= bytes;
 }
 
 void text_skip(struct text *text, const char *to, int64_t lines) {

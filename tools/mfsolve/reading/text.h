@@ -20,6 +20,7 @@ struct text {
     const char *name;
     struct outcome *outcome;
     struct source source;
+    char *memory; /* of both windows */
     struct window window, next;
     bool has_next;
     struct span unread; /* the window's lines that are not yet handed out */
@@ -34,6 +35,9 @@ void text_close(struct text *text);
 /* The unread lines in the window, which moves on if there are none. Empty at the end of the file,
  * or with `failed` set. */
 struct span text_ahead(struct text *text);
+
+/* Whether the rest of the file is known to be no longer than this. */
+bool text_has_at_most(const struct text *text, size_t bytes);
 
 /* Counts the `lines` lines before `to` as handed out. */
 void text_skip(struct text *text, const char *to, int64_t lines);
