@@ -48,8 +48,7 @@ __attribute__((constructor)) static void tabulate_powers(void) {
     tabulate_to(MOST_POWER);
 }
 
-/* The bits of the number's magnitude; false if they are in doubt or not those of a normal double.
- */
+/* The bits of the magnitude; false if they are in doubt, or not those of a normal double. */
 static bool round_quickly(const struct decimal *number, uint64_t *bits) {
     int64_t k = number->scale + number->cut;
     if (k < LEAST_POWER || k > MOST_POWER) return false;
@@ -78,7 +77,7 @@ __attribute__((noinline)) static double round_slowly(const struct decimal *numbe
     return strtod(text, NULL);
 }
 
-double nearest_double(const struct decimal *number) {
+double nearest_to_any(const struct decimal *number) {
     uint64_t bits = 0;
     if (number->leading != 0 && !round_quickly(number, &bits)) return round_slowly(number);
     bits |= (uint64_t)number->negative << 63;

@@ -3,19 +3,14 @@
  * the order of the file, which gives each its lines' numbers and its place, and copied there. */
 #include "table.h"
 
+#include "lib/runtime.h"
 #include "matrix.h"
+#include "slice.h"
 
+#include <omp.h>
 #include <stdlib.h>
 
-enum { SLICES = 64, SLICE_SIZE = WINDOW_SIZE / SLICES };
-
-struct slice {
-    struct span text;
-    struct table found; /* a part of the scratch table; its lines count from the slice's start */
-    const char *stop;   /* the first line that was not taken */
-    int64_t lines;
-    int64_t first_record, first_value; /* its place in the whole table */
-};
+enum { SLICES = 64, SLICE_SIZE = WINDOW_SIZE / SLICES, CREDIBLE_GROWTH = 16 };
 
 struct job {
     struct text *text;
@@ -41,42 +36,6 @@ static void cut_slices(struct job *job, struct span lines) {
     }
 }
 
-/* Takes up to `most` records, and stops before a faulty line. */
-static void parse_slice(struct slice *slice, const struct layout *layout, int64_t most) {
-    struct table found = {
-        .row = slice->found.row, .column = slice->found.column, .value = slice->found.value};
-    struct record record = {.row = 1, .column = 1, .values = found.value};
-    struct span rest = slice->text;
-    int64_t lines = 0;
-    for (unsigned seen = 0; !is_empty(rest) && found.records < most; lines++) {
-        const char *next = scan_record(rest.start, layout, &record);
-        if (!next) {
-            struct span line = {rest.start, memchr(rest.start, '\n', span_length(rest))};
-            struct cause cause;
-            next = line.end + 1;
-            if (is_empty(data_of(line))) {
-                rest.start = next;
-                continue;
-            }
-            if (!parse_record(line, layout, &record, &cause)) break;
-        }
-        rest.start = next;
-        if (layout->indices > 0) {
-            found.row[found.records] = (int32_t)record.row;
-            found.column[found.records] = (int32_t)record.column;
-            unsigned fresh = traits_of(&record, layout) & ~seen;
-            for (seen |= fresh; fresh; fresh &= fresh - 1)
-                found.traits.line[__builtin_ctz(fresh)] = lines + 1;
-        }
-        found.records++;
-        record.values += layout->values;
-    }
-    found.values = found.records * layout->values;
-    slice->found = found;
-    slice->stop = rest.start;
-    slice->lines = lines;
-}
-
 /* Gives the slices their places, and drops those after the last record or the first fault. */
 static void count_slices(struct job *job) {
     struct table *table = job->table;
@@ -98,39 +57,26 @@ static void count_slices(struct job *job) {
 
 /* Refuses the line at which the last slice stopped short, if it did. */
 static bool check_stop(struct job *job) {
-    struct span line;
-    struct record record = {.values = job->scratch.value};
-    struct cause cause;
-    if (job->wanted == 0 ||
-        job->slices[job->count - 1].stop == job->slices[job->count - 1].text.end)
-        return true;
-    return text_line(job->text, &line) && (parse_record(line, job->layout, &record, &cause) ||
-                                           REFUSE(job->text, "%s", cause.text));
+    const struct slice *last = &job->slices[job->count - 1];
+    if (job->wanted == 0 || last->stop == last->text.end) return true;
+    return REFUSE_AT(job->text, job->text->line + 1, "%s", last->fault.text);
 }
 
-static bool reserve(struct table *table, int64_t records, int64_t values, struct outcome *outcome) {
-    if (records > table->record_room) {
-        if (!resize_indices(&table->row, records, outcome) ||
-            !resize_indices(&table->column, records, outcome))
-            return false;
-        table->record_room = records;
-    }
-    if (values > table->value_room) {
-        if (!resize_values(&table->value, values, outcome)) return false;
-        table->value_room = values;
-    }
-    return true;
-}
-
-/* A table that has outgrown its room gets as much again, though no more than may still come. */
+/* A table that has outgrown its room gets as much again, or all that it may still need once the
+ * records that have come make that credible. */
 static bool make_room(struct job *job) {
     struct table *table = job->table;
-    int64_t spare = job->wanted < table->records ? job->wanted : table->records;
-    bool more_records = job->layout->indices > 0 && table->records > table->record_room;
-    bool more_values = table->values > table->value_room;
-    return reserve(table, more_records ? table->records + spare : 0,
-                   more_values ? table->values + spare * job->layout->values : 0,
-                   job->text->outcome);
+    int64_t spare = job->wanted / CREDIBLE_GROWTH < table->records ? job->wanted : table->records;
+    struct outcome *outcome = job->text->outcome;
+    if (job->layout->indices > 0 && table->records > table->record_room) {
+        table->record_room = table->records + spare;
+        if (!resize_indices(&table->row, table->record_room, outcome) ||
+            !resize_indices(&table->column, table->record_room, outcome))
+            return false;
+    }
+    if (table->values <= table->value_room) return true;
+    table->value_room = table->values + spare * job->layout->values;
+    return resize_values(&table->value, table->value_room, outcome);
 }
 
 static void place_slice(const struct slice *slice, struct table *table) {
@@ -157,24 +103,43 @@ static bool take_slices(struct job *job) {
     return true;
 }
 
-static bool take_window(struct job *job, struct span lines) {
-    bool taken = false;
-    cut_slices(job, lines);
-#pragma omp parallel if (job->count > 1)
-#pragma omp master
-    {
+static bool take_windows(struct job *job) {
+    bool taken = true;
+    while (taken && job->wanted > 0 && !is_empty(text_ahead(job->text))) {
+        cut_slices(job, text_ahead(job->text));
 #pragma omp task
         text_read_ahead(job->text);
         taken = take_slices(job);
+#pragma omp taskwait
     }
+    return taken;
+}
+
+static bool create_scratch(struct table *scratch, const struct text *text) {
+    scratch->row = malloc(WINDOW_SIZE * sizeof *scratch->row);
+    scratch->column = malloc(WINDOW_SIZE * sizeof *scratch->column);
+    scratch->value = malloc(WINDOW_SIZE * sizeof *scratch->value);
+    if (scratch->row && scratch->column && scratch->value) return true;
+    return FAIL(text->outcome, MF_NO_MEMORY, "%s: out of memory", text->name);
+}
+
+/* One team for the whole table, so that no window waits for a thread that has no core. */
+static bool take_with_all_threads(struct job *job) {
+    bool taken = false;
+#ifdef _OPENMP
+    spread_threads(omp_get_max_threads());
+#endif
+#pragma omp parallel
+#pragma omp master
+    taken = take_windows(job);
     return taken;
 }
 
 bool read_table(struct text *text, const struct layout *layout, int64_t most, struct table *table) {
     struct job job = {.text = text, .layout = layout, .table = table, .wanted = most};
-    bool done = reserve(&job.scratch, WINDOW_SIZE + 1, WINDOW_SIZE + 1, text->outcome);
-    while (done && job.wanted > 0 && !is_empty(text_ahead(text)))
-        done = take_window(&job, text_ahead(text));
+    bool small = most <= 1 || text_has_at_most(text, SLICE_SIZE);
+    bool done = create_scratch(&job.scratch, text) &&
+                (small ? take_windows(&job) : take_with_all_threads(&job));
     table_free(&job.scratch);
     return done && !text->failed;
 }
