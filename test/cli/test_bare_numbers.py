@@ -67,7 +67,7 @@ class Triplets(ReadingTest):
             ("1 1 3\n2 2 NaN\n", 2, "NaN"),
             ("1 1 3\n2 2\n", 2, "found 2 words"),
             ("1 3 1.5\n2 1 4\n", 2, "not square: 2 x 3"),
-            ("1 1 1 0\n", 1, "complex"),
+            ("1 1 1 0\n2 1 1 2\n", 2, "ambiguous"),
         )
 
 

@@ -157,7 +157,6 @@ class RightSides(ReadingTest):
 class Refused(ReadingTest):
     def test_headers(self):
         self.assert_matrices_refused(
-            (saddle(kind="CSA"), 3, "complex"),
             (saddle(kind="RZA"), 3, "skew-symmetric"),
             (saddle(kind="QSA"), 3, "another file"),
             (saddle(kind="RRE"), 3, "rectangular elements"),

@@ -154,7 +154,6 @@ class Refused(ReadingTest):
 
     def test_what_cannot_be_solved(self):
         self.assert_matrices_refused(
-            (market("coordinate complex symmetric", "1 1 1", "1 1 1 0"), 2, "complex"),
             (market("coordinate real skew-symmetric", "2 2 1", "2 1 1"), 2, "not symmetric"),
             (market(GENERAL, "3 2 1", "1 1 1"), 2, "not square: 3 x 2"),
             (market(SYMMETRIC, "0 0 0"), 2, "no rows"),
@@ -213,6 +212,5 @@ class Refused(ReadingTest):
             (array([[1, 2, float("nan"), 4]]), 5, "NaN"),
             (market("array real general", "4 1", "1 2", "3 4"), 3, "one value"),
             (market("array real general", "4 0"), 2, "no columns"),
-            (market("array complex general", "4 1"), 2, "complex"),
             (market(GENERAL, f"4 {10**9} 1", "1 1 1"), 2, "empty"),
         )

@@ -57,12 +57,12 @@ static bool check_outcome(bool done, const char *path, const struct outcome *out
 
 static void check_triplets(const struct triplets *a) {
     bool below = false, above = false;
-    REQUIRE(a->rows > 0 && a->rows == a->columns && !a->is_complex);
+    REQUIRE(a->rows > 0 && a->rows == a->columns);
     REQUIRE(a->row && a->column && a->value);
     for (int64_t k = 0; k < a->entries; k++) {
         REQUIRE(a->row[k] >= 1 && a->row[k] <= a->rows);
         REQUIRE(a->column[k] >= 1 && a->column[k] <= a->columns);
-        REQUIRE(!isnan(a->value[k]));
+        REQUIRE(!isnan(a->value[(k + 1) * triplets_parts(a) - 1]));
         below |= a->row[k] > a->column[k];
         above |= a->row[k] < a->column[k];
     }
@@ -70,8 +70,8 @@ static void check_triplets(const struct triplets *a) {
 }
 
 static void check_dense(const struct dense *b, int64_t n) {
-    REQUIRE(b->rows == n && b->columns > 0 && !b->is_complex);
-    REQUIRE(!isnan(b->value[0]) && !isnan(b->value[b->rows * b->columns - 1]));
+    REQUIRE(b->rows == n && b->columns > 0);
+    REQUIRE(!isnan(b->value[0]) && !isnan(b->value[b->rows * b->columns * dense_parts(b) - 1]));
 }
 
 int64_t try_facts(const char *path) {

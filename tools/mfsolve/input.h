@@ -3,12 +3,12 @@
 #define INPUT_H
 #include "matrix.h"
 
-/* Reads a square, real matrix. `own_right_sides` stays all zeros unless its file has some.
+/* Reads a square matrix. `own_right_sides` stays all zeros unless its file has some.
  * The caller frees both, also after a failure. */
 bool read_matrix(const char *path, struct triplets *a, struct dense *own_right_sides,
                  struct outcome *outcome);
 
-/* Reads any number of real columns of n rows. The caller frees b, also after a failure. */
+/* Reads any number of columns of n rows. The caller frees b, also after a failure. */
 bool read_right_side(const char *path, int64_t n, struct dense *b, struct outcome *outcome);
 
 struct file_facts {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -79,45 +80,80 @@ void triplets_drop_zeros(struct triplets *a) {
     a->entries = kept;
 }
 
+/* Of one part of entry k's mirror image. */
+static double image_part(const struct triplets *a, int64_t k, int part) {
+    return mirror_sign(a->mirror, part) * a->value[k * triplets_parts(a) + part];
+}
+
 void triplets_multiply(const struct triplets *a, const double *x, double *y) {
-    for (int64_t k = 0; k < a->entries; k++) {
-        int64_t i = a->row[k] - 1, j = a->column[k] - 1;
-        y[i] += a->value[k] * x[j];
-        if (a->symmetric && i != j) y[j] += mirror_sign(a->mirror, 0) * a->value[k] * x[i];
-    }
+    const int parts = triplets_parts(a);
+    for (int64_t k = 0; k < a->entries; k++)
+        for (int part = 0; part < parts; part++) {
+            int64_t i = a->row[k] - 1, j = a->column[k] - 1;
+            y[i * parts + part] += a->value[k * parts + part] * x[j];
+            if (a->symmetric && i != j) y[j * parts + part] += image_part(a, k, part) * x[i];
+        }
 }
 
 bool triplets_to_dense(const struct triplets *a, struct dense *b, struct outcome *outcome) {
-    if (!dense_create(b, a->rows, a->columns, outcome)) return false;
-    for (int64_t k = 0; k < a->entries; k++) {
-        int64_t i = a->row[k] - 1, j = a->column[k] - 1;
-        b->value[i + j * b->rows] += a->value[k];
-        if (a->symmetric && i != j)
-            b->value[j + i * b->rows] += mirror_sign(a->mirror, 0) * a->value[k];
-    }
+    const int parts = triplets_parts(a);
+    if (!dense_create(b, a->rows, a->columns, a->is_complex, outcome)) return false;
+    for (int64_t k = 0; k < a->entries; k++)
+        for (int part = 0; part < parts; part++) {
+            int64_t i = a->row[k] - 1, j = a->column[k] - 1;
+            b->value[(i + j * b->rows) * parts + part] += a->value[k * parts + part];
+            if (a->symmetric && i != j) b->value[(j + i * b->rows) * parts + part] += image_part(a, k, part);
+        }
     return true;
 }
 
 bool dense_to_triplets(const struct dense *b, struct triplets *a, struct outcome *outcome) {
+    const int parts = dense_parts(b);
+    const struct triplets all = {.is_complex = b->is_complex, .value = b->value};
     int64_t nonzeros = 0;
-    for (int64_t k = 0; k < b->rows * b->columns; k++) nonzeros += b->value[k] != 0;
-    *a = (struct triplets){.rows = b->rows, .columns = b->columns};
+    for (int64_t k = 0; k < b->rows * b->columns; k++) nonzeros += !triplets_zero_at(&all, k);
+    *a = (struct triplets){.rows = b->rows, .columns = b->columns, .is_complex = b->is_complex};
     if (!triplets_resize(a, nonzeros, outcome)) return false;
-    const double *value = b->value;
-    for (int64_t j = 1; j <= b->columns; j++)
-        for (int64_t i = 1; i <= b->rows; i++, value++)
-            if (*value != 0) triplets_append(a, i, j, *value);
+    for (int64_t k = 0; k < b->rows * b->columns; k++) {
+        if (triplets_zero_at(&all, k)) continue;
+        a->row[a->entries] = (int32_t)(k % b->rows + 1);
+        a->column[a->entries] = (int32_t)(k / b->rows + 1);
+        memcpy(a->value + a->entries++ * parts, b->value + k * parts, parts * sizeof *a->value);
+    }
     return true;
 }
 
-bool dense_create(struct dense *b, int64_t rows, int64_t columns, struct outcome *outcome) {
-    double bytes = (double)rows * (double)columns * sizeof *b->value;
-    *b = (struct dense){.rows = rows, .columns = columns};
-    if (machine_holds(bytes)) b->value = calloc((size_t)(rows * columns), sizeof *b->value);
+bool dense_create(struct dense *b, int64_t rows, int64_t columns, bool is_complex, struct outcome *outcome) {
+    *b = (struct dense){.rows = rows, .columns = columns, .is_complex = is_complex};
+    const size_t size = dense_parts(b) * sizeof *b->value;
+    double bytes = (double)rows * (double)columns * (double)size;
+    if (machine_holds(bytes)) b->value = calloc((size_t)(rows * columns), size);
     if (!b->value)
         return FAIL(outcome, MF_NO_MEMORY,
                     "out of memory: %" PRId64 " x %" PRId64 " values need %.1f GiB", rows, columns,
                     bytes / GIBIBYTE);
+    return true;
+}
+
+bool dense_make_complex(struct dense *b, struct outcome *outcome) {
+    const int64_t count = b->rows * b->columns;
+    if (b->is_complex) return true;
+    if (!resize_values(&b->value, 2 * count, outcome)) return false;
+    for (int64_t k = count - 1; k >= 0; k--) b->value[2 * k] = b->value[k], b->value[2 * k + 1] = 0;
+    b->is_complex = true;
+    return true;
+}
+
+bool dense_split_or_join(struct dense *b, struct outcome *outcome) {
+    const int64_t count = b->rows * b->columns * dense_parts(b) / 2;
+    struct dense other;
+    if (!dense_create(&other, b->rows, b->is_complex ? 2 * b->columns : b->columns / 2, !b->is_complex, outcome)) return false;
+    for (int64_t k = 0; k < 2 * count; k++) {
+        const int64_t apart = k / 2 + k % 2 * count;
+        other.value[b->is_complex ? apart : k] = b->value[b->is_complex ? k : apart];
+    }
+    dense_free(b);
+    *b = other;
     return true;
 }
 

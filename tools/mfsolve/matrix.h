@@ -35,6 +35,8 @@ static inline int triplets_parts(const struct triplets *a) { return a->is_comple
 /* For an array that is about to be filled: faults on small pages take a good part of that time. */
 void ask_for_huge_pages(void *array, size_t bytes);
 
+static inline int dense_parts(const struct dense *b) { return b->is_complex ? 2 : 1; }
+
 /* Each gives its array another length, or fails and leaves it as it was. */
 bool resize_indices(int32_t **indices, int64_t count, struct outcome *outcome);
 bool resize_values(double **values, int64_t count, struct outcome *outcome);
@@ -55,17 +57,22 @@ static inline void triplets_append(struct triplets *a, int64_t row, int64_t colu
 bool triplets_zero_at(const struct triplets *a, int64_t k);
 void triplets_drop_zeros(struct triplets *a);
 
-/* y += A x, for a real A. */
+/* y += A x, for a real x and a y of A's kind. */
 void triplets_multiply(const struct triplets *a, const double *x, double *y);
 
-/* Creates b as the whole of a real A, with duplicates summed. */
+/* Creates b as the whole of A, with duplicates summed. */
 bool triplets_to_dense(const struct triplets *a, struct dense *b, struct outcome *outcome);
 
-/* Creates A from the nonzeros of a real b. */
+/* Creates A from the nonzeros of b. */
 bool dense_to_triplets(const struct dense *b, struct triplets *a, struct outcome *outcome);
 
-/* Creates b as a real matrix of zeros. */
-bool dense_create(struct dense *b, int64_t rows, int64_t columns, struct outcome *outcome);
+/* Creates b as a matrix of zeros. */
+bool dense_create(struct dense *b, int64_t rows, int64_t columns, bool is_complex, struct outcome *outcome);
+
+bool dense_make_complex(struct dense *b, struct outcome *outcome);
+
+/* Makes a complex b its real parts' columns and then its imaginary parts', or the reverse. */
+bool dense_split_or_join(struct dense *b, struct outcome *outcome);
 
 void triplets_free(struct triplets *a);
 void dense_free(struct dense *b);

@@ -36,7 +36,7 @@ static double known_solution(int64_t i) { return 2 * random_fraction(i) - 1; }
 
 static bool make_right_side(const struct triplets *a, struct dense *b, struct outcome *outcome) {
     struct dense known = {0};
-    bool done = dense_create(&known, a->rows, 1, outcome) && dense_create(b, a->rows, 1, outcome);
+    bool done = dense_create(&known, a->rows, 1, false, outcome) && dense_create(b, a->rows, 1, a->is_complex, outcome);
     if (done) {
         for (int64_t i = 0; i < a->rows; i++) known.value[i] = known_solution(i);
         triplets_multiply(a, known.value, b->value);
@@ -48,8 +48,10 @@ static bool make_right_side(const struct triplets *a, struct dense *b, struct ou
 static double distance_from_known_solution(const struct dense *x) {
     double error = 0, size = 0;
     for (int64_t i = 0; i < x->rows; i++) {
-        if (isnan(x->value[i])) return NAN; /* fmax would hide it */
-        error = fmax(error, fabs(x->value[i] - known_solution(i)));
+        const double *value = x->value + i * dense_parts(x);
+        const double distance = hypot(value[0] - known_solution(i), x->is_complex ? value[1] : 0);
+        if (isnan(distance)) return NAN; /* fmax would hide it */
+        error = fmax(error, distance);
         size = fmax(size, fabs(known_solution(i)));
     }
     return error / size;
@@ -87,12 +89,27 @@ static bool heed(struct run *run, mf_status status, const char *source) {
     return true;
 }
 
+static mf_status analyze_as(const struct run *run, unsigned type) {
+    const struct triplets *a = &run->a;
+    return mf_analyze_coo(run->solver, a->rows, a->entries, a->row, a->column, a->value, type | MF_ONE_BASED | (a->symmetric ? 0 : MF_FULL));
+}
+
+/* A complex matrix with both triangles does not say what it is. Hermitian goes first, since that
+ * has an inertia. */
 static bool analyze(struct run *run) {
     const struct triplets *a = &run->a;
-    unsigned flags = MF_ONE_BASED | (a->symmetric ? 0 : MF_FULL);
-    mf_status status =
-        mf_analyze_coo(run->solver, a->rows, a->entries, a->row, a->column, a->value, flags);
-    return heed(run, status, matrix_name(run));
+    if (!a->is_complex || a->symmetric) {
+        const unsigned type = a->mirror == MIRROR_CONJUGATE ? MF_HERMITIAN : MF_COMPLEX;
+        return heed(run, analyze_as(run, a->is_complex ? type : 0), matrix_name(run));
+    }
+    mf_status status = analyze_as(run, MF_HERMITIAN);
+    if (status != MF_BAD_INPUT) return heed(run, status, matrix_name(run));
+    char first[MESSAGE_SIZE / 8];
+    snprintf(first, sizeof first, "%s", mf_message(run->solver));
+    status = analyze_as(run, MF_COMPLEX);
+    if (status != MF_BAD_INPUT || !strcmp(first, mf_message(run->solver))) return heed(run, status, matrix_name(run));
+    erase_progress_bar(&run->bar);
+    return FAIL(&run->outcome, status, "%s: %s; and %s", matrix_name(run), mf_message(run->solver), first);
 }
 
 static bool factor(struct run *run) {
@@ -105,7 +122,7 @@ static bool write_null_space(struct run *run) {
     if (!run->arguments.null_space) return true;
     const double nullity = statistic_of(run, "zero");
     bool written =
-        dense_create(&basis, run->a.rows, (int64_t)nullity, &run->outcome) &&
+        dense_create(&basis, run->a.rows, (int64_t)nullity, run->a.is_complex, &run->outcome) &&
         heed(run, mf_null_space(run->solver, basis.value, basis.rows, 0), matrix_name(run)) &&
         write_array(run->arguments.null_space, &basis, &run->outcome);
     dense_free(&basis);
@@ -128,7 +145,11 @@ static bool check_condition(struct run *run) {
 static bool solve(struct run *run) {
     struct dense *x = &run->x;
     const char *right_side = run->arguments.right_side;
+    const bool by_parts = x->is_complex && !run->a.is_complex;
+    if (run->a.is_complex && !dense_make_complex(x, &run->outcome)) return false;
+    if (by_parts && !dense_split_or_join(x, &run->outcome)) return false;
     mf_status status = mf_solve(run->solver, x->columns, x->value, x->rows, x->value, x->rows, 0);
+    if (by_parts && !dense_split_or_join(x, &run->outcome)) return false;
     if (run->made_right_side && status >= MF_OK) {
         run->has_solution_error = true;
         run->solution_error = distance_from_known_solution(x);

@@ -72,8 +72,6 @@ bool check_shape(struct text *text, const struct shape *shape, struct purpose pu
                       "the matrix is declared symmetric but is not square: %" PRId64 " x %" PRId64,
                       shape->rows, shape->columns);
     if (purpose.use == AS_ANYTHING) return check_fullness(text, shape);
-    if (shape->field == COMPLEX_FIELD)
-        return REFUSE(text, "the values are complex, and only real systems can be solved");
     return purpose.use == AS_MATRIX ? check_matrix(text, shape)
                                     : check_right_sides(text, shape, purpose.unknowns);
 }

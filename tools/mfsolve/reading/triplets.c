@@ -89,6 +89,12 @@ static struct shape infer_shape(struct text *text, const struct table *table) {
     return shape;
 }
 
+static bool check_mirror(struct text *text, const struct table *table, const struct shape *shape, struct purpose purpose) {
+    const int64_t line = table->traits.line[BELOW] + table->traits.line[ABOVE];
+    if (purpose.use == AS_ANYTHING || shape->field != COMPLEX_FIELD || shape->symmetry == GENERAL || !line) return true;
+    return REFUSE_AT(text, line, "one triangle of complex values is ambiguous; give both, or a Matrix Market banner that says symmetric or hermitian");
+}
+
 bool read_triplets(struct text *text, const struct dialect *dialect, struct purpose purpose,
                    struct stored *matrix) {
     struct layout layout = {.indices = 2,
@@ -103,7 +109,7 @@ bool read_triplets(struct text *text, const struct dialect *dialect, struct purp
                 check_first_line(text, &table, first_line) && settle_base(text, &table);
     if (done) {
         struct shape shape = infer_shape(text, &table);
-        done = check_shape(text, &shape, purpose) &&
+        done = check_mirror(text, &table, &shape, purpose) && check_shape(text, &shape, purpose) &&
                store_sparse(&table, &shape, matrix, text->outcome);
     }
     table_free(&table);
