@@ -35,11 +35,9 @@ enum {
     MF_FULL = 1 << 0,      /* analyze: both triangles are stored, and agree up to rounding */
     MF_ONE_BASED = 1 << 1, /* analyze: starts, indices and the positions in messages count from 1 */
     MF_INDEX64 = 1 << 2,   /* analyze: starts and indices are int64_t */
-
-    /* Reserved: this version answers each of these with MF_BAD_CALL. */
-    MF_SINGLE = 1 << 3,
-    MF_COMPLEX = 1 << 4,
-    MF_HERMITIAN = 1 << 5,
+    MF_SINGLE = 1 << 3,    /* analyze: values, b and x are built on float */
+    MF_COMPLEX = 1 << 4,   /* analyze: complex symmetric, real and imaginary parts interleaved */
+    MF_HERMITIAN = 1 << 5, /* analyze: complex Hermitian, likewise */
 
     /* factor, solve: the arrays are in the memory of "gpu_device", and all work that writes them is
      * finished or on the legacy default stream */
