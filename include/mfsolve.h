@@ -83,7 +83,15 @@ mf_status mf_analyze_csc(mf_solver *solver, int64_t n, const void *column_start,
 mf_status mf_analyze_coo(mf_solver *solver, int64_t n, int64_t entries, const void *row,
                          const void *column, const void *values, unsigned flags);
 
-/* values are in the order of the analyzed entries. Call again for new values. */
+/* The matrix as a sum of dense ones. Element e has the unknowns from unknown[element_start[e]] up
+ * to the next element's. They may repeat. A negative one, and 0 under MF_ONE_BASED, is constrained:
+ * the values in its row and column are ignored. values may be NULL, or holds one element matrix
+ * after another, by columns: each column from the diagonal down, or under MF_FULL whole. */
+mf_status mf_analyze_elements(mf_solver *solver, int64_t n, int64_t elements,
+                              const void *element_start, const void *unknown, const void *values,
+                              unsigned flags);
+
+/* values are in the order of the analyzed entries or elements. Call again for new values. */
 mf_status mf_factor(mf_solver *solver, const void *values, unsigned flags);
 
 /* b and x are column-major; x may be b. The work is finished on return.

@@ -1,4 +1,5 @@
 /* The public interface: the analysis. */
+#include "lib/elements.h"
 #include "lib/gpu_matrix.h"
 #include "lib/scalar_types.h"
 #include "lib/solver.h"
@@ -94,7 +95,9 @@ static mf_status analyze(mf_solver *s, const char *call, given_pattern given, co
     const double unknowns = (double)given.n;
     if (status == MF_OK && !set_progress(progress, "analyze", 0, unknowns))
         status = cancelled(&s->run);
-    if (status == MF_OK) status = import_pattern(&s->run, given, &s->matrix);
+    if (status == MF_OK)
+        status = given.layout == BY_ELEMENTS ? import_elements(&s->run, given, &s->matrix)
+                                             : import_pattern(&s->run, given, &s->matrix);
     if (status == MF_OK && values) status = take_values_on_host(s, values);
     if (status == MF_OK) status = build_tree_and_start_gpu(s);
     if (status == MF_OK && !set_progress(progress, "analyze", unknowns, unknowns))
@@ -127,5 +130,13 @@ mf_status mf_analyze_csc(mf_solver *solver, int64_t n, const void *column_start,
 mf_status mf_analyze_coo(mf_solver *solver, int64_t n, int64_t entries, const void *row,
                          const void *column, const void *values, unsigned flags) {
     return analyze(solver, __func__, (given_pattern){AS_TRIPLETS, n, entries, row, column, flags},
+                   values);
+}
+
+mf_status mf_analyze_elements(mf_solver *solver, int64_t n, int64_t elements,
+                              const void *element_start, const void *unknown, const void *values,
+                              unsigned flags) {
+    return analyze(solver, __func__,
+                   (given_pattern){BY_ELEMENTS, n, 0, element_start, unknown, flags, elements},
                    values);
 }

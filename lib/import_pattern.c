@@ -15,28 +15,21 @@
 /* Entries that are read at a time. Their indices stay in the first cache. */
 enum { BATCH = 1024 };
 
-static int64_t base_of(const given_pattern *given) { return given->flags & MF_ONE_BASED ? 1 : 0; }
-
-/* Counted from 0. */
-static inline int64_t index_at(const given_pattern *given, const void *array, int64_t k) {
-    const int64_t raw =
-        given->flags & MF_INDEX64 ? ((const int64_t *)array)[k] : ((const int32_t *)array)[k];
-    return (int64_t)((uint64_t)raw - base_of(given));
-}
-
-/* As the caller would write it. */
-static int64_t shown(const given_pattern *given, int64_t index) {
-    return (int64_t)((uint64_t)index + base_of(given));
+/* The rows, columns or elements that have a start. */
+static int64_t count_lines(const given_pattern *given) {
+    return given->layout == BY_ELEMENTS ? given->elements : given->n;
 }
 
 static mf_status check_starts(runtime *run, const given_pattern *given) {
-    const char *line = given->layout == BY_ROWS ? "row" : "column";
+    static const char *const names[] = {
+        [BY_ROWS] = "row", [BY_COLUMNS] = "column", [BY_ELEMENTS] = "element"};
+    const char *line = names[given->layout];
     const void *start = given->major;
     if (index_at(given, start, 0) != 0)
         return report(run, MF_BAD_INPUT,
                       "the first %s starts at %" PRId64 ", not at %" PRId64 "; see MF_ONE_BASED",
                       line, shown(given, index_at(given, start, 0)), base_of(given));
-    for (int64_t i = 0; i < given->n; i++)
+    for (int64_t i = 0; i < count_lines(given); i++)
         if (index_at(given, start, i + 1) < index_at(given, start, i) ||
             shown(given, index_at(given, start, i + 1)) < 0)
             return report(run, MF_BAD_INPUT,
@@ -54,11 +47,14 @@ mf_status check_pattern(runtime *run, given_pattern *given) {
     if (given->entries < 0)
         return report(run, MF_BAD_INPUT, "the number of entries is negative: %" PRId64,
                       given->entries);
-    if (given->layout != AS_TRIPLETS && (given->major || given->n > 0)) {
+    if (given->elements < 0 || given->elements > INT32_MAX)
+        return report(run, MF_BAD_INPUT, "the number of elements is %" PRId64 ", outside 0 to %d",
+                      given->elements, INT32_MAX);
+    if (given->layout != AS_TRIPLETS && (given->major || count_lines(given) > 0)) {
         if (!given->major) return report(run, MF_BAD_CALL, "the array of starts is NULL");
         const mf_status status = check_starts(run, given);
         if (status != MF_OK) return status;
-        given->entries = index_at(given, given->major, given->n);
+        given->entries = index_at(given, given->major, count_lines(given));
     }
     if (given->entries > 0 && !(given->major && given->minor))
         return report(run, MF_BAD_CALL, "an array of indices is NULL");
@@ -202,7 +198,7 @@ typedef struct {
 static int by_column(const void *left, const void *right) {
     const keyed_term *a = left, *b = right;
     if (a->column != b->column) return a->column < b->column ? -1 : 1;
-    return (a->term < 0 ? ~a->term : a->term) < (b->term < 0 ? ~b->term : b->term) ? -1 : 1;
+    return value_of_term(a->term) < value_of_term(b->term) ? -1 : 1;
 }
 
 /* A thread's room for sorting. It grows, so that only the thread with a dense row pays for it. */
@@ -291,19 +287,23 @@ static bool build_rows(term_rows rows, bool sorted_triangle, region *scratch, sp
     return true;
 }
 
-static bool allocate_values(const runtime *run, sparse_matrix *a) {
+bool allocate_values(const runtime *run, sparse_matrix *a) {
     a->csr.values = region_take(&a->memory, a->csr.start[a->csr.n], run->kernels->scalar_bytes);
     a->csr.row_max = region_take(&a->memory, a->csr.n, sizeof(double));
     a->csr.row_sum = region_take(&a->memory, a->csr.n, sizeof(double));
     return !a->memory.failed;
 }
 
+sparse_matrix empty_matrix(runtime *run, const given_pattern *given) {
+    return (sparse_matrix){.memory = {.book = &run->host_memory},
+                           .csr.n = (int32_t)given->n,
+                           .sources.full = given->flags & MF_FULL,
+                           .given_entries = given->entries,
+                           .base = (int)base_of(given)};
+}
+
 mf_status import_pattern(runtime *run, given_pattern given, sparse_matrix *a) {
-    *a = (sparse_matrix){.memory = {.book = &run->host_memory},
-                         .csr.n = (int32_t)given.n,
-                         .sources.full = given.flags & MF_FULL,
-                         .given_entries = given.entries,
-                         .base = (int)base_of(&given)};
+    *a = empty_matrix(run, &given);
     region scratch = {.book = &run->host_memory};
     const term_rows rows = {given, threads_for(run, 2 * (double)given.entries),
                             region_take(&scratch, count_batches(&given), sizeof(index_range))};

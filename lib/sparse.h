@@ -3,7 +3,7 @@
 #define LIB_SPARSE_H
 #include "lib/runtime.h"
 
-typedef enum { BY_ROWS, BY_COLUMNS, AS_TRIPLETS } sparse_layout;
+typedef enum { BY_ROWS, BY_COLUMNS, AS_TRIPLETS, BY_ELEMENTS } sparse_layout;
 
 /* The arguments of mf_analyze_*. */
 typedef struct {
@@ -13,14 +13,35 @@ typedef struct {
     const void *major; /* the starts, or the triplets' rows */
     const void *minor; /* the index of each entry, or the triplets' columns */
     unsigned flags;
+    int64_t elements; /* whose lists of unknowns are the entries */
 } given_pattern;
+
+static inline int64_t base_of(const given_pattern *given) {
+    return given->flags & MF_ONE_BASED ? 1 : 0;
+}
+
+/* Counted from 0. */
+static inline int64_t index_at(const given_pattern *given, const void *array, int64_t k) {
+    const int64_t raw =
+        given->flags & MF_INDEX64 ? ((const int64_t *)array)[k] : ((const int32_t *)array)[k];
+    return (int64_t)((uint64_t)raw - base_of(given));
+}
+
+/* As the caller would write it. */
+static inline int64_t shown(const given_pattern *given, int64_t index) {
+    return (int64_t)((uint64_t)index + base_of(given));
+}
+
+/* The number of the caller's value that a term of csr_sources stands for. */
+static inline int64_t value_of_term(int64_t term) { return term < 0 ? ~term : term; }
 
 typedef struct {
     region memory;
     csr_matrix csr;
     csr_sources sources;
-    int64_t given_entries;
-    int base; /* the caller's first index, which messages count from too */
+    int64_t given_entries;  /* the length of the caller's values */
+    int64_t *element_start; /* among those; NULL for a matrix given by its entries */
+    int base;               /* the caller's first index, which messages count from too */
 } sparse_matrix;
 
 /* Checks the sizes, the pointers and the starts, and from those sets given->entries. */
@@ -28,6 +49,10 @@ mf_status check_pattern(runtime *run, given_pattern *given);
 
 /* Checks the indices, and builds the pattern of `a`, whose region must be empty. */
 mf_status import_pattern(runtime *run, given_pattern given, sparse_matrix *a);
+
+/* What every import starts and ends with. The second returns false when memory runs out. */
+sparse_matrix empty_matrix(runtime *run, const given_pattern *given);
+bool allocate_values(const runtime *run, sparse_matrix *a);
 
 /* Takes the caller's values, if they are finite and symmetric. */
 mf_status import_values(runtime *run, const void *values, sparse_matrix *a);

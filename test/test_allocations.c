@@ -48,15 +48,34 @@ typedef struct {
     const char *options[12]; /* name, value, ... */
     int32_t zero;            /* eigenvalues */
     bool without_values;
+    bool as_elements;
     double *b, *x;
 } scenario;
 
 enum { ANALYZE, FACTOR, SOLVE, ESTIMATE, NULL_SPACE, CALLS };
 enum { COLUMNS = 2 };
 
+/* Each entry is an element of two unknowns; on the diagonal the second is constrained. */
+static mf_status call_with_elements(mf_solver *solver, const matrix *a, int which) {
+    enum { MOST = 1000 };
+    int32_t start[MOST + 1] = {0}, unknown[MOST][2];
+    double values[MOST][3] = {{0}};
+    if (!CHECK_AT_MOST(a->entries, MOST)) return MF_BAD_CALL;
+    for (int32_t e = 0; e < a->entries; e++) {
+        const bool off_diagonal = a->row[e] != a->column[e];
+        start[e + 1] = start[e] + 2;
+        unknown[e][0] = a->row[e], unknown[e][1] = off_diagonal ? a->column[e] : -1;
+        values[e][off_diagonal] = a->value[e];
+    }
+    return which == ANALYZE
+               ? mf_analyze_elements(solver, a->n, a->entries, start, unknown, values, 0)
+               : mf_factor(solver, values, 0);
+}
+
 static mf_status call(mf_solver *solver, const scenario *s, int which) {
     const matrix *a = &s->a;
     double condition;
+    if (s->as_elements && which <= FACTOR) return call_with_elements(solver, a, which);
     switch (which) {
     case ANALYZE:
         return mf_analyze_coo(solver, a->n, a->entries, a->row, a->column,
@@ -188,6 +207,10 @@ static void on_threads(void) {
                          150);
 }
 
+static void from_elements(void) {
+    fail_each_allocation((scenario){grid_matrix(4, 4, 3, 2, MIXED_SIGNS), .as_elements = true}, 60);
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {CASE(creating_a_solver),
                                CASE(with_pairs_and_delays),
@@ -196,6 +219,7 @@ int main(int argc, char **argv) {
                                CASE(split_between_both),
                                CASE(singular),
                                CASE(solve_that_factors_again),
-                               CASE(on_threads)};
+                               CASE(on_threads),
+                               CASE(from_elements)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }
