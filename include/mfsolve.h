@@ -91,8 +91,17 @@ mf_status mf_analyze_elements(mf_solver *solver, int64_t n, int64_t elements,
                               const void *element_start, const void *unknown, const void *values,
                               unsigned flags);
 
+/* In place of mf_analyze_*: the pattern, flags and tree that `source` has now, with no copy.
+ * Values, factors, options and statistics stay each solver's own, and from then on either may be
+ * used, analyzed again or destroyed without regard to the other. This call only reads `source`:
+ * several threads may share it at once, while it is in no other call. */
+mf_status mf_share_analysis(mf_solver *solver, const mf_solver *source);
+
 /* values are in the order of the analyzed entries or elements. Call again for new values. */
 mf_status mf_factor(mf_solver *solver, const void *values, unsigned flags);
+
+/* Gives back the memory of the factors, if there are any, and keeps the analysis for mf_factor. */
+mf_status mf_free_factors(mf_solver *solver);
 
 /* b and x are column-major; x may be b. The work is finished on return.
  * A singular system that has a solution gives MF_OK. A solve that stalls may factor again, and so

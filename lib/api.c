@@ -64,11 +64,20 @@ void forget_matrix(mf_solver *s) {
     region_clear(&s->tree.memory);
     clear_scaling(&s->scaled);
     restart_timeline(&s->run.times);
-    region_clear(&s->matrix.memory);
+    clear_matrix(&s->matrix);
     forget_statistics(&s->stats, FIRST_OF_ANALYSIS);
     s->run.host_memory.peak = s->run.host_memory.bytes;
     s->link.memory.peak = s->link.memory.bytes;
     s->stage = CREATED;
+}
+
+mf_status mf_free_factors(mf_solver *solver) {
+    const mf_status status = begin_phase(solver, __func__, 0, 0);
+    if (status != MF_OK || solver->stage == CREATED) return status;
+    drop_factors(solver);
+    forget_factors(solver);
+    link_free_memory(&solver->link);
+    return end_phase(solver, MF_OK);
 }
 
 void mf_destroy(mf_solver *solver) {

@@ -76,20 +76,49 @@ static void prepare_gpu(mf_solver *s) {
     s->run.message[0] = '\0';
 }
 
+static mf_status check_environment(mf_solver *s) {
+    if (!s->environment_mistake[0]) return MF_OK;
+    return report(&s->run, MF_BAD_CALL, "in MFSOLVE_OPTIONS: %s", s->environment_mistake);
+}
+
+typedef struct {
+    double start;
+    int64_t span;
+} analysis_clock;
+
+/* Every analysis, made or shared, runs between these two. One that fails leaves no matrix. */
+static analysis_clock begin_analysis(mf_solver *s, unsigned flags, double start) {
+    forget_matrix(s);
+    s->analysis_flags = flags;
+    adopt_scalar_type(s, flags);
+    return (analysis_clock){start, begin_span(&s->run.times, "analyze")};
+}
+
+static mf_status end_analysis(mf_solver *s, analysis_clock timed, mf_status status) {
+    if (status != MF_OK) {
+        forget_matrix(s);
+        return status;
+    }
+    s->stage = ANALYZED;
+    s->scaled.pairs = 0;
+    record_tree(s);
+    prepare_gpu(s);
+    end_span(&s->run.times, timed.span);
+    set_statistic(&s->stats, STAT_ANALYZE_SECONDS, omp_get_wtime() - timed.start);
+    return MF_OK;
+}
+
 static mf_status analyze(mf_solver *s, const char *call, given_pattern given, const void *values) {
     const double start = omp_get_wtime();
     mf_status status =
         begin_phase(s, call, given.flags, MF_FULL | MF_ONE_BASED | MF_INDEX64 | TYPE_FLAGS);
     if (status == MF_OK) status = check_type_flags(&s->run, given.flags);
+    if (status == MF_OK) status = check_environment(s);
     if (status != MF_OK) return status;
-    if (s->environment_mistake[0])
-        return report(&s->run, MF_BAD_CALL, "in MFSOLVE_OPTIONS: %s", s->environment_mistake);
     status = check_pattern(&s->run, &given);
     if (status == MF_BAD_CALL) return status;
 
-    forget_matrix(s);
-    adopt_scalar_type(s, given.flags);
-    const int64_t timed = begin_span(&s->run.times, "analyze");
+    const analysis_clock timed = begin_analysis(s, given.flags, start);
     if (status == MF_OK) spread_threads(threads_for(&s->run, 2 * (double)given.entries));
     progress_meter *progress = &s->run.progress;
     const double unknowns = (double)given.n;
@@ -102,17 +131,7 @@ static mf_status analyze(mf_solver *s, const char *call, given_pattern given, co
     if (status == MF_OK) status = build_tree_and_start_gpu(s);
     if (status == MF_OK && !set_progress(progress, "analyze", unknowns, unknowns))
         status = cancelled(&s->run);
-    if (status != MF_OK) {
-        forget_matrix(s);
-        return status;
-    }
-    s->stage = ANALYZED;
-    s->scaled.pairs = 0;
-    record_tree(s);
-    prepare_gpu(s);
-    end_span(&s->run.times, timed);
-    set_statistic(&s->stats, STAT_ANALYZE_SECONDS, omp_get_wtime() - start);
-    return MF_OK;
+    return end_analysis(s, timed, status);
 }
 
 mf_status mf_analyze_csr(mf_solver *solver, int64_t n, const void *row_start, const void *column,
@@ -139,4 +158,22 @@ mf_status mf_analyze_elements(mf_solver *solver, int64_t n, int64_t elements,
     return analyze(solver, __func__,
                    (given_pattern){BY_ELEMENTS, n, 0, element_start, unknown, flags, elements},
                    values);
+}
+
+mf_status mf_share_analysis(mf_solver *solver, const mf_solver *source) {
+    const double start = omp_get_wtime();
+    mf_solver *s = solver;
+    mf_status status = begin_phase(s, __func__, 0, 0);
+    if (status == MF_OK) status = check_environment(s);
+    if (status != MF_OK) return status;
+    if (!source || source == s)
+        return report(&s->run, MF_BAD_CALL,
+                      "mf_share_analysis: source is NULL, or the solver itself");
+    if (source->stage == CREATED)
+        return report(&s->run, MF_BAD_CALL, "mf_share_analysis: source has no analysis");
+
+    const analysis_clock timed = begin_analysis(s, source->analysis_flags, start);
+    s->tree = source->tree;
+    s->tree.memory = region_share(&source->tree.memory, &s->run.host_memory);
+    return end_analysis(s, timed, share_pattern(&s->run, &source->matrix, &s->matrix));
 }

@@ -287,21 +287,6 @@ static bool build_rows(term_rows rows, bool sorted_triangle, region *scratch, sp
     return true;
 }
 
-bool allocate_values(const runtime *run, sparse_matrix *a) {
-    a->csr.values = region_take(&a->memory, a->csr.start[a->csr.n], run->kernels->scalar_bytes);
-    a->csr.row_max = region_take(&a->memory, a->csr.n, sizeof(double));
-    a->csr.row_sum = region_take(&a->memory, a->csr.n, sizeof(double));
-    return !a->memory.failed;
-}
-
-sparse_matrix empty_matrix(runtime *run, const given_pattern *given) {
-    return (sparse_matrix){.memory = {.book = &run->host_memory},
-                           .csr.n = (int32_t)given->n,
-                           .sources.full = given->flags & MF_FULL,
-                           .given_entries = given->entries,
-                           .base = (int)base_of(given)};
-}
-
 mf_status import_pattern(runtime *run, given_pattern given, sparse_matrix *a) {
     *a = empty_matrix(run, &given);
     region scratch = {.book = &run->host_memory};

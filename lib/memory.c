@@ -15,6 +15,7 @@ enum { WORTH_ASKING = 64 << 20 };
 struct region_block {
     struct region_block *next;
     int64_t bytes;
+    atomic_int holders; /* the regions that have it */
 };
 
 void ledger_add(ledger *book, int64_t bytes) {
@@ -48,7 +49,7 @@ void *region_take(region *memory, int64_t count, size_t size) {
         memory->failed = true;
         return NULL;
     }
-    *block = (struct region_block){memory->blocks, bytes};
+    *block = (struct region_block){memory->blocks, bytes, 1};
     memory->blocks = block;
     return (char *)block + CACHE_LINE;
 }
@@ -62,7 +63,16 @@ void region_clear(region *memory) {
     while (memory->blocks) {
         struct region_block *block = memory->blocks;
         memory->blocks = block->next;
-        counted_free(memory->book, block, block->bytes);
+        ledger_add(memory->book, -block->bytes);
+        if (atomic_fetch_sub(&block->holders, 1) == 1) free(block);
     }
     memory->failed = false;
+}
+
+region region_share(const region *memory, ledger *book) {
+    for (struct region_block *block = memory->blocks; block; block = block->next) {
+        atomic_fetch_add(&block->holders, 1);
+        ledger_add(book, block->bytes);
+    }
+    return (region){book, memory->blocks};
 }

@@ -32,4 +32,8 @@ void *region_take(region *memory, int64_t count, size_t size);
 void *region_take_zeros(region *memory, int64_t count, size_t size);
 void region_clear(region *memory);
 
+/* Another region with the same arrays, which nobody may write from now on. They count in both
+ * ledgers, and live until both regions are cleared, on whatever threads. */
+region region_share(const region *memory, ledger *book);
+
 #endif

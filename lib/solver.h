@@ -15,6 +15,7 @@ struct mf_solver {
     mf_front described;
     enum { CREATED, ANALYZED, FACTORED } stage;
 
+    unsigned analysis_flags;
     sparse_matrix matrix;
     scaling scaled;
     front_tree tree;

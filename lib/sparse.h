@@ -36,7 +36,8 @@ static inline int64_t shown(const given_pattern *given, int64_t index) {
 static inline int64_t value_of_term(int64_t term) { return term < 0 ? ~term : term; }
 
 typedef struct {
-    region memory;
+    region memory; /* of the pattern, which never changes and may be shared */
+    region value_memory;
     csr_matrix csr;
     csr_sources sources;
     int64_t given_entries;  /* the length of the caller's values */
@@ -52,7 +53,12 @@ mf_status import_pattern(runtime *run, given_pattern given, sparse_matrix *a);
 
 /* What every import starts and ends with. The second returns false when memory runs out. */
 sparse_matrix empty_matrix(runtime *run, const given_pattern *given);
-bool allocate_values(const runtime *run, sparse_matrix *a);
+bool allocate_values(runtime *run, sparse_matrix *a);
+
+/* Gives `a`, which must be empty, the pattern of `source` and room for values of its own. */
+mf_status share_pattern(runtime *run, const sparse_matrix *source, sparse_matrix *a);
+
+void clear_matrix(sparse_matrix *a);
 
 /* Takes the caller's values, if they are finite and symmetric. */
 mf_status import_values(runtime *run, const void *values, sparse_matrix *a);

@@ -49,6 +49,7 @@ typedef struct {
     int32_t zero;            /* eigenvalues */
     bool without_values;
     bool as_elements;
+    const mf_solver *source; /* of an analysis to share */
     double *b, *x;
 } scenario;
 
@@ -76,6 +77,7 @@ static mf_status call(mf_solver *solver, const scenario *s, int which) {
     const matrix *a = &s->a;
     double condition;
     if (s->as_elements && which <= FACTOR) return call_with_elements(solver, a, which);
+    if (s->source && which == ANALYZE) return mf_share_analysis(solver, s->source);
     switch (which) {
     case ANALYZE:
         return mf_analyze_coo(solver, a->n, a->entries, a->row, a->column,
@@ -118,6 +120,9 @@ static bool make_all_calls(const scenario *s) {
         }
         check_result(solver, s, which, status);
     }
+    faults.armed = !failed;
+    CHECK_OK(solver, mf_free_factors(solver));
+    faults.armed = false;
     mf_destroy(solver);
     return failed;
 }
@@ -211,6 +216,15 @@ static void from_elements(void) {
     fail_each_allocation((scenario){grid_matrix(4, 4, 3, 2, MIXED_SIGNS), .as_elements = true}, 60);
 }
 
+static void on_a_shared_analysis(void) {
+    const matrix a = saddle_point();
+    mf_solver *source = new_solver();
+    set(source, "device", "cpu");
+    CHECK_OK(source, mf_analyze_coo(source, a.n, a.entries, a.row, a.column, NULL, 0));
+    fail_each_allocation((scenario){a, .source = source}, 20);
+    mf_destroy(source);
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {CASE(creating_a_solver),
                                CASE(with_pairs_and_delays),
@@ -220,6 +234,7 @@ int main(int argc, char **argv) {
                                CASE(singular),
                                CASE(solve_that_factors_again),
                                CASE(on_threads),
-                               CASE(from_elements)};
+                               CASE(from_elements),
+                               CASE(on_a_shared_analysis)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }
