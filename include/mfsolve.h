@@ -125,6 +125,11 @@ mf_status mf_estimate_condition(mf_solver *solver, double *condition);
  * factorization may order anew, if the analysis saw no values or very different ones. */
 mf_status mf_get_ordering(mf_solver *solver, int64_t *order);
 
+/* Before mf_analyze_*. An ordering as mf_get_ordering gives it, which all later analyses follow in
+ * place of the options "ordering" and "keep_ordering", and which no factorization replaces. They
+ * may rearrange it in ways that add no fill. NULL removes it. The one flag is MF_ONE_BASED. */
+mf_status mf_set_ordering(mf_solver *solver, int64_t n, const int64_t *order, unsigned flags);
+
 /* A dense matrix of the factorization, as the analysis predicts it. */
 typedef struct {
     int64_t parent; /* a later front, or -1 */

@@ -11,6 +11,9 @@
 #define METIS_SECONDS_AN_EDGE 6e-7
 /* Up to here nobody waits for METIS, whose orderings are the reference. */
 #define LITTLE_SECONDS 0.02
+/* A kept ordering is poor once its flops have grown by this factor. New entries raise a new
+ * ordering's too, so a small growth does not say that one would be better. */
+#define TOLERATED_GROWTH 1.5
 
 double metis_seconds(graph_size size) {
     return (double)size.vertices * METIS_SECONDS_A_VERTEX +
@@ -27,11 +30,14 @@ typedef struct {
     const csr_matrix *a;
     front_tree *tree;
     region scratch;
+    ordering_request ordering;
+    const int32_t *partner;
     merged_graph merged;
     mf_status status;
 } analysis;
 
-static bool build_graph(analysis *work, const int32_t *partner) {
+static bool build_graph(analysis *work) {
+    const int32_t *partner = work->partner;
     front_tree *tree = work->tree;
     tree->partner = region_take(&tree->memory, tree->n, sizeof(int32_t));
     if (!tree->partner) return false;
@@ -76,7 +82,6 @@ static ordering_status order_vertices(const analysis *work, int32_t *order) {
     const graph *g = &work->merged.graph;
     const graph_size size = size_of_graph(work);
     const ordering_choice ordering = ordering_for(work->tree->ordering, size);
-    if (!order) return ORDERING_NO_MEMORY;
     if (ordering == ORDER_METIS) return order_by_metis(g, order);
     if (ordering == ORDER_PARALLEL)
         return dissect_graph(work->run, g, threads_for(work->run, 1e9 * metis_seconds(size)),
@@ -85,23 +90,63 @@ static ordering_status order_vertices(const analysis *work, int32_t *order) {
     return ORDERING_OK;
 }
 
-static mf_status build_tree(analysis *work) {
-    runtime *run = work->run;
-    region *scratch = &work->scratch;
+/* Twins take the place of the first of them, which adds no fill: once one is eliminated, the
+ * others' neighbours are a clique. A pair takes the place of its last, as a delayed pivot would. */
+static ordering_status follow_unknowns(analysis *work, const int32_t *unknowns, int32_t *order) {
     const graph *g = &work->merged.graph;
-    elimination_tree e = {.vertex = region_take(scratch, work->a->n, sizeof(int32_t))};
-    const ordering_status ordered = order_vertices(work, e.vertex);
+    int32_t *met = region_take_zeros(&work->scratch, g->vertices, sizeof *met);
+    if (!met) return ORDERING_NO_MEMORY;
+    for (int32_t k = 0; k < work->a->n; k++) {
+        const int32_t v = work->merged.vertex_of[unknowns[k]];
+        if (++met[v] == (work->partner ? g->weight[v] : 1)) *order++ = v;
+    }
+    return ORDERING_OK;
+}
+
+/* For the unknowns in this order; or for NULL, in a new one. */
+static mf_status find_elimination_tree(analysis *work, const int32_t *unknowns,
+                                       elimination_tree *e) {
+    runtime *run = work->run;
+    const graph *g = &work->merged.graph;
+    e->vertex = region_take(&work->scratch, g->vertices, sizeof(int32_t));
+    if (!e->vertex) return out_of_memory(run, "ordering");
+    const ordering_status ordered =
+        unknowns ? follow_unknowns(work, unknowns, e->vertex) : order_vertices(work, e->vertex);
     if (!add_progress(&run->progress, 0)) return cancelled(run);
     if (ordered == ORDERING_NO_MEMORY) return out_of_memory(run, "ordering");
     if (ordered == ORDERING_TOO_LARGE)
         return report(run, MF_BAD_INPUT,
                       "the graph has %" PRId64 " edges, too many for METIS; try ordering=parallel",
                       g->start[g->vertices]);
+    return build_elimination_tree(run, g, &work->scratch, e)
+               ? MF_OK
+               : out_of_memory(run, "building the tree");
+}
+
+static double elimination_flops(const graph *g, const elimination_tree *e) {
+    double flops = 0;
+    for (int32_t k = 0; k < e->steps; k++)
+        flops += count_flops(g->weight[e->vertex[k]], e->below[k]);
+    return flops;
+}
+
+static mf_status build_tree(analysis *work) {
+    const ordering_request *asked = &work->ordering;
+    const graph *g = &work->merged.graph;
+    front_tree *tree = work->tree;
+    elimination_tree e = {0};
+    mf_status status = find_elimination_tree(work, asked->order, &e);
+    if (status == MF_OK && asked->order && asked->choice != ORDER_GIVEN) {
+        tree->kept = elimination_flops(g, &e) <= TOLERATED_GROWTH * asked->fresh_flops;
+        if (!tree->kept) status = find_elimination_tree(work, NULL, &e);
+    }
+    if (status != MF_OK) return status;
+    tree->fresh_flops = tree->kept ? asked->fresh_flops : elimination_flops(g, &e);
 
     supernodes s;
-    if (!build_elimination_tree(run, g, scratch, &e) || !relax_supernodes(g, &e, scratch, &s) ||
-        !build_fronts(run, work->a, &work->merged, &e, &s, scratch, work->tree))
-        return out_of_memory(run, "building the tree");
+    if (!relax_supernodes(g, &e, &work->scratch, &s) ||
+        !build_fronts(work->run, work->a, &work->merged, &e, &s, &work->scratch, tree))
+        return out_of_memory(work->run, "building the tree");
     return MF_OK;
 }
 
@@ -131,13 +176,14 @@ static mf_status build_tree_beside(analysis *work, const errand *meanwhile) {
     return work->status;
 }
 
-mf_status analyze_pattern(runtime *run, const csr_matrix *a, ordering_choice ordering,
+mf_status analyze_pattern(runtime *run, const csr_matrix *a, ordering_request ordering,
                           const int32_t *partner, const errand *meanwhile, front_tree *tree) {
-    analysis work = {run, a, tree, {.book = &run->host_memory}};
-    *tree = (front_tree){.memory = work.scratch, .ordering = ordering, .n = a->n};
-    const mf_status status = build_graph(&work, ordering == ORDER_NATURAL ? NULL : partner)
-                                 ? build_tree_beside(&work, meanwhile)
-                                 : out_of_memory(run, "building the graph");
+    analysis work = {run,      a,
+                     tree,     {.book = &run->host_memory},
+                     ordering, is_fixed(ordering.choice) ? NULL : partner};
+    *tree = (front_tree){.memory = work.scratch, .ordering = ordering.choice, .n = a->n};
+    const mf_status status = build_graph(&work) ? build_tree_beside(&work, meanwhile)
+                                                : out_of_memory(run, "building the graph");
     region_clear(&work.scratch);
     return status;
 }

@@ -83,6 +83,7 @@ mf_status mf_free_factors(mf_solver *solver) {
 void mf_destroy(mf_solver *solver) {
     if (!solver) return;
     forget_matrix(solver);
+    region_clear(&solver->given.memory);
     link_close(&solver->link);
     free(solver);
 }

@@ -23,9 +23,8 @@ static void start_gpu(void *solver) {
     link_leave(&s->link);
 }
 
-static mf_status build_tree_and_start_gpu(mf_solver *s) {
-    return analyze_pattern(&s->run, &s->matrix.csr,
-                           (ordering_choice)s->settings.value[OPTION_ORDERING],
+static mf_status build_tree_and_start_gpu(mf_solver *s, ordering_request ordering) {
+    return analyze_pattern(&s->run, &s->matrix.csr, ordering,
                            s->scaled.pairs ? s->scaled.partner : NULL,
                            &(errand){s, wants_gpu_started, start_gpu}, &s->tree);
 }
@@ -50,8 +49,8 @@ bool reorder_if_needed(mf_solver *s) {
     if (!worthwhile) return false;
     forget_factors(s);
     front_tree other;
-    if (analyze_pattern(&s->run, &s->matrix.csr, s->tree.ordering, s->scaled.partner, NULL,
-                        &other) != MF_OK) {
+    if (analyze_pattern(&s->run, &s->matrix.csr, (ordering_request){s->tree.ordering},
+                        s->scaled.partner, NULL, &other) != MF_OK) {
         region_clear(&other.memory);
         s->run.message[0] = '\0';
         return true;
@@ -116,6 +115,8 @@ static mf_status analyze(mf_solver *s, const char *call, given_pattern given, co
     if (status == MF_OK) status = check_environment(s);
     if (status != MF_OK) return status;
     status = check_pattern(&s->run, &given);
+    ordering_plan plan = {.memory.book = &s->run.host_memory};
+    if (status == MF_OK) status = plan_ordering(s, given.n, &plan);
     if (status == MF_BAD_CALL) return status;
 
     const analysis_clock timed = begin_analysis(s, given.flags, start);
@@ -128,10 +129,13 @@ static mf_status analyze(mf_solver *s, const char *call, given_pattern given, co
         status = given.layout == BY_ELEMENTS ? import_elements(&s->run, given, &s->matrix)
                                              : import_pattern(&s->run, given, &s->matrix);
     if (status == MF_OK && values) status = take_values_on_host(s, values);
-    if (status == MF_OK) status = build_tree_and_start_gpu(s);
+    if (status == MF_OK) status = build_tree_and_start_gpu(s, plan.request);
+    region_clear(&plan.memory);
     if (status == MF_OK && !set_progress(progress, "analyze", unknowns, unknowns))
         status = cancelled(&s->run);
-    return end_analysis(s, timed, status);
+    status = end_analysis(s, timed, status);
+    if (status != MF_OK || !plan.why_not_kept || s->tree.kept) return status;
+    return report(&s->run, MF_OK, "ordered anew, since %s", plan.why_not_kept);
 }
 
 mf_status mf_analyze_csr(mf_solver *solver, int64_t n, const void *row_start, const void *column,

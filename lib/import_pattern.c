@@ -40,10 +40,13 @@ static mf_status check_starts(runtime *run, const given_pattern *given) {
     return MF_OK;
 }
 
+mf_status check_unknowns(runtime *run, int64_t n) {
+    if (n >= 0 && n <= MOST_UNKNOWNS) return MF_OK;
+    return report(run, MF_BAD_INPUT, "n is %" PRId64 ", outside 0 to %d", n, MOST_UNKNOWNS);
+}
+
 mf_status check_pattern(runtime *run, given_pattern *given) {
-    if (given->n < 0 || given->n > MOST_UNKNOWNS)
-        return report(run, MF_BAD_INPUT, "n is %" PRId64 ", outside 0 to %d", given->n,
-                      MOST_UNKNOWNS);
+    if (check_unknowns(run, given->n) != MF_OK) return MF_BAD_INPUT;
     if (given->entries < 0)
         return report(run, MF_BAD_INPUT, "the number of entries is negative: %" PRId64,
                       given->entries);

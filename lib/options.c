@@ -38,6 +38,10 @@ static const option_rule rules[OPTION_COUNT] = {
                               DBL_MAX},
     [OPTION_ORDERING] = {{"ordering", "auto|metis|parallel|natural", "the fill-reducing ordering"},
                          CHOICE},
+    [OPTION_KEEP_ORDERING] =
+        {{"keep_ordering", "no|yes",
+          "yes lets an analysis reuse the last one's ordering while it is good"},
+         CHOICE},
     [OPTION_DEFINITE] = {{"definite", "auto|yes|no",
                           "yes skips the pivot search, and fails on a pivot that is not positive"},
                          CHOICE},

@@ -29,7 +29,7 @@ static double excess_flops(const front_tree *tree, int32_t *change, int32_t *rec
 }
 
 bool worth_reordering(runtime *run, const csr_matrix *a, const scaling *s, const front_tree *tree) {
-    if (s->pairs == 0 || tree->ordering == ORDER_NATURAL) return false;
+    if (s->pairs == 0 || is_fixed(tree->ordering)) return false;
     region scratch = {.book = &run->host_memory};
     int32_t *change = region_take_zeros(&scratch, tree->fronts, sizeof *change);
     int32_t *received = region_take_zeros(&scratch, tree->fronts + 1, sizeof *received);

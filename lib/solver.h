@@ -7,9 +7,16 @@
 #include "lib/solve.h"
 #include "lib/statistics.h"
 
+typedef struct {
+    region memory;
+    int32_t n;
+    int32_t *order; /* or NULL */
+} held_ordering;
+
 struct mf_solver {
     runtime run;
     options settings;
+    held_ordering given; /* by mf_set_ordering; it outlasts the matrix, as the options do */
     char environment_mistake[MESSAGE_BYTES];
     statistics stats;
     mf_front described;
@@ -54,6 +61,16 @@ void follow_caller(mf_solver *s);
  * for all the fronts. */
 mf_status take_values_on_host(mf_solver *s, const void *values);
 mf_status take_values(mf_solver *s, const void *values, bool on_device);
+
+/* Starts as {.memory.book = ...}. */
+typedef struct {
+    region memory;
+    ordering_request request;
+    const char *why_not_kept; /* if the last ordering is to be kept, and then is not */
+} ordering_plan;
+
+/* How the next analysis, of n unknowns, is to order. It copies what it needs of the present one. */
+mf_status plan_ordering(mf_solver *s, int64_t n, ordering_plan *plan);
 /* Orders anew if the present values need other pairs than the tree has. Returns true if it tried,
  * after which the fronts have no places. */
 bool reorder_if_needed(mf_solver *s);

@@ -45,6 +45,8 @@ typedef struct {
     int base;               /* the caller's first index, which messages count from too */
 } sparse_matrix;
 
+/* MF_BAD_INPUT for a number of unknowns that no matrix can have. */
+mf_status check_unknowns(runtime *run, int64_t n);
 /* Checks the sizes, the pointers and the starts, and from those sets given->entries. */
 mf_status check_pattern(runtime *run, given_pattern *given);
 

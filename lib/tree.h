@@ -4,14 +4,36 @@
 #define LIB_TREE_H
 #include "lib/runtime.h"
 
-typedef enum { ORDER_AUTO, ORDER_METIS, ORDER_PARALLEL, ORDER_NATURAL } ordering_choice;
+/* The words of the option "ordering", and then the caller's own. */
+typedef enum {
+    ORDER_AUTO,
+    ORDER_METIS,
+    ORDER_PARALLEL,
+    ORDER_NATURAL,
+    ORDER_GIVEN
+} ordering_choice;
+
+/* Such an ordering is the caller's word: it pairs no pivots, and need not be a dissection. */
+static inline bool is_fixed(ordering_choice choice) {
+    return choice == ORDER_NATURAL || choice == ORDER_GIVEN;
+}
+
+typedef struct {
+    ordering_choice choice;
+    /* Under ORDER_GIVEN the unknowns in their order. Else NULL, or an earlier tree's `original`, to
+     * be kept unless it has become poor beside that tree's `fresh_flops`. */
+    const int32_t *order;
+    double fresh_flops;
+} ordering_request;
 
 /* Unknowns are numbered in the order of elimination, and fronts in postorder with the heaviest
  * child first. The roots are the children of one more node, number `fronts`, which is no front. */
 typedef struct {
     region memory;
     ordering_choice ordering;
-    int32_t *partner; /* that each of the caller's unknowns was ordered with, or -1 */
+    bool kept;          /* whether the ordering is that of an earlier tree */
+    double fresh_flops; /* of the ordering on the pattern that it was made for, without relaxing */
+    int32_t *partner;   /* that each of the caller's unknowns was ordered with, or -1 */
     int32_t n, fronts;
     int32_t *original, *position; /* the caller's number of each unknown, and the inverse */
 
@@ -49,7 +71,7 @@ typedef struct {
 
 /* Orders the pattern of `a` and builds `tree`, whose region must be empty. Each unknown shares
  * a front with its `partner` where it can; that array may be NULL, and so may `meanwhile`. */
-mf_status analyze_pattern(runtime *run, const csr_matrix *a, ordering_choice ordering,
+mf_status analyze_pattern(runtime *run, const csr_matrix *a, ordering_request ordering,
                           const int32_t *partner, const errand *meanwhile, front_tree *tree);
 
 static inline int32_t own_pivots(const front_tree *tree, int32_t f) {

@@ -49,7 +49,9 @@ typedef struct {
     int32_t zero;            /* eigenvalues */
     bool without_values;
     bool as_elements;
+    const int64_t *order;
     const mf_solver *source; /* of an analysis to share */
+    bool analyzes_again;     /* after that */
     double *b, *x;
 } scenario;
 
@@ -73,15 +75,23 @@ static mf_status call_with_elements(mf_solver *solver, const matrix *a, int whic
                : mf_factor(solver, values, 0);
 }
 
+static mf_status analyze_scenario(mf_solver *solver, const scenario *s) {
+    const matrix *a = &s->a;
+    mf_status status = s->source ? mf_share_analysis(solver, s->source) : MF_OK;
+    if (s->source && !s->analyzes_again) return status;
+    if (status == MF_OK && s->order) status = mf_set_ordering(solver, a->n, s->order, 0);
+    if (status != MF_OK) return status;
+    return mf_analyze_coo(solver, a->n, a->entries, a->row, a->column,
+                          s->without_values ? NULL : a->value, 0);
+}
+
 static mf_status call(mf_solver *solver, const scenario *s, int which) {
     const matrix *a = &s->a;
     double condition;
     if (s->as_elements && which <= FACTOR) return call_with_elements(solver, a, which);
-    if (s->source && which == ANALYZE) return mf_share_analysis(solver, s->source);
     switch (which) {
     case ANALYZE:
-        return mf_analyze_coo(solver, a->n, a->entries, a->row, a->column,
-                              s->without_values ? NULL : a->value, 0);
+        return analyze_scenario(solver, s);
     case FACTOR:
         return mf_factor(solver, a->value, 0);
     case SOLVE:
@@ -225,6 +235,29 @@ static void on_a_shared_analysis(void) {
     mf_destroy(source);
 }
 
+static void with_a_given_ordering(void) {
+    enum { N = 48 };
+    int64_t order[N];
+    for (int k = 0; k < N; k++) order[k] = 7 * k % N;
+    fail_each_allocation((scenario){grid_matrix(4, 4, 3, 1, MIXED_SIGNS), .order = order}, 60);
+}
+
+/* The ordering of a grid suits that grid, and is poor for a matrix with more entries. */
+static void keeping_the_ordering(void) {
+    matrix last = grid_matrix(4, 4, 3, 1, DEFINITE);
+    mf_solver *source = new_solver();
+    set(source, "device", "cpu");
+    analyze(source, &last);
+    for (int poor = 0; poor < 2; poor++) {
+        const matrix a =
+            poor ? scattered_matrix(last.n, 8, DEFINITE) : grid_matrix(4, 4, 3, 1, DEFINITE);
+        fail_each_allocation(
+            (scenario){a, {"keep_ordering", "yes"}, .source = source, .analyzes_again = true}, 60);
+    }
+    mf_destroy(source);
+    free_matrix(&last);
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {CASE(creating_a_solver),
                                CASE(with_pairs_and_delays),
@@ -235,6 +268,8 @@ int main(int argc, char **argv) {
                                CASE(solve_that_factors_again),
                                CASE(on_threads),
                                CASE(from_elements),
-                               CASE(on_a_shared_analysis)};
+                               CASE(on_a_shared_analysis),
+                               CASE(with_a_given_ordering),
+                               CASE(keeping_the_ordering)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }
