@@ -35,11 +35,9 @@ enum {
     MF_FULL = 1 << 0,      /* analyze: both triangles are stored, and agree up to rounding */
     MF_ONE_BASED = 1 << 1, /* analyze: starts, indices and the positions in messages count from 1 */
     MF_INDEX64 = 1 << 2,   /* analyze: starts and indices are int64_t */
-
-    /* Reserved: this version answers each of these with MF_BAD_CALL. */
-    MF_SINGLE = 1 << 3,
-    MF_COMPLEX = 1 << 4,
-    MF_HERMITIAN = 1 << 5,
+    MF_SINGLE = 1 << 3,    /* analyze: values, b and x are built on float */
+    MF_COMPLEX = 1 << 4,   /* analyze: complex symmetric, real and imaginary parts interleaved */
+    MF_HERMITIAN = 1 << 5, /* analyze: complex Hermitian, likewise */
 
     /* factor, solve: the arrays are in the memory of "gpu_device", and all work that writes them is
      * finished or on the legacy default stream */
@@ -85,8 +83,25 @@ mf_status mf_analyze_csc(mf_solver *solver, int64_t n, const void *column_start,
 mf_status mf_analyze_coo(mf_solver *solver, int64_t n, int64_t entries, const void *row,
                          const void *column, const void *values, unsigned flags);
 
-/* values are in the order of the analyzed entries. Call again for new values. */
+/* The matrix as a sum of dense ones. Element e has the unknowns from unknown[element_start[e]] up
+ * to the next element's. They may repeat. A negative one, and 0 under MF_ONE_BASED, is constrained:
+ * the values in its row and column are ignored. values may be NULL, or holds one element matrix
+ * after another, by columns: each column from the diagonal down, or under MF_FULL whole. */
+mf_status mf_analyze_elements(mf_solver *solver, int64_t n, int64_t elements,
+                              const void *element_start, const void *unknown, const void *values,
+                              unsigned flags);
+
+/* In place of mf_analyze_*: the pattern, flags and tree that `source` has now, with no copy.
+ * Values, factors, options and statistics stay each solver's own, and from then on either may be
+ * used, analyzed again or destroyed without regard to the other. This call only reads `source`:
+ * several threads may share it at once, while it is in no other call. */
+mf_status mf_share_analysis(mf_solver *solver, const mf_solver *source);
+
+/* values are in the order of the analyzed entries or elements. Call again for new values. */
 mf_status mf_factor(mf_solver *solver, const void *values, unsigned flags);
+
+/* Gives back the memory of the factors, if there are any, and keeps the analysis for mf_factor. */
+mf_status mf_free_factors(mf_solver *solver);
 
 /* b and x are column-major; x may be b. The work is finished on return.
  * A singular system that has a solution gives MF_OK. A solve that stalls may factor again, and so
@@ -109,6 +124,11 @@ mf_status mf_estimate_condition(mf_solver *solver, double *condition);
 /* After mf_analyze_*. The n unknowns in the order of their elimination, were no pivot delayed. A
  * factorization may order anew, if the analysis saw no values or very different ones. */
 mf_status mf_get_ordering(mf_solver *solver, int64_t *order);
+
+/* Before mf_analyze_*. An ordering as mf_get_ordering gives it, which all later analyses follow in
+ * place of the options "ordering" and "keep_ordering", and which no factorization replaces. They
+ * may rearrange it in ways that add no fill. NULL removes it. The one flag is MF_ONE_BASED. */
+mf_status mf_set_ordering(mf_solver *solver, int64_t n, const int64_t *order, unsigned flags);
 
 /* A dense matrix of the factorization, as the analysis predicts it. */
 typedef struct {
