@@ -41,7 +41,7 @@ HOST_AND_DEVICE void load_entry(const csr_matrix *a, const csr_sources *sources,
     scalar value = given.direct + given.across;
     if (IS_HERMITIAN && a->column[p] == i) {
         sizes->difference = wide_larger(sizes->difference, full_magnitude(value - mirrored(value)));
-        value = on_diagonal(value);
+        value = value / 2 + mirrored(value) / 2; /* which keeps a NaN */
     } else if (sources->full && a->column[p] != i) {
         value = given.direct == given.across ? given.direct : given.direct / 2 + given.across / 2;
         sizes->difference =

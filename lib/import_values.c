@@ -1,5 +1,5 @@
 /* Takes new values for an imported pattern, and says where they are at fault. */
-#include "lib/sparse.h"
+#include "lib/elements.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -45,14 +45,21 @@ static mf_status report_unequal(runtime *run, unequal_pair pair, int base) {
 
 mf_status import_values(runtime *run, const void *values, sparse_matrix *a) {
     const int threads = threads_for(run, (double)a->given_entries);
-    const int64_t k = run->kernels->find_not_finite(values, a->given_entries, threads);
+    /* Not all values of elements count, so those are judged by the rows that they sum to. */
+    const int64_t k =
+        has_elements(a) ? -1 : run->kernels->find_not_finite(values, a->given_entries, threads);
     if (k >= 0) return report_not_finite(run, a, k);
 
     const unequal_pair pair = run->kernels->load_values(&a->csr, &a->sources, values, threads);
-    if (pair.row >= 0) return report_unequal(run, pair, a->base);
+    if (pair.row >= 0) {
+        report_unequal(run, pair, a->base);
+        return blame_elements_of_entry(run, a, pair.row, pair.column);
+    }
     for (int32_t row = 0; row < a->csr.n; row++)
-        if (isinf(a->csr.row_max[row]) || isnan(a->csr.row_sum[row]))
-            return report(run, MF_BAD_INPUT, "the sum of duplicate entries in row %d overflows",
-                          row + a->base);
+        if (isinf(a->csr.row_max[row]) || isnan(a->csr.row_sum[row])) {
+            report(run, MF_BAD_INPUT, "the sum of duplicate entries in row %d overflows",
+                   row + a->base);
+            return blame_element_of_row(run, a, values, row);
+        }
     return MF_OK;
 }

@@ -79,6 +79,8 @@ foreach(topic pivoting singular sizes solve types)
   add_kernel_tests(${topic})
 endforeach()
 
+add_subdirectory(embedding)
+
 add_program(test_analysis analysis mfsolve)
 add_test(NAME analysis COMMAND test_analysis cpu)
 add_program(test_ordering ordering mfsolve)

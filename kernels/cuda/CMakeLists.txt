@@ -48,9 +48,7 @@ set(CMAKE_CUDA_STANDARD 17)
 set(CMAKE_CUDA_ARCHITECTURES "${MFSOLVE_CUDA_ARCHITECTURES}")
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 
-add_typed_objects(mfsolve_cuda cuda_objects LINK mfsolve_cuda_code SOURCES
-  table.cu values.cu vectors.cu layout.cu small_fronts.cu assemble.cu panels.cu moves.cu search.cu
-  products.cu facts.cu solve.cu solve_one.cu solve_many.cu)
+add_typed_objects(mfsolve_cuda cuda_objects LINK mfsolve_cuda_code SOURCES table.cu)
 add_library(mfsolve_cuda MODULE device.cu ${cuda_objects})
 target_link_libraries(mfsolve_cuda PRIVATE mfsolve_cuda_code ${CMAKE_DL_LIBS})
 target_link_options(mfsolve_cuda PRIVATE

@@ -9,33 +9,28 @@
 /* The most that a block must have: what every card offers, but for complex doubles. */
 constexpr int SHARED_BYTES_NEEDED = (IS_WIDE ? 124 : 64) << 10;
 
-void load_values(gpu *g, const gpu_matrix *a, const void *values) TYPED(load_values);
-void sweep_scale(gpu *g, const gpu_matrix *a) TYPED(sweep_scale);
-void scaled_entries(gpu *g, const gpu_matrix *a, const int32_t *column) TYPED(scaled_entries);
-void gather_scaled(gpu *g, const gpu_matrix *a, const gpu_factors *factors) TYPED(gather_scaled);
+static void load_values(gpu *g, const gpu_matrix *a, const void *values);
+static void sweep_scale(gpu *g, const gpu_matrix *a);
+static void scaled_entries(gpu *g, const gpu_matrix *a, const int32_t *column);
+static void gather_scaled(gpu *g, const gpu_matrix *a, const gpu_factors *factors);
 
-void assemble(gpu *g, const gpu_factors *factors, const gpu_wave *wave) TYPED(assemble);
-void eliminate(gpu *g, const gpu_factors *factors, const gpu_wave *wave, int32_t steps)
-    TYPED(eliminate);
-void search(gpu *g, const gpu_factors *factors, const gpu_wave *wave) TYPED(search);
-void survey(gpu *g, const gpu_factors *factors, const gpu_wave *wave, const gpu_wave *next)
-    TYPED(survey);
-void contribute(gpu *g, const gpu_factors *factors, const gpu_wave *wave) TYPED(contribute);
-void summarize(gpu *g, const gpu_factors *factors, const gpu_wave *all, const double *scale,
-               factor_facts *parts) TYPED(summarize);
+static void assemble(gpu *g, const gpu_factors *factors, const gpu_wave *wave);
+static void eliminate(gpu *g, const gpu_factors *factors, const gpu_wave *wave, int32_t steps);
+static void search(gpu *g, const gpu_factors *factors, const gpu_wave *wave);
+static void survey(gpu *g, const gpu_factors *factors, const gpu_wave *wave, const gpu_wave *next);
+static void contribute(gpu *g, const gpu_factors *factors, const gpu_wave *wave);
+static void summarize(gpu *g, const gpu_factors *factors, const gpu_wave *all, const double *scale,
+                      factor_facts *parts);
 
-void forward(gpu *g, const gpu_factors *factors, const gpu_wave *wave, gpu_sweep sweep)
-    TYPED(forward);
-void backward(gpu *g, const gpu_factors *factors, const gpu_wave *wave, gpu_sweep sweep)
-    TYPED(backward);
+static void forward(gpu *g, const gpu_factors *factors, const gpu_wave *wave, gpu_sweep sweep);
+static void backward(gpu *g, const gpu_factors *factors, const gpu_wave *wave, gpu_sweep sweep);
 
-void to_tree_order(gpu *g, dense_block b, row_transform transform, void *x) TYPED(to_tree_order);
-void from_tree_order(gpu *g, const void *x, row_transform transform, const dense_block *base,
-                     dense_block result) TYPED(from_tree_order);
-void residual(gpu *g, const gpu_matrix *a, dense_block b, dense_block x, dense_block r)
-    TYPED(residual);
-void find_not_finite(gpu *g, gpu_findings *findings, dense_block b) TYPED(find_not_finite);
-void copy_block(gpu *g, dense_block from, dense_block to) TYPED(copy_block);
+static void to_tree_order(gpu *g, dense_block b, row_transform transform, void *x);
+static void from_tree_order(gpu *g, const void *x, row_transform transform, const dense_block *base,
+                            dense_block result);
+static void residual(gpu *g, const gpu_matrix *a, dense_block b, dense_block x, dense_block r);
+static void find_not_finite(gpu *g, gpu_findings *findings, dense_block b);
+static void copy_block(gpu *g, dense_block from, dense_block to);
 
 /* Shows profilers a range of this name, for as long as it lives. */
 struct profiler_range {
@@ -50,7 +45,8 @@ struct launch_shape {
 };
 
 template <class... Parameters, class... Arguments>
-void launch(gpu *g, void (*kernel)(Parameters...), launch_shape shape, Arguments... arguments) {
+static void launch(gpu *g, void (*kernel)(Parameters...), launch_shape shape,
+                   Arguments... arguments) {
     constexpr size_t SHARED_WITHOUT_ASKING = 46 << 10;
     if (shape.blocks == 0 || g->error[0]) return;
     if (shape.shared_bytes > SHARED_WITHOUT_ASKING)

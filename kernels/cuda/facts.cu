@@ -3,7 +3,7 @@
 
 namespace {
 
-constexpr int THREADS = 512, WARPS = GPU_FACT_PARTS * THREADS / WARP;
+constexpr int FACT_THREADS = 512, FACT_WARPS = GPU_FACT_PARTS * FACT_THREADS / WARP;
 
 /* This thread is number `mine` of the `team` that shares the front. */
 __device__ void add_front(factor_facts *facts, const gpu_factors &factors, const double *scale,
@@ -17,17 +17,18 @@ __device__ void add_front(factor_facts *facts, const gpu_factors &factors, const
 }
 
 /* The last fronts are the top of the tree, and get a block each. */
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(FACT_THREADS)
     sum_facts(gpu_factors factors, gpu_wave all, const double *scale, factor_facts *parts) {
-    __shared__ factor_facts of_thread[THREADS];
+    __shared__ factor_facts of_thread[FACT_THREADS];
     follow_previous_kernel();
     const int32_t top = max(all.count - GPU_FACT_PARTS, 0), own = top + (int32_t)blockIdx.x;
     factor_facts facts = no_facts();
-    for (int64_t k = thread_number() / WARP; k < top; k += WARPS)
+    for (int64_t k = thread_number() / WARP; k < top; k += FACT_WARPS)
         add_front(&facts, factors, scale, all.front[k], lane(), WARP);
-    if (own < all.count) add_front(&facts, factors, scale, all.front[own], threadIdx.x, THREADS);
+    if (own < all.count)
+        add_front(&facts, factors, scale, all.front[own], threadIdx.x, FACT_THREADS);
     of_thread[threadIdx.x] = facts;
-    for (unsigned half = THREADS / 2; half > 0; half /= 2) {
+    for (unsigned half = FACT_THREADS / 2; half > 0; half /= 2) {
         __syncthreads();
         if (threadIdx.x < half) add_facts(&of_thread[threadIdx.x], &of_thread[threadIdx.x + half]);
     }
@@ -38,5 +39,5 @@ __global__ void __launch_bounds__(THREADS)
 
 void summarize(gpu *g, const gpu_factors *factors, const gpu_wave *all, const double *scale,
                factor_facts *parts) {
-    launch(g, sum_facts, {GPU_FACT_PARTS, THREADS}, *factors, *all, scale, parts);
+    launch(g, sum_facts, {GPU_FACT_PARTS, FACT_THREADS}, *factors, *all, scale, parts);
 }

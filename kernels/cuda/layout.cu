@@ -3,7 +3,7 @@
 
 namespace {
 
-constexpr int THREADS = 128;
+constexpr int LAYOUT_THREADS = 128;
 
 /* Of the wave's front number `index`; nothing past the last. */
 __device__ demand demand_at(const gpu_factors &factors, const gpu_wave &wave, int64_t index) {
@@ -37,7 +37,8 @@ __device__ demand claim(demand *sum, const demand &mine) {
 }
 
 /* A thread a front. */
-__global__ void __launch_bounds__(THREADS) measure_fronts(gpu_factors factors, gpu_wave wave) {
+__global__ void __launch_bounds__(LAYOUT_THREADS)
+    measure_fronts(gpu_factors factors, gpu_wave wave) {
     follow_previous_kernel();
     const demand mine = demand_at(factors, wave, thread_number());
     demand *sum = &factors.report->next;
@@ -60,7 +61,7 @@ __device__ void list_solve_tasks(const wave_view &wave, int32_t f, const demand 
 }
 
 /* A thread a front. Where a front lies varies from run to run, which no value depends on. */
-__global__ void __launch_bounds__(THREADS) place_fronts(const wave_view wave) {
+__global__ void __launch_bounds__(LAYOUT_THREADS) place_fronts(const wave_view wave) {
     follow_previous_kernel();
     if (wave.unattended && wave.report->irregular) return;
     const demand mine = demand_at(wave, wave, thread_number());
@@ -155,7 +156,7 @@ __global__ void report_contributions(const wave_view wave) {
 } // namespace
 
 void lay_out(gpu *g, const wave_view &wave) {
-    launch(g, place_fronts, {blocks_for(wave.count, THREADS), THREADS}, wave);
+    launch(g, place_fronts, {blocks_for(wave.count, LAYOUT_THREADS), LAYOUT_THREADS}, wave);
 }
 
 void survey(gpu *g, const gpu_factors *factors, const gpu_wave *wave, const gpu_wave *next) {
@@ -168,5 +169,6 @@ void survey(gpu *g, const gpu_factors *factors, const gpu_wave *wave, const gpu_
         if (!factors->unattended) launch(g, report_contributions, {1, 1}, view);
     }
     if (next)
-        launch(g, measure_fronts, {blocks_for(next->count, THREADS), THREADS}, *factors, *next);
+        launch(g, measure_fronts, {blocks_for(next->count, LAYOUT_THREADS), LAYOUT_THREADS},
+               *factors, *next);
 }

@@ -3,7 +3,7 @@
 
 namespace {
 
-constexpr int THREADS = 256, WARPS = THREADS / WARP;
+constexpr int MOVE_THREADS = 256, MOVE_WARPS = MOVE_THREADS / WARP;
 
 /* A warp a column. It reads all that moves before it writes any. */
 __device__ void move_in_column(scalar *column, const row_move (&moves)[MOST_MOVES / WARP],
@@ -19,7 +19,7 @@ __device__ void move_in_column(scalar *column, const row_move (&moves)[MOST_MOVE
 }
 
 /* L D is needed in the candidates' rows only until `assembled` has seen it. */
-__global__ void __launch_bounds__(THREADS) move_eliminated_rows(const wave_view wave) {
+__global__ void __launch_bounds__(MOVE_THREADS) move_eliminated_rows(const wave_view wave) {
     follow_previous_kernel();
     wave.drain(MOVED_COLUMNS, [&](gpu_task task) {
         const gpu_front &front = wave.fronts[task.front];
@@ -32,7 +32,7 @@ __global__ void __launch_bounds__(THREADS) move_eliminated_rows(const wave_view 
             moves[k] = k * WARP + lane() < p.step.moves ? moves_of(front)[k * WARP + lane()]
                                                         : row_move{-1, 0, 0};
         const int32_t first = task.down * MOVED_WIDTH, end = min(first + MOVED_WIDTH, p.done);
-        for (int32_t j = first + warp(); j < end; j += WARPS) {
+        for (int32_t j = first + warp(); j < end; j += MOVE_WARPS) {
             move_in_column(&l(0, j), moves, j >= p.step.first);
             if (j >= p.was_applied) move_in_column(&scaled(0, j), moves, j >= p.step.first);
         }
@@ -42,5 +42,5 @@ __global__ void __launch_bounds__(THREADS) move_eliminated_rows(const wave_view 
 } // namespace
 
 void move_rows(gpu *g, const wave_view &wave) {
-    launch(g, move_eliminated_rows, {blocks_to_drain(g, wave, 2), THREADS}, wave);
+    launch(g, move_eliminated_rows, {blocks_to_drain(g, wave, 2), MOVE_THREADS}, wave);
 }

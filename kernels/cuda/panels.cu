@@ -17,7 +17,7 @@ constexpr int32_t STEPS_AN_UPDATE = 6;
 /* With fewer pivots to apply or candidates to update, the panels do as well themselves. */
 constexpr int32_t LEAST_UPDATE = 2 * GPU_TILE;
 
-constexpr int THREADS = row_tile::THREADS, RESIDENT = resident(3);
+constexpr int PANEL_THREADS = row_tile::THREADS, PANEL_RESIDENT = resident(3);
 using panel_tile = front_tile<row_tile>;
 using panel_product = product<row_tile, 3>;
 using block_search = pivot_search<row_tile>;
@@ -79,7 +79,7 @@ __device__ void follow_interchanges(panel_tile &t, const gpu_front &front, rows_
 
 /* Returns whether the block has any 2×2 pivot. */
 __device__ bool fetch_block(rows_memory &s, matrix_view l, const scalar *d, int32_t pivots) {
-    constexpr int STRIDE = THREADS / GPU_TILE;
+    constexpr int STRIDE = PANEL_THREADS / GPU_TILE;
     const int32_t i = threadIdx.x % GPU_TILE, below = i < pivots ? i : 0;
     const scalar *from = &l(i, threadIdx.x / GPU_TILE);
 #pragma unroll
@@ -258,7 +258,7 @@ __device__ void work_on_panel(const wave_view &wave, gpu_task task, bool update_
     if (__shfl_sync(WHOLE_WARP, before, 0) == others) advance(wave, task.front, update_follows);
 }
 
-__global__ void __launch_bounds__(THREADS, RESIDENT)
+__global__ void __launch_bounds__(PANEL_THREADS, PANEL_RESIDENT)
     try_panels(const wave_view wave, bool update_follows) {
     follow_previous_kernel();
     wave.drain<2>(PANEL_TILES + 2 * (wave.step % 2),
@@ -273,7 +273,8 @@ void eliminate(gpu *g, const gpu_factors *factors, const gpu_wave *wave, int32_t
     for (int32_t k = 1; k <= steps; k++) {
         const bool update_follows = k % STEPS_AN_UPDATE == 0 && k < steps;
         view.step = ++g->step;
-        launch(g, try_panels, {blocks_to_drain(g, view, RESIDENT), THREADS, sizeof(panel_memory)},
+        launch(g, try_panels,
+               {blocks_to_drain(g, view, PANEL_RESIDENT), PANEL_THREADS, sizeof(panel_memory)},
                view, update_follows);
         if (!factors->rule.definite) move_rows(g, view);
         if (update_follows) update_candidates(g, view);

@@ -7,7 +7,7 @@
 
 namespace {
 
-constexpr int THREADS = 256, WARPS = THREADS / WARP;
+constexpr int SEARCH_THREADS = 256, SEARCH_WARPS = SEARCH_THREADS / WARP;
 
 /* A candidate's verdict is one of these, or its partner, which is itself for a 1×1 pivot. */
 enum { FAILS = -1, IS_NULL = -2, CHOSEN = -3 };
@@ -24,10 +24,10 @@ struct remainder {
     /* The block finds the maximum of key(entry, row) over column j, above row `end`. */
     template <class Key>
     __device__ size_bits best_of(int32_t j, int32_t skipped, int32_t end, Key key) const {
-        __shared__ size_bits of_warp[WARPS];
+        __shared__ size_bits of_warp[SEARCH_WARPS];
         size_bits best = 0;
 #pragma unroll 4
-        for (int32_t i = front.progress.done + threadIdx.x; i < end; i += THREADS) {
+        for (int32_t i = front.progress.done + threadIdx.x; i < end; i += SEARCH_THREADS) {
             const size_bits found = key((*this)(i, j), i);
             if (i != j && i != skipped) best = max(best, found);
         }
@@ -63,7 +63,7 @@ struct remainder {
 };
 
 /* A block a candidate. */
-__global__ void __launch_bounds__(THREADS) test_candidates(const wave_view wave) {
+__global__ void __launch_bounds__(SEARCH_THREADS) test_candidates(const wave_view wave) {
     follow_previous_kernel();
     wave.drain(SEARCHED_COLUMNS, [&](gpu_task task) {
         const gpu_front &front = wave.fronts[task.front];
@@ -144,7 +144,7 @@ void search(gpu *g, const gpu_factors *factors, const gpu_wave *wave) {
     const profiler_range range("search");
     const wave_view view = view_of(g, factors, wave);
     update_candidates(g, view);
-    launch(g, test_candidates, {blocks_to_drain(g, view, 4), THREADS}, view);
+    launch(g, test_candidates, {blocks_to_drain(g, view, 4), SEARCH_THREADS}, view);
     launch(g, choose_panels, {wave->total.of[LARGE_FRONTS], WARP}, view);
     move_rows(g, view);
 }

@@ -105,7 +105,7 @@ struct solved_front : dense_front {
     }
 };
 
-void sweep_one_column(gpu *g, direction way, const sweep_view &sweep) TYPED(sweep_one_column);
-void sweep_many_columns(gpu *g, direction way, const sweep_view &sweep) TYPED(sweep_many_columns);
+static void sweep_one_column(gpu *g, direction way, const sweep_view &sweep);
+static void sweep_many_columns(gpu *g, direction way, const sweep_view &sweep);
 
 #endif

@@ -7,7 +7,7 @@
 
 namespace {
 
-constexpr int THREADS = row_tile::THREADS, RESIDENT = resident(3), LAST = GPU_TILE - 1;
+constexpr int BLOCK_THREADS = row_tile::THREADS, BLOCK_RESIDENT = resident(3), LAST = GPU_TILE - 1;
 
 struct block_memory {
     tile_buffer l;
@@ -60,7 +60,7 @@ struct block_solver : row_tile {
         const int i = 2 * lane();
         __syncthreads();
 #pragma unroll 4
-        for (int k = warp(); k < GPU_TILE; k += THREADS / WARP) {
+        for (int k = warp(); k < GPU_TILE; k += BLOCK_THREADS / WARP) {
             const scalar *from = &front.entry(first_row + i, first_pivot + k);
             const int32_t below = first_pivot + k < front.pivots ? front.rows - first_row - i : 0;
             if (below == 1)
@@ -111,7 +111,7 @@ struct block_solver : row_tile {
         const int32_t i = top + threadIdx.x % GPU_TILE, index = top / GPU_TILE;
         const int32_t u = i < front.candidates ? front.order[i] : -1;
         const solved_front::sources from = front.sources_of(i, u);
-        if (top < front.pivots) front.fetch_triangle<FORWARD, THREADS>(s.triangle, top);
+        if (top < front.pivots) front.fetch_triangle<FORWARD, BLOCK_THREADS>(s.triangle, top);
         add_rows(u < 0 ? nullptr : front.x(u));
         for (int32_t k = 0; add_rows(
                  k < from.count ? front.in(front.sweep.vectors.received, from.list[k]) : nullptr);)
@@ -138,7 +138,7 @@ struct block_solver : row_tile {
         const int32_t u = front.unknown(i);
         const bool pivot = i < front.pivots;
         const pivot_row inverse = pivot ? row_of_inverse((scalar *)front.d, i) : pivot_row{1, 0, i};
-        front.fetch_triangle<BACKWARD, THREADS>(s.triangle, top);
+        front.fetch_triangle<BACKWARD, BLOCK_THREADS>(s.triangle, top);
         add_rows(pivot ? front.y(i) : u < 0 ? nullptr : front.x(u), inverse.diagonal);
         add_rows(inverse.partner != i ? front.y(inverse.partner) : nullptr, inverse.beside);
         mirror();
@@ -162,7 +162,8 @@ struct block_solver : row_tile {
 };
 
 template <direction WAY>
-__global__ void __launch_bounds__(THREADS, RESIDENT) solve_many_columns(const sweep_view sweep) {
+__global__ void __launch_bounds__(BLOCK_THREADS, BLOCK_RESIDENT)
+    solve_many_columns(const sweep_view sweep) {
     follow_previous_kernel();
     const gpu_task task = sweep.tasks[blockIdx.x];
     const solved_front front(sweep, sweep.fronts[task.front]);
@@ -174,5 +175,5 @@ __global__ void __launch_bounds__(THREADS, RESIDENT) solve_many_columns(const sw
 
 void sweep_many_columns(gpu *g, direction way, const sweep_view &sweep) {
     launch(g, way == FORWARD ? solve_many_columns<FORWARD> : solve_many_columns<BACKWARD>,
-           {sweep.task_count, THREADS, sizeof(block_memory)}, sweep);
+           {sweep.task_count, BLOCK_THREADS, sizeof(block_memory)}, sweep);
 }

@@ -4,7 +4,7 @@
 
 namespace {
 
-constexpr int THREADS = 256, WARPS = THREADS / WARP;
+constexpr int SOLVE_THREADS = 256, SOLVE_WARPS = SOLVE_THREADS / WARP;
 
 struct triangle {
     scalar column[GPU_TILE][GPU_TILE + 1];
@@ -13,7 +13,7 @@ struct triangle {
 
 struct tile_memory {
     triangle l;
-    scalar sums[THREADS];
+    scalar sums[SOLVE_THREADS];
 };
 
 /* A warp solves with a unit lower triangle; a lane holds the rows lane and lane + 32. Every lane
@@ -66,11 +66,11 @@ __device__ int32_t candidate_unknown(const solved_front &front, int32_t i) {
 
 /* A thread takes one row, and a quarter of each tile's columns. */
 __device__ void forward_tile(const solved_front &front, int32_t tile) {
-    constexpr int PARTS = THREADS / GPU_TILE, SHARE = GPU_TILE / PARTS;
+    constexpr int PARTS = SOLVE_THREADS / GPU_TILE, SHARE = GPU_TILE / PARTS;
     tile_memory &s = shared_as<tile_memory>();
     const int32_t top = tile * GPU_TILE, i = top + threadIdx.x % GPU_TILE;
     const int part = threadIdx.x / GPU_TILE;
-    if (top < front.pivots) front.fetch_triangle<FORWARD, THREADS>(s.l, top);
+    if (top < front.pivots) front.fetch_triangle<FORWARD, SOLVE_THREADS>(s.l, top);
     prefetch_tile(front, tile, 0);
     prefetch_tile(front, tile, tile - 1);
     scalar sum = part == PARTS - 1 ? forward_start(front, i, candidate_unknown(front, i)) : 0;
@@ -97,7 +97,7 @@ __device__ void forward_tile(const solved_front &front, int32_t tile) {
 
     scalar v[2] = {0, 0};
 #pragma unroll
-    for (int k = 0; k < WARPS; k++) v[k % 2] += s.sums[k * WARP + lane()];
+    for (int k = 0; k < SOLVE_WARPS; k++) v[k % 2] += s.sums[k * WARP + lane()];
     if (top < front.pivots) substitute(v, s.l, front.triangle_columns<FORWARD>(top));
 #pragma unroll
     for (int h = 0; h < 2; h++) {
@@ -111,15 +111,15 @@ __device__ void forward_tile(const solved_front &front, int32_t tile) {
 
 /* A warp takes eight of the tile's columns, and a lane two rows of each tile below. */
 __device__ void backward_tile(const solved_front &front, int32_t tile) {
-    constexpr int SHARE = GPU_TILE / WARPS;
+    constexpr int SHARE = GPU_TILE / SOLVE_WARPS;
     tile_memory &s = shared_as<tile_memory>();
     const int32_t top = tile * GPU_TILE, left = top + warp() * SHARE, width = front.pivots - left;
     if (top >= front.pivots) return follow_previous_kernel();
-    front.fetch_triangle<BACKWARD, THREADS>(s.l, top);
+    front.fetch_triangle<BACKWARD, SOLVE_THREADS>(s.l, top);
     prefetch_tile(front, tile + 1, tile);
     prefetch_tile(front, (front.rows - 1) / GPU_TILE, tile);
     __shared__ int32_t own_unknown[GPU_TILE];
-    const int32_t own = (int32_t)threadIdx.x - (THREADS - GPU_TILE);
+    const int32_t own = (int32_t)threadIdx.x - (SOLVE_THREADS - GPU_TILE);
     if (own >= 0) own_unknown[own] = front.unknown(top + own);
     int32_t next[2];
 #pragma unroll
@@ -231,9 +231,9 @@ __device__ void backward_light(const solved_front &front) {
 }
 
 template <direction WAY>
-__global__ void __launch_bounds__(THREADS, resident(WAY == FORWARD ? 3 : 2))
+__global__ void __launch_bounds__(SOLVE_THREADS, resident(WAY == FORWARD ? 3 : 2))
     solve_one_column(const sweep_view sweep) {
-    const int32_t light = ((int32_t)blockIdx.x - sweep.task_count) * WARPS + warp();
+    const int32_t light = ((int32_t)blockIdx.x - sweep.task_count) * SOLVE_WARPS + warp();
     if (light >= sweep.light_count) return;
     const gpu_task task = light < 0 ? sweep.tasks[blockIdx.x] : sweep.light_fronts[light];
     const solved_front front(sweep, sweep.fronts[task.front]);
@@ -247,6 +247,7 @@ __global__ void __launch_bounds__(THREADS, resident(WAY == FORWARD ? 3 : 2))
 
 void sweep_one_column(gpu *g, direction way, const sweep_view &sweep) {
     launch(g, way == FORWARD ? solve_one_column<FORWARD> : solve_one_column<BACKWARD>,
-           {sweep.task_count + blocks_for(sweep.light_count, WARPS), THREADS, sizeof(tile_memory)},
+           {sweep.task_count + blocks_for(sweep.light_count, SOLVE_WARPS), SOLVE_THREADS,
+            sizeof(tile_memory)},
            sweep);
 }

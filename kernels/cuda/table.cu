@@ -1,5 +1,18 @@
-/* The table of one scalar type. */
-#include "kernels/cuda/device.cuh"
+/* The table of one scalar type, with all its kernels: compiled apart, each file would take longer
+ * over CUDA's headers than over itself. */
+#include "kernels/cuda/assemble.cu"
+#include "kernels/cuda/facts.cu"
+#include "kernels/cuda/layout.cu"
+#include "kernels/cuda/moves.cu"
+#include "kernels/cuda/panels.cu"
+#include "kernels/cuda/products.cu"
+#include "kernels/cuda/search.cu"
+#include "kernels/cuda/small_fronts.cu"
+#include "kernels/cuda/solve.cu"
+#include "kernels/cuda/solve_many.cu"
+#include "kernels/cuda/solve_one.cu"
+#include "kernels/cuda/values.cu"
+#include "kernels/cuda/vectors.cu"
 
 static bool run_on(const gpu *g) { return g->shared_bytes >= SHARED_BYTES_NEEDED; }
 

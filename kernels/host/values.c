@@ -33,7 +33,7 @@ static unequal_pair worst_pair(const csr_matrix *a, const csr_sources *sources,
             const int32_t j = a->column[p];
             two_sides given = sum_terms(sources, values, p);
             if (j == i)
-                given.across = mirrored(given.direct);
+                given.across = mirrored(given.direct += given.across);
             else if (!sources->full)
                 continue;
             const double difference = full_magnitude(given.direct - given.across);

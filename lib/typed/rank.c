@@ -29,9 +29,9 @@ enum {
 };
 
 /* A pivot is its eigenvalue times the square of its vector's length, which can be 10⁹.
- * Down the long chains of the natural order it can be anything. */
+ * Down the long chains of the natural order, or of the caller's, it can be anything. */
 static bool is_suspect(const front_tree *tree, double tolerance, double smallest_pivot) {
-    return smallest_pivot < 100 * sqrt(tolerance) || tree->ordering == ORDER_NATURAL ||
+    return smallest_pivot < 100 * sqrt(tolerance) || is_fixed(tree->ordering) ||
            tree->n + tree->border_start[tree->fronts] < ALWAYS_PROBED_ROWS;
 }
 

@@ -11,7 +11,7 @@ static const char *const INTRODUCTION =
     "Usage: mfsolve [OPTION...] MATRIX [RHS]\n"
     "       mfsolve [OPTION...] --example NAME[:SCALE] [RHS]\n"
     "\n"
-    "Solves A x = b for a sparse, real, symmetric A. MATRIX is a Matrix Market,\n"
+    "Solves A x = b for a sparse symmetric or Hermitian A. MATRIX is a Matrix Market,\n"
     "Harwell-Boeing or Rutherford-Boeing file, or lines of \"i j value\". RHS is Matrix\n"
     "Market, plain columns or CSV. Either may be gzipped, or - for standard input.\n"
     "Without RHS, b is the one in MATRIX, or else made from a fixed pseudo-random x.\n"

@@ -102,7 +102,8 @@ bool triplets_to_dense(const struct triplets *a, struct dense *b, struct outcome
         for (int part = 0; part < parts; part++) {
             int64_t i = a->row[k] - 1, j = a->column[k] - 1;
             b->value[(i + j * b->rows) * parts + part] += a->value[k * parts + part];
-            if (a->symmetric && i != j) b->value[(j + i * b->rows) * parts + part] += image_part(a, k, part);
+            if (a->symmetric && i != j)
+                b->value[(j + i * b->rows) * parts + part] += image_part(a, k, part);
         }
     return true;
 }
@@ -123,7 +124,8 @@ bool dense_to_triplets(const struct dense *b, struct triplets *a, struct outcome
     return true;
 }
 
-bool dense_create(struct dense *b, int64_t rows, int64_t columns, bool is_complex, struct outcome *outcome) {
+bool dense_create(struct dense *b, int64_t rows, int64_t columns, bool is_complex,
+                  struct outcome *outcome) {
     *b = (struct dense){.rows = rows, .columns = columns, .is_complex = is_complex};
     const size_t size = dense_parts(b) * sizeof *b->value;
     double bytes = (double)rows * (double)columns * (double)size;
@@ -147,7 +149,9 @@ bool dense_make_complex(struct dense *b, struct outcome *outcome) {
 bool dense_split_or_join(struct dense *b, struct outcome *outcome) {
     const int64_t count = b->rows * b->columns * dense_parts(b) / 2;
     struct dense other;
-    if (!dense_create(&other, b->rows, b->is_complex ? 2 * b->columns : b->columns / 2, !b->is_complex, outcome)) return false;
+    if (!dense_create(&other, b->rows, b->is_complex ? 2 * b->columns : b->columns / 2,
+                      !b->is_complex, outcome))
+        return false;
     for (int64_t k = 0; k < 2 * count; k++) {
         const int64_t apart = k / 2 + k % 2 * count;
         other.value[b->is_complex ? apart : k] = b->value[b->is_complex ? k : apart];

@@ -67,7 +67,8 @@ bool triplets_to_dense(const struct triplets *a, struct dense *b, struct outcome
 bool dense_to_triplets(const struct dense *b, struct triplets *a, struct outcome *outcome);
 
 /* Creates b as a matrix of zeros. */
-bool dense_create(struct dense *b, int64_t rows, int64_t columns, bool is_complex, struct outcome *outcome);
+bool dense_create(struct dense *b, int64_t rows, int64_t columns, bool is_complex,
+                  struct outcome *outcome);
 
 bool dense_make_complex(struct dense *b, struct outcome *outcome);
 

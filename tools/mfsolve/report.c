@@ -55,11 +55,11 @@ static void print_times(FILE *file, const struct run *run) {
 
 static void print_factor(FILE *file, const struct run *run) {
     if (!has_statistic(run, "negative"))
- LINE(file, "Nullity", "%s", grouped(statistic_of(run, "zero")).text);
- else
-    LINE(file, "Inertia", "%s positive, %s negative, %s zero",
-         grouped(statistic_of(run, "positive")).text, grouped(statistic_of(run, "negative")).text,
-         grouped(statistic_of(run, "zero")).text);
+        LINE(file, "Nullity", "%s", grouped(statistic_of(run, "zero")).text);
+    else
+        LINE(file, "Inertia", "%s positive, %s negative, %s zero",
+             grouped(statistic_of(run, "positive")).text,
+             grouped(statistic_of(run, "negative")).text, grouped(statistic_of(run, "zero")).text);
     LINE(file, "Fill", "%s in the factor, %s",
          counted(statistic_of(run, "factor_entries"), "entry", "entries").text,
          counted(statistic_of(run, "delayed_pivots"), "delayed pivot", "delayed pivots").text);

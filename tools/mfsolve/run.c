@@ -36,7 +36,8 @@ static double known_solution(int64_t i) { return 2 * random_fraction(i) - 1; }
 
 static bool make_right_side(const struct triplets *a, struct dense *b, struct outcome *outcome) {
     struct dense known = {0};
-    bool done = dense_create(&known, a->rows, 1, false, outcome) && dense_create(b, a->rows, 1, a->is_complex, outcome);
+    bool done = dense_create(&known, a->rows, 1, false, outcome) &&
+                dense_create(b, a->rows, 1, a->is_complex, outcome);
     if (done) {
         for (int64_t i = 0; i < a->rows; i++) known.value[i] = known_solution(i);
         triplets_multiply(a, known.value, b->value);
@@ -91,7 +92,8 @@ static bool heed(struct run *run, mf_status status, const char *source) {
 
 static mf_status analyze_as(const struct run *run, unsigned type) {
     const struct triplets *a = &run->a;
-    return mf_analyze_coo(run->solver, a->rows, a->entries, a->row, a->column, a->value, type | MF_ONE_BASED | (a->symmetric ? 0 : MF_FULL));
+    return mf_analyze_coo(run->solver, a->rows, a->entries, a->row, a->column, a->value,
+                          type | MF_ONE_BASED | (a->symmetric ? 0 : MF_FULL));
 }
 
 /* A complex matrix with both triangles does not say what it is. Hermitian goes first, since that
@@ -107,9 +109,11 @@ static bool analyze(struct run *run) {
     char first[MESSAGE_SIZE / 8];
     snprintf(first, sizeof first, "%s", mf_message(run->solver));
     status = analyze_as(run, MF_COMPLEX);
-    if (status != MF_BAD_INPUT || !strcmp(first, mf_message(run->solver))) return heed(run, status, matrix_name(run));
+    if (status != MF_BAD_INPUT || !strcmp(first, mf_message(run->solver)))
+        return heed(run, status, matrix_name(run));
     erase_progress_bar(&run->bar);
-    return FAIL(&run->outcome, status, "%s: %s; and %s", matrix_name(run), mf_message(run->solver), first);
+    return FAIL(&run->outcome, status, "%s: %s; and %s", matrix_name(run), mf_message(run->solver),
+                first);
 }
 
 static bool factor(struct run *run) {

@@ -39,7 +39,8 @@ void show_memory(FILE *file, const struct run *run) {
     begin_section(file, "memory", "Memory");
     print_byte_chart(file, gauges, sizeof gauges / sizeof *gauges);
     const struct triplets *a = &run->a;
-    const size_t entry_bytes = sizeof *a->row + sizeof *a->column + triplets_parts(a) * sizeof *a->value;
+    const size_t entry_bytes =
+        sizeof *a->row + sizeof *a->column + triplets_parts(a) * sizeof *a->value;
     fprintf(file, "<p class='caption'>The command's own copy of the matrix adds %s.</p>\n",
             as_bytes((double)a->entries * (double)entry_bytes).text);
     end_section(file);

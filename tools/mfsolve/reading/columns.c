@@ -29,7 +29,7 @@ static bool counts_the_rows(const struct table *table, int64_t cells) {
 static bool store_transposed(const struct table *table, int64_t cells, const struct shape *shape,
                              struct stored *stored, struct outcome *outcome) {
     *stored = (struct stored){.shape = *shape, .is_full = true};
-    if (!dense_create(&stored->full, shape->rows, shape->columns, outcome)) return false;
+    if (!dense_create(&stored->full, shape->rows, shape->columns, false, outcome)) return false;
     const double *value = table->value + cells - shape->columns;
     for (int64_t i = 0; i < shape->rows; i++)
         for (int64_t j = 0; j < shape->columns; j++)

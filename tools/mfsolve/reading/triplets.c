@@ -89,10 +89,15 @@ static struct shape infer_shape(struct text *text, const struct table *table) {
     return shape;
 }
 
-static bool check_mirror(struct text *text, const struct table *table, const struct shape *shape, struct purpose purpose) {
+static bool check_mirror(struct text *text, const struct table *table, const struct shape *shape,
+                         struct purpose purpose) {
     const int64_t line = table->traits.line[BELOW] + table->traits.line[ABOVE];
-    if (purpose.use == AS_ANYTHING || shape->field != COMPLEX_FIELD || shape->symmetry == GENERAL || !line) return true;
-    return REFUSE_AT(text, line, "one triangle of complex values is ambiguous; give both, or a Matrix Market banner that says symmetric or hermitian");
+    if (purpose.use == AS_ANYTHING || shape->field != COMPLEX_FIELD || shape->symmetry == GENERAL ||
+        !line)
+        return true;
+    return REFUSE_AT(text, line,
+                     "one triangle of complex values is ambiguous; give both, or a Matrix Market "
+                     "banner that says symmetric or hermitian");
 }
 
 bool read_triplets(struct text *text, const struct dialect *dialect, struct purpose purpose,
