@@ -148,3 +148,15 @@ class SingleFronts(BenchmarkTest):
     def test_failure_of_the_library(self):
         done = self.run_fronts("--pivots=8", "--borders=8", options="colour=red", status=1)
         self.assertIn("colour", done.stderr)
+
+
+@unittest.skipUnless("MFSOLVE_SIMULATED" in os.environ, "there is no library that Python can load")
+class ScalarTypes(BenchmarkTest):
+    def test_each_reaches_its_tolerance(self):
+        words = "--mfsolve", os.environ["MFSOLVE_SIMULATED"], "--scale=0.1"
+        lines = self.run_script("scalars.py", *words).stdout.splitlines()[2:]
+        self.assertEqual(len(lines), 6)
+        for line in lines:
+            error = float(line.strip(" |").split("|")[-1])
+            self.assertLessEqual(error, 1e-6 if "float" in line else 1e-14)
+            self.assertEqual(error > 1e-10, "float" in line)

@@ -1,4 +1,4 @@
-"""As much of mfsolve's C interface as fronts.py needs."""
+"""As much of mfsolve's C interface as fronts.py and scalars.py need."""
 
 from __future__ import annotations
 
@@ -6,9 +6,13 @@ import ctypes
 import itertools
 from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_int64, c_void_p
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
+
+SINGLE, COMPLEX, HERMITIAN = 1 << 3, 1 << 4, 1 << 5
 
 
 class Span(ctypes.Structure):
@@ -42,13 +46,17 @@ class Solver:
         if self.library[function](self.handle, *arguments) < 0:
             raise SystemExit(f"{function}: {self.library.mf_message(self.handle).decode()}")
 
-    def analyze(self, triangle: sp.csr_matrix) -> None:
+    def analyze(self, triangle: sp.csr_matrix, flags: int = 0) -> None:
         starts, columns = triangle.indptr.astype(np.int32), triangle.indices.astype(np.int32)
         n = c_int64(triangle.shape[0])
-        self.call("mf_analyze_csr", n, starts.ctypes, columns.ctypes, triangle.data.ctypes, 0)
+        self.call("mf_analyze_csr", n, starts.ctypes, columns.ctypes, triangle.data.ctypes, flags)
 
     def factor(self, triangle: sp.csr_matrix) -> None:
         self.call("mf_factor", triangle.data.ctypes, 0)
+
+    def solve(self, vector: NDArray[np.inexact[Any]]) -> None:
+        n = c_int64(len(vector))
+        self.call("mf_solve", c_int64(1), vector.ctypes, n, vector.ctypes, n, 0)
 
     def get(self, statistic: str) -> float:
         value = c_double()
