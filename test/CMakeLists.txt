@@ -9,6 +9,7 @@ add_executable(mfsolve-simulated)
 target_link_libraries(mfsolve-simulated PRIVATE mfsolve_command mfsolve_simulated)
 
 add_subdirectory(cli)
+add_subdirectory(fuzz)
 
 add_library(test_support STATIC any_type.c check.c draws.c either_memory.c fingerprint.c matrix.c models.c
                                 null_basis.c random.c reference.c solver.c structures.c)

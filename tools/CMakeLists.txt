@@ -3,23 +3,17 @@ add_subdirectory(mfsolve/reading)
 
 # The command apart from the library, so that the tests can also link it to a simulated GPU.
 add_library(mfsolve_command OBJECT
-    mfsolve/arguments.c
-    mfsolve/cylinders.c
-    mfsolve/example.c
-    mfsolve/help.c
-    mfsolve/json.c
-    mfsolve/main.c
-    mfsolve/market.c
-    mfsolve/outcome.c
-    mfsolve/output.c
-    mfsolve/poisson.c
-    mfsolve/report.c
-    mfsolve/run.c
-    mfsolve/text.c
-    mfsolve/trace.c)
+    mfsolve/arguments.c mfsolve/cylinders.c mfsolve/destination.c mfsolve/draft.c mfsolve/escape.c
+    mfsolve/example.c mfsolve/files.c mfsolve/help.c mfsolve/json.c mfsolve/main.c
+    mfsolve/market.c mfsolve/outcome.c mfsolve/output.c mfsolve/phrase.c mfsolve/poisson.c
+    mfsolve/progress_bar.c mfsolve/report.c mfsolve/run.c mfsolve/trace.c mfsolve/page/accuracy.c
+    mfsolve/page/appendix.c mfsolve/page/levels.c mfsolve/page/markup.c mfsolve/page/page.c
+    mfsolve/page/patterns.c mfsolve/page/resources.c mfsolve/page/style.c mfsolve/page/summary.c
+    mfsolve/page/timeline.c
+    ${PROJECT_SOURCE_DIR}/lib/spelling.c)
 target_include_directories(mfsolve_command PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(mfsolve_command PRIVATE _XOPEN_SOURCE=700)
-target_link_libraries(mfsolve_command PUBLIC mfsolve_reading m)
+target_link_libraries(mfsolve_command PUBLIC mfsolve_reading OpenMP::OpenMP_C Threads::Threads m)
 
 file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 add_executable(mfsolve_cli)
@@ -29,4 +23,3 @@ set_target_properties(mfsolve_cli PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
     INSTALL_RPATH "$ORIGIN/${to_library}")
 install(TARGETS mfsolve_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
-add_subdirectory(mfsolve)

@@ -99,5 +99,5 @@ build() {
 # run_tests FOLDER
 run_tests() {
     say "Running the tests in $1"
-    (cd "$1" && ctest --output-on-failure --no-tests=error)
+    (cd "$1" && ctest --output-on-failure --no-tests=error --parallel "$(nproc)")
 }

@@ -1,5 +1,15 @@
 /* The table of one scalar type, with all its kernels: compiled apart, each file would take longer
  * over CUDA's headers than over itself. */
+#include "kernels/cuda/arithmetic.cuh"
+#include "kernels/cuda/gpu.cuh"
+#include "kernels/entry.h"
+#include "kernels/pivot.h"
+
+/* nvcc names a file's unnamed namespace after the file, which is the same for all types. */
+#define JOINED(name, number) name##number
+#define NUMBERED(name, number) JOINED(name, number)
+namespace NUMBERED(type_, SCALAR_TYPE) {
+
 #include "kernels/cuda/assemble.cu"
 #include "kernels/cuda/facts.cu"
 #include "kernels/cuda/layout.cu"
@@ -14,7 +24,11 @@
 #include "kernels/cuda/values.cu"
 #include "kernels/cuda/vectors.cu"
 
-static bool run_on(const gpu *g) { return g->shared_bytes >= SHARED_BYTES_NEEDED; }
+    static bool run_on(const gpu *g) { return g->shared_bytes >= SHARED_BYTES_NEEDED; }
+
+} // namespace )
+
+using namespace NUMBERED(type_, SCALAR_TYPE);
 
 extern "C" const gpu_kernels table TYPED(cuda_kernels);
 

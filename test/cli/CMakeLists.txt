@@ -1,5 +1,3 @@
-add_subdirectory(../fuzz ${PROJECT_BINARY_DIR}/test/fuzz)
-
 add_executable(test_numbers test_numbers.c)
 target_link_libraries(test_numbers PRIVATE mfsolve_reading test_support)
 add_test(NAME numbers COMMAND test_numbers)

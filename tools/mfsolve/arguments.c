@@ -2,7 +2,9 @@
 
 #include "../../lib/spelling.h"
 
+#include <omp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define USAGE_ERROR(parser, format, ...)                                                           \
@@ -58,7 +60,11 @@ static bool take_library_option(struct parser *parser, const char *word, const c
     const char *value = NULL;
     if (!take_value(parser, word, &value)) return false;
     mf_status status = mf_set(parser->solver, name, value);
-    return status == MF_OK || FAIL(parser->outcome, status, "%s", mf_message(parser->solver));
+    if (status != MF_OK) return FAIL(parser->outcome, status, "%s", mf_message(parser->solver));
+    /* The readers follow it too. */
+    if (!strcmp(name, "threads") && strtod(value, NULL) > 0)
+        omp_set_num_threads((int)strtod(value, NULL));
+    return true;
 }
 
 /* Names that other programs have taught people, and what they are here. */

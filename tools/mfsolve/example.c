@@ -2,7 +2,7 @@
 
 #include "../../lib/spelling.h"
 #include "models.h"
-#include "text.h"
+#include "reading/number.h"
 
 #include <math.h>
 #include <string.h>
@@ -26,6 +26,14 @@ static const struct model *find_model(const char *name, size_t length) {
         if (strlen(models[k].name) == length && !strncmp(models[k].name, name, length))
             return &models[k];
     return NULL;
+}
+
+/* The scale is written as the numbers in files are. */
+static bool parse_real(const char *word, double *value) {
+    struct real real = {0};
+    bool parsed = parse_number((struct span){word, word + strlen(word)}, '.', &real);
+    *value = real.value;
+    return parsed;
 }
 
 static bool refuse_name(const char *name, size_t length, struct outcome *outcome) {
