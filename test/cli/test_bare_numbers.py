@@ -122,6 +122,8 @@ class Columns(ReadingTest):
             ("1,5\n2,5\n7,25\n4,0\n", 1, "'1,5' is ambiguous"),
             ("Load, kN\n1,5\n2,5\n7,25\n4,0\n", 2, "ambiguous.*header row"),
             ("1,234.5\n-20,000\n3,100.25\n4,000\n", 1, "ambiguous.*grouped thousands"),
+            ("1.500,5\n250,25\n-3.000,0\n4,5\n", 1, "ambiguous.*remove the points"),
+            ("b\n250,25\n1.500,5\n-3.000,0\n4,5\n", 2, "ambiguous.*remove the points"),
             ("load\nn/a\n2\n3\n4\n", 2, "read as a header row.* 3 rows"),
             ("1\n2\n3\n", 3, "3 rows, but the matrix has 4"),
             ("1\n2\n3\n4\n5\n", 5, "5 rows, but the matrix has 4"),

@@ -83,6 +83,26 @@ static bool may_group_thousands(struct span lines) {
     return true;
 }
 
+static const char *after_digits(const char *at, const char *end) {
+    while (at < end && is_digit(*at)) at++;
+    return at;
+}
+
+/* Whether every line could be one number such as 1.234,5 or 234,5. */
+static bool may_group_by_points(struct span lines) {
+    for (struct span line; next_line(&lines, &line);) {
+        struct span data = data_of(line);
+        if (is_empty(data)) continue;
+        data.start += is_sign(*data.start);
+        const char *at = after_digits(data.start, data.end);
+        if (data.end - at < 2 || at - data.start > 3) return false;
+        if (*at == '.' && *data.start != '0' && after_digits(at + 1, data.end) - at == 4) at += 4;
+        if (at == data.end || *at != ',' || after_digits(at + 1, data.end) != data.end)
+            return false;
+    }
+    return true;
+}
+
 static bool refuse_comma(struct text *text, struct span first, const char *one_number,
                          const char *fix) {
     return REFUSE_AT(text, text->line + 1, "'%.*s' is ambiguous: two numbers, or one with %s; %s",
@@ -101,6 +121,9 @@ static bool choose(struct text *text, const struct contest *contest, struct span
         return contest->only_fractions || heading->names == 1 ||
                refuse_comma(text, first, "a decimal comma", "add a header row: 'b' or 'b1,b2'");
     }
+    if (may_group_by_points(text_ahead(text)))
+        return refuse_comma(text, first, "a decimal comma and grouped thousands",
+                            "add the header row 'b1,b2', or remove the points");
     return !may_group_thousands(text_ahead(text)) ||
            refuse_comma(text, first, "grouped thousands",
                         "add the header row 'b1,b2', or remove the commas");
