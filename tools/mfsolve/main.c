@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 static bool start(struct run *run, int argc, char **argv) {
     run->arguments.json = wants_json(argc, argv);
@@ -27,6 +29,11 @@ static void flush_output(struct outcome *outcome) {
         record_failure(outcome, MF_IO_FAILED, "standard output: cannot write: %s", strerror(errno));
 }
 
+static bool is_limited(int resource) {
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
 int main(int argc, char **argv) {
     /* So that a limit on file size or a closed pipe fails a write, as a full disk does. */
     signal(SIGXFSZ, SIG_IGN);
@@ -47,5 +54,7 @@ int main(int argc, char **argv) {
     mf_destroy(run.solver);
     triplets_free(&run.a);
     dense_free(&run.x);
+    /* OpenBLAS's threads try for ever to map their buffers, and its exit handler waits for them. */
+    if (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA)) _exit(exit_status(run.outcome.status));
     return exit_status(run.outcome.status);
 }
