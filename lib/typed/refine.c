@@ -12,6 +12,10 @@
 #define INCONSISTENT_ERROR BY_PRECISION(1e-9, 1e-4)
 /* So it is if this share of b lies in the null space, whatever a huge x makes of the error. */
 #define INCONSISTENT_SHARE BY_PRECISION(1e-3, 1e-2)
+/* Or if the loads on a null vector fail to cancel by this share, and by more than this much of x.
+ * That finds a local load on a large model, which the other two average away. */
+#define UNBALANCED_SHARE 1e-2
+#define UNBALANCED_ROUNDING BY_PRECISION(1e-9, 1e-6)
 
 enum { GMRES_CYCLES = 3 };
 
@@ -137,6 +141,31 @@ static double null_share(const block_solve *s, const scalar *b, scalar *r) {
     return share;
 }
 
+/* Overwrites the residual too. */
+static bool is_unbalanced(const block_solve *s, int32_t c) {
+    const null_space *null = &s->work->factors->null;
+    const double *scale = s->work->factors->scale;
+    const scalar *b = vector_of(s->b, c), *x = vector_of(s->x, c);
+    scalar *load = vector_of(s->r, c);
+    double size = 0;
+    for (int32_t i = 0; i < s->b.rows; i++) {
+        load[s->work->tree->position[i]] = b[i] * scale[i];
+        size = wide_larger(full_magnitude(x[i]) / scale[i], size);
+    }
+    for (const singular_part *part = null->parts; part < null->parts + null->part_count; part++)
+        for (int32_t k = 0; k < part->basis.columns; k++) {
+            const scalar *v = vector_of(part->basis, k), *own = load + part->unknowns.first;
+            double gross = 0;
+            for (int32_t i = 0; i < part->basis.rows; i++)
+                gross += (double)full_magnitude(v[i]) * full_magnitude(own[i]);
+            if (full_magnitude(pairing(part->basis.rows, v, own)) >
+                fmax(fmax(UNBALANCED_SHARE, s->limits->tolerance) * gross,
+                     UNBALANCED_ROUNDING * size))
+                return true;
+        }
+    return false;
+}
+
 /* The backward error in the scaled system, where no badly scaled unknown hides the others' rows. */
 static double scaled_error(const block_solve *s, int32_t c) {
     const double *scale = s->work->factors->scale;
@@ -156,7 +185,8 @@ int32_t find_inconsistent(const block_solve *s) {
     for (int32_t c = 0; c < s->b.columns; c++)
         if (scaled_error(s, c) > fmax(INCONSISTENT_ERROR, tolerance) ||
             null_share(s, vector_of(s->b, c), vector_of(s->r, c)) >
-                fmax(INCONSISTENT_SHARE, tolerance))
+                fmax(INCONSISTENT_SHARE, tolerance) ||
+            is_unbalanced(s, c))
             return c;
     return -1;
 }
