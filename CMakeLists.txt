@@ -56,7 +56,8 @@ add_library(mfsolve_core OBJECT
   ordering/dissection/dissect.c ordering/dissection/leaves.c ordering/dissection/refine.c
   ordering/dissection/separate.c ordering/dissection/subgraph.c ordering/matching/match.c
   ordering/matching/search.c ordering/metis.c ordering/twins.c lib/analyze.c lib/api.c
-  lib/api_analyze.c lib/api_factor.c lib/api_ordering.c lib/api_solve.c lib/api_tree.c
+  lib/api_analyze.c lib/api_factor.c lib/api_ordering.c lib/api_schur.c
+  lib/api_solve.c lib/api_tree.c
   lib/blame_elements.c lib/elimination_tree.c lib/equilibrate.c lib/factor.c lib/factor_gpu.c
   lib/factor_host.c lib/factors.c lib/forecast.c lib/front_memory.c lib/fronts.c lib/gpu_factors.c
   lib/gpu_link.c lib/gpu_matrix.c lib/gpu_staging.c lib/gpu_timing.c lib/hand_over.c
@@ -70,7 +71,8 @@ target_link_libraries(mfsolve_core PRIVATE mfsolve_internal)
 set(MFSOLVE_OBJECTS $<TARGET_OBJECTS:mfsolve_core> ${MFSOLVE_HOST_KERNELS})
 add_typed_objects(mfsolve_numerics MFSOLVE_OBJECTS LINK mfsolve_internal SOURCES
   lib/typed/table.c lib/typed/solve.c lib/typed/substitute.c lib/typed/refine.c lib/typed/gmres.c
-  lib/typed/scaled.c lib/typed/rank.c lib/typed/null_pivots.c lib/typed/null_space.c)
+  lib/typed/scaled.c lib/typed/rank.c lib/typed/null_pivots.c lib/typed/null_space.c
+  lib/typed/schur.c lib/typed/inverse.c)
 
 add_library(mfsolve SHARED lib/gpu_module.c ${MFSOLVE_OBJECTS})
 target_include_directories(mfsolve PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

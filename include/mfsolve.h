@@ -109,20 +109,54 @@ mf_status mf_free_factors(mf_solver *solver);
 mf_status mf_solve(mf_solver *solver, int64_t columns, const void *b, int64_t ldb, void *x,
                    int64_t ldx, unsigned flags);
 
+/* The factors are A = G D Gᵀ, or G D Gᴴ, where G holds L, the ordering and the scale. D has 1×1 and
+ * 2×2 blocks, and is diagonal under definite=yes. */
+typedef enum { MF_FORWARD = 1, MF_DIAGONAL = 2, MF_BACKWARD = 3 } mf_part;
+
+/* x = G⁻¹ b, D⁻¹ b or G⁻ᵀ b, for a regular matrix. The three in turn are a solve without
+ * refinement. Every vector is numbered as the unknowns are. The arguments are those of mf_solve,
+ * but it takes no flag yet. */
+mf_status mf_solve_part(mf_solver *solver, mf_part part, int64_t columns, const void *b,
+                        int64_t ldb, void *x, int64_t ldx, unsigned flags);
+
+/* After mf_factor, for a regular matrix: the n diagonal entries of A⁻¹. Factors on a GPU are made
+ * again on the host first. It takes no flag yet. */
+mf_status mf_inverse_diagonal(mf_solver *solver, void *diagonal, unsigned flags);
+
+/* Before mf_analyze_*. Later analyses keep these unknowns S, and mf_factor eliminates only the
+ * interior I, the others: its statistics and its MF_SINGULAR are those of A(I,I). The three calls
+ * below then stand in for the solves. A count of 0 removes the list. The one flag is MF_ONE_BASED.
+ */
+mf_status mf_set_schur(mf_solver *solver, int64_t count, const int64_t *unknowns, unsigned flags);
+
+/* After mf_factor, with a regular interior. Arrays are column-major, and those on S are in the
+ * list's order. They take no flag yet.
+ *     schur = A(S,S) − A(S,I) A(I,I)⁻¹ A(I,S), both triangles
+ *     g     = b(S) − A(S,I) A(I,I)⁻¹ b(I)
+ *     x(I)  = A(I,I)⁻¹ (b(I) − A(I,S) y), and x(S) = y; so A x = b if schur y = g */
+mf_status mf_get_schur(mf_solver *solver, void *schur, int64_t ld, unsigned flags);
+mf_status mf_condense(mf_solver *solver, int64_t columns, const void *b, int64_t ldb, void *g,
+                      int64_t ldg, unsigned flags);
+mf_status mf_expand(mf_solver *solver, int64_t columns, const void *b, int64_t ldb, const void *y,
+                    int64_t ldy, void *x, int64_t ldx, unsigned flags);
+
 /* After mf_factor. A basis of the null space: as many columns as the statistic "zero" has now, each
  * of length 1, column-major. It takes no flag yet. */
 mf_status mf_null_space(mf_solver *solver, void *basis, int64_t ld, unsigned flags);
 
 /* After mf_factor. The unknowns at which some null vector is not zero, such as those of a part that
- * has no support: ascending, and as many as the statistic "null_unknowns". */
+ * has no support: ascending, as many as the statistic "null_unknowns", and from 1 if the analysis
+ * had MF_ONE_BASED. */
 mf_status mf_null_unknowns(mf_solver *solver, int64_t *unknowns);
 
 /* After mf_factor, for the price of three solves. The 2-norm condition number of the equilibrated
- * matrix outside its null space, from below; x has about 16 − log₁₀ of it right digits. */
+ * matrix outside its null space, from below; x has about 16 − log₁₀ of it right digits, or 7 −
+ * log₁₀ in floats. */
 mf_status mf_estimate_condition(mf_solver *solver, double *condition);
 
 /* After mf_analyze_*. The n unknowns in the order of their elimination, were no pivot delayed. A
- * factorization may order anew, if the analysis saw no values or very different ones. */
+ * factorization may order anew, if the analysis saw no values or very different ones. They count
+ * from 1 if the analysis had MF_ONE_BASED. */
 mf_status mf_get_ordering(mf_solver *solver, int64_t *order);
 
 /* Before mf_analyze_*. An ordering as mf_get_ordering gives it, which all later analyses follow in
@@ -150,11 +184,13 @@ typedef struct {
     double seconds_left; /* of the phase, or -1 while there is no estimate */
 } mf_progress;
 
-/* Any result but 0 cancels the call, which returns MF_CANCELLED. It must not call the solver. */
+/* Any result but 0 cancels the call, which returns MF_CANCELLED. A cancelled solve keeps the
+ * factors, and leaves x undefined. It must not call the solver. */
 typedef int mf_progress_callback(void *context, const mf_progress *progress);
 
 /* The callback runs on the calling thread: as a phase starts and ends, and between those after
- * each hundredth of the work or tenth of a second. A phase may start over. NULL removes it. */
+ * about each hundredth of the work or tenth of a second. A phase may start over. NULL removes it.
+ */
 mf_status mf_set_progress(mf_solver *solver, mf_progress_callback *callback, void *context);
 
 /* A stretch of the host's time or of the GPU's. Those of one side come in the order of their

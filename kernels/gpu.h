@@ -78,6 +78,7 @@ typedef struct {
     void *y;              /* by slot: L⁻¹ b */
     const void *received; /* the updates of the wave before */
     void *passed;         /* and of this one */
+    bool skips_d;
 } gpu_sweep;
 
 typedef struct gpu gpu;
@@ -113,6 +114,11 @@ typedef struct {
     /* `forward` applies a wave's L⁻¹, and `backward` its L⁻ᵀ D⁻¹. They alternate, wave for wave. */
     void (*forward)(gpu *g, const gpu_factors *factors, const gpu_wave *wave, gpu_sweep sweep);
     void (*backward)(gpu *g, const gpu_factors *factors, const gpu_wave *wave, gpu_sweep sweep);
+
+    /* In place of `forward`, copies the pivots' x to y; and not `inward`, in place of `backward`,
+     * sets their x to D⁻¹ y. */
+    void (*move_slots)(gpu *g, const gpu_factors *factors, const gpu_wave *wave, gpu_sweep sweep,
+                       bool inward);
 
     /* As on the host, for at most GPU_MAX_COLUMNS. */
     void (*to_tree_order)(gpu *g, dense_block b, row_transform transform, void *x);

@@ -37,6 +37,7 @@ typedef struct {
     const int32_t *unknown; /* of each candidate */
     const int32_t *border;  /* and of each border row */
     void *work; /* the front's rows; after `forward`, its border holds what to pass on */
+    bool skips_d;
 } front_vectors;
 
 typedef struct {

@@ -68,6 +68,11 @@ HOST_AND_DEVICE pivot_row row_of_inverse(const scalar *d, int32_t k) {
     return inverse_of_pair(row.beside, row.diagonal, d[2 * (int64_t)row.partner], row.partner);
 }
 
+/* Or of the identity, for a solve by parts. */
+HOST_AND_DEVICE pivot_row inverse_unless(bool skipped, const scalar *d, int32_t k) {
+    return skipped ? (pivot_row){1, 0, k} : row_of_inverse(d, k);
+}
+
 /* With its sign, but for a complex symmetric matrix, which has no inertia. */
 HOST_AND_DEVICE double signed_size(scalar x) {
     return IS_COMPLEX && !IS_HERMITIAN ? full_magnitude(x) : real_part(x);

@@ -14,6 +14,10 @@ static inline dense_block sub_block(dense_block block, span rows, span columns) 
                          length(columns)};
 }
 
+static inline dense_block columns_from(dense_block block, int64_t first, int32_t count) {
+    return (dense_block){(scalar *)block.values + first * block.ld, block.ld, block.rows, count};
+}
+
 static inline dense_block one_column(dense_block block, int32_t c) {
     return sub_block(block, (span){0, block.rows}, (span){c, c + 1});
 }

@@ -28,6 +28,7 @@ ordering_choice ordering_for(ordering_choice chosen, graph_size size) {
 typedef struct {
     runtime *run;
     const csr_matrix *a;
+    const schur_rows *schur;
     front_tree *tree;
     region scratch;
     ordering_request ordering;
@@ -42,8 +43,8 @@ static bool build_graph(analysis *work) {
     tree->partner = region_take(&tree->memory, tree->n, sizeof(int32_t));
     if (!tree->partner) return false;
     for (int32_t i = 0; i < tree->n; i++) tree->partner[i] = partner ? partner[i] : NONE;
-    return merge_twins(work->run, work->a, tree->ordering != ORDER_NATURAL, &work->scratch,
-                       &work->merged) &&
+    return merge_twins(work->run, work->a, tree->ordering != ORDER_NATURAL, work->schur->place,
+                       &work->scratch, &work->merged) &&
            (!partner || join_pairs(work->run, tree->n, partner, &work->scratch, &work->merged));
 }
 
@@ -103,6 +104,23 @@ static ordering_status follow_unknowns(analysis *work, const int32_t *unknowns, 
     return ORDERING_OK;
 }
 
+/* Each Schur unknown is a vertex by itself. */
+static bool put_schur_last(analysis *work, elimination_tree *e) {
+    const int32_t vertices = work->merged.graph.vertices;
+    e->kept_steps = work->schur->count;
+    if (e->kept_steps == 0) return true;
+    bool *kept = region_take_zeros(&work->scratch, vertices, sizeof *kept);
+    if (!kept) return false;
+    for (int32_t k = 0; k < e->kept_steps; k++)
+        kept[work->merged.vertex_of[work->schur->unknown[k]]] = true;
+    int32_t *next = e->vertex;
+    for (int32_t k = 0; k < vertices; k++)
+        if (!kept[e->vertex[k]]) *next++ = e->vertex[k];
+    for (int32_t k = 0; k < e->kept_steps; k++)
+        *next++ = work->merged.vertex_of[work->schur->unknown[k]];
+    return true;
+}
+
 /* For the unknowns in this order; or for NULL, in a new one. */
 static mf_status find_elimination_tree(analysis *work, const int32_t *unknowns,
                                        elimination_tree *e) {
@@ -118,14 +136,14 @@ static mf_status find_elimination_tree(analysis *work, const int32_t *unknowns,
         return report(run, MF_BAD_INPUT,
                       "the graph has %" PRId64 " edges, too many for METIS; try ordering=parallel",
                       g->start[g->vertices]);
-    return build_elimination_tree(run, g, &work->scratch, e)
+    return put_schur_last(work, e) && build_elimination_tree(run, g, &work->scratch, e)
                ? MF_OK
                : out_of_memory(run, "building the tree");
 }
 
 static double elimination_flops(const graph *g, const elimination_tree *e) {
     double flops = 0;
-    for (int32_t k = 0; k < e->steps; k++)
+    for (int32_t k = 0; k < e->steps - e->kept_steps; k++)
         flops += count_flops(g->weight[e->vertex[k]], e->below[k]);
     return flops;
 }
@@ -176,12 +194,19 @@ static mf_status build_tree_beside(analysis *work, const errand *meanwhile) {
     return work->status;
 }
 
-mf_status analyze_pattern(runtime *run, const csr_matrix *a, ordering_request ordering,
+mf_status analyze_pattern(runtime *run, const sparse_matrix *a, ordering_request ordering,
                           const int32_t *partner, const errand *meanwhile, front_tree *tree) {
-    analysis work = {run,      a,
-                     tree,     {.book = &run->host_memory},
-                     ordering, is_fixed(ordering.choice) ? NULL : partner};
-    *tree = (front_tree){.memory = work.scratch, .ordering = ordering.choice, .n = a->n};
+    analysis work = {run,
+                     &a->csr,
+                     &a->schur,
+                     tree,
+                     {.book = &run->host_memory},
+                     ordering,
+                     is_fixed(ordering.choice) ? NULL : partner};
+    *tree = (front_tree){.memory = work.scratch,
+                         .ordering = ordering.choice,
+                         .n = a->csr.n,
+                         .schur_count = a->schur.count};
     const mf_status status = build_graph(&work) ? build_tree_beside(&work, meanwhile)
                                                 : out_of_memory(run, "building the graph");
     region_clear(&work.scratch);

@@ -84,6 +84,7 @@ void mf_destroy(mf_solver *solver) {
     if (!solver) return;
     forget_matrix(solver);
     region_clear(&solver->given.memory);
+    region_clear(&solver->schur.memory);
     link_close(&solver->link);
     free(solver);
 }
@@ -169,4 +170,16 @@ mf_status require_analysis(mf_solver *s, const char *call) {
 mf_status require_factors(mf_solver *s, const char *call) {
     if (s->stage == FACTORED) return MF_OK;
     return report(&s->run, MF_BAD_CALL, "%s needs a successful mf_factor first", call);
+}
+
+mf_status require_whole_factors(mf_solver *s, const char *call) {
+    if (s->tree.schur_count == 0 || s->stage != FACTORED) return require_factors(s, call);
+    return report(&s->run, MF_BAD_CALL,
+                  "%s does not go with Schur unknowns; see mf_condense and mf_expand", call);
+}
+
+mf_status require_regular(mf_solver *s, const char *call) {
+    if (!is_singular(&s->stored)) return MF_OK;
+    return report(&s->run, MF_BAD_CALL, "%s needs a regular matrix, and this one is singular",
+                  call);
 }

@@ -24,7 +24,7 @@ static void start_gpu(void *solver) {
 }
 
 static mf_status build_tree_and_start_gpu(mf_solver *s, ordering_request ordering) {
-    return analyze_pattern(&s->run, &s->matrix.csr, ordering,
+    return analyze_pattern(&s->run, &s->matrix, ordering,
                            s->scaled.pairs ? s->scaled.partner : NULL,
                            &(errand){s, wants_gpu_started, start_gpu}, &s->tree);
 }
@@ -49,7 +49,7 @@ bool reorder_if_needed(mf_solver *s) {
     if (!worthwhile) return false;
     forget_factors(s);
     front_tree other;
-    if (analyze_pattern(&s->run, &s->matrix.csr, (ordering_request){s->tree.ordering},
+    if (analyze_pattern(&s->run, &s->matrix, (ordering_request){s->tree.ordering},
                         s->scaled.partner, NULL, &other) != MF_OK) {
         region_clear(&other.memory);
         s->run.message[0] = '\0';
@@ -128,6 +128,8 @@ static mf_status analyze(mf_solver *s, const char *call, given_pattern given, co
     if (status == MF_OK)
         status = given.layout == BY_ELEMENTS ? import_elements(&s->run, given, &s->matrix)
                                              : import_pattern(&s->run, given, &s->matrix);
+    if (status == MF_OK)
+        status = mark_schur_unknowns(&s->run, s->schur.order, s->schur.n, &s->matrix);
     if (status == MF_OK && values) status = take_values_on_host(s, values);
     if (status == MF_OK) status = build_tree_and_start_gpu(s, plan.request);
     region_clear(&plan.memory);

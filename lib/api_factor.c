@@ -22,7 +22,8 @@ static void record_factors(mf_solver *s, const factor_facts *facts, double gpu_f
                   facts->zero ? -INFINITY : facts->log_abs_determinant);
     set_statistic(stats, STAT_FACTOR_BITS, s->run.kernels->real_bits);
     if (s->run.kernels->type & COMPLEX_SYMMETRIC) return;
-    set_statistic(stats, STAT_POSITIVE, (double)(s->tree.n - facts->negative - facts->zero));
+    set_statistic(stats, STAT_POSITIVE,
+                  (double)(interior_unknowns(&s->tree) - facts->negative - facts->zero));
     set_statistic(stats, STAT_NEGATIVE, (double)facts->negative);
     set_statistic(stats, STAT_DETERMINANT_SIGN, facts->zero ? 0 : facts->negative % 2 ? -1 : 1);
 }
@@ -66,7 +67,9 @@ static mf_status factor(mf_solver *s, int64_t enough) {
  * singular under the matching's scale gets the plain one too, and the lower nullity holds. */
 static mf_status factor_in_better_scale(mf_solver *s) {
     const mf_status status = factor(s, s->tree.n);
-    if (status != MF_OK || !is_singular(&s->stored) || !s->scaled.by_matching) return status;
+    if (status != MF_OK || !is_singular(&s->stored) || !s->scaled.by_matching ||
+        s->tree.schur_count)
+        return status;
     const double nullity = s->stats.value[STAT_ZERO];
     equilibrate_plainly(&s->run, &s->matrix.csr, &s->scaled);
     s->link.matrix.scale = ON_HOST;
@@ -76,6 +79,18 @@ static mf_status factor_in_better_scale(mf_solver *s) {
     s->link.matrix.scale = ON_HOST;
     if (equilibrate(&s->run, &s->matrix.csr, &s->scaled)) return factor(s, s->tree.n);
     return out_of_memory(&s->run, "scaling");
+}
+
+static mf_status factor_unwatched(mf_solver *s) {
+    progress_meter *meter = &s->run.progress;
+    mf_progress_callback *callback = meter->callback;
+    const bool was_cancelled = meter->cancelled;
+    meter->callback = NULL;
+    meter->cancelled = false;
+    const mf_status status = factor(s, s->tree.n);
+    meter->callback = callback;
+    meter->cancelled = was_cancelled;
+    return status;
 }
 
 mf_status factor_strictly(void *solver, bool *changed) {
@@ -89,13 +104,14 @@ mf_status factor_strictly(void *solver, bool *changed) {
         return report(&s->run, MF_OK,
                       "factored again with pivot_threshold=0.5, to reach the tolerance");
 
-    /* Its delays did not fit, most likely. The caller still has a right to the first factors. */
+    /* Cancelled, or its delays did not fit. The caller still has a right to the first factors. */
     char reason[MESSAGE_BYTES];
     memcpy(reason, s->run.message, sizeof reason);
     s->rule.threshold = before;
-    const mf_status status = factor(s, s->tree.n);
+    const mf_status status = factor_unwatched(s);
     if (status != MF_OK) return status;
     set_statistic(&s->stats, STAT_FACTOR_SECONDS, seconds);
+    if (s->run.progress.cancelled) return cancelled(&s->run);
     return report(&s->run, MF_OK, "could not factor again with pivot_threshold=0.5: %s", reason);
 }
 
@@ -113,7 +129,9 @@ static mf_status report_singular(mf_solver *s) {
     describe_involved(&s->stored, s->tree.n, s->matrix.base, list, sizeof list);
     return report(
         &s->run, MF_SINGULAR,
-        "the matrix is singular: its null space has dimension %.0f and involves %d unknown%s: %s",
+        "the %s is singular%s: its null space has dimension %.0f and involves %d unknown%s: %s",
+        s->tree.schur_count ? "interior" : "matrix",
+        s->run.kernels->real_bits < 64 ? ", or too ill-conditioned for floats" : "",
         s->stats.value[STAT_ZERO], count, count == 1 ? "" : "s", list);
 }
 
@@ -217,4 +235,32 @@ mf_status mf_estimate_condition(mf_solver *solver, double *condition) {
     end_span(&solver->run.times, timed);
     if (status == MF_OK) set_statistic(&solver->stats, STAT_CONDITION_ESTIMATE, *condition);
     return status;
+}
+
+static mf_status move_factors_to_host(mf_solver *s) {
+    const double seconds = s->stats.value[STAT_FACTOR_SECONDS];
+    need_matrix(&s->solving);
+    mf_status status = end_phase(s, MF_OK);
+    if (status != MF_OK) return status;
+    drop_factors(s);
+    link_free_memory(&s->link);
+    status = place_fronts(&s->factoring, INFINITY, true);
+    if (status == MF_OK) status = factor(s, s->tree.n);
+    if (status != MF_OK) return status;
+    set_statistic(&s->stats, STAT_FACTOR_SECONDS, seconds);
+    return report(&s->run, MF_OK, "factored again on the host, where the inverse is found");
+}
+
+mf_status mf_inverse_diagonal(mf_solver *solver, void *diagonal, unsigned flags) {
+    mf_solver *s = solver;
+    mf_status status = begin_phase(s, __func__, flags, 0);
+    if (status == MF_OK) status = require_whole_factors(s, __func__);
+    if (status == MF_OK) status = require_regular(s, __func__);
+    if (status != MF_OK || s->tree.n == 0) return status;
+    if (!diagonal) return report(&s->run, MF_BAD_CALL, "mf_inverse_diagonal: diagonal is NULL");
+    if (has_gpu_fronts(&s->stored)) status = move_factors_to_host(s);
+    if (status == MF_OK) status = require_regular(s, __func__);
+    if (status == MF_OK)
+        status = numerics_of(&s->run)->write_inverse_diagonal(&s->solving, diagonal);
+    return end_phase(s, status);
 }

@@ -62,6 +62,13 @@ static void find_parents(const graph *g, const elimination_tree *e, int32_t *anc
     }
 }
 
+/* A longer way to the root changes no count below the kept steps. */
+static void chain_kept_steps(const elimination_tree *e) {
+    const int32_t first = e->steps - e->kept_steps;
+    for (int32_t k = 0; k < e->steps && e->kept_steps > 0; k++)
+        e->parent[k] = k < first ? least(e->parent[k], first) : k + 1;
+}
+
 /* Finds each step's size, and its place in the postorder that keeps siblings ascending. Both arrays
  * come in as zeros. A subtree begins after its elder siblings', counted from its parent's. */
 static void number_in_postorder(const elimination_tree *e, int32_t *size, int32_t *place) {
@@ -166,6 +173,7 @@ bool build_elimination_tree(const runtime *run, const graph *g, region *scratch,
     elimination_tree given = *e;
     given.parent = e->below; /* which is free until the counts, as e->parent is until the move */
     find_parents(g, &given, e->parent);
+    chain_kept_steps(&given);
     number_in_postorder(&given, size, place);
     renumber(e, place, given.parent, size);
     count_columns(g, e, (row_paths){place, size, sum, in_upper_row});

@@ -35,6 +35,7 @@ void factorization_clear(factorization *work) {
     region_clear(&result->memory);
     pool_clear(&result->storage);
     link_free_factors(result->gpu.link);
+    result->root_sum.values = NULL;
     result->gpu.plan.fronts = work->placed_threads = 0;
     work->gpu_history = NEVER_FACTORED;
 }
@@ -61,12 +62,6 @@ static bool divide_fronts(factorization *work, double gpu_threshold) {
         region_take(&work->memory, tree->entry_start[tree->n], work->run->kernels->scalar_bytes);
     work->contributions = region_take(&work->memory, tree->fronts, sizeof(contribution));
     return !work->memory.failed;
-}
-
-/* Small fronts run far below the rate of large ones, so their entries count too. */
-static double factor_cost(const front_tree *tree, int32_t f) {
-    const double rows = own_pivots(tree, f) + border_rows(tree, f);
-    return 0.05 * front_flops(tree, f) + rows * rows + 500;
 }
 
 /* One chunk: a pool that grows as it goes is left with pieces too small for the top fronts. */
@@ -121,6 +116,9 @@ mf_status place_fronts(factorization *work, double gpu_threshold, bool for_facto
 }
 
 static mf_status report_stuck(const factorization *work, int32_t unknown) {
+    if (is_schur_root(work->tree, work->stuck_front))
+        return report(work->run, MF_BAD_INPUT,
+                      "the interior is singular, so there is no Schur complement");
     if (!work->rule.definite)
         return report(work->run, MF_BAD_INPUT,
                       "the factorization overflowed at unknown %d; raise pivot_threshold", unknown);

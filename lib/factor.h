@@ -56,6 +56,11 @@ mf_status factorize(factorization *work, pivot_rule rule, double predicted_flops
 /* The bytes to reserve for the host's factors, contributions and scratch. */
 double predict_memory(const runtime *run, const front_tree *tree, const bool *on_gpu);
 
+/* Under this rule no pivot passes, so a Schur root hands on all that it has collected. */
+static inline pivot_rule rule_for(const factorization *work, int32_t f) {
+    return is_schur_root(work->tree, f) ? (pivot_rule){0, true, INFINITY} : work->rule;
+}
+
 /* These two leave a stuck front's unknown as the weakest. */
 mf_status factor_on_host(factorization *work, factor_facts *facts);
 mf_status factor_on_gpu(factorization *work, factor_facts *facts);

@@ -15,11 +15,15 @@ typedef struct {
     const wave_plan *plan;
     gpu_factors *device;
     gpu_report report;
+    const factorization *work;
 } gpu_pass;
 
-static bool may_go_on(const gpu_pass *pass) {
-    return !link_error(pass->link) && !pass->report.stuck;
+/* A Schur root, the last front, is meant to be stuck. */
+static bool is_stuck(const gpu_pass *pass) {
+    return pass->report.stuck >> 32 > (pass->work->tree->schur_count > 0);
 }
+
+static bool may_go_on(const gpu_pass *pass) { return !link_error(pass->link) && !is_stuck(pass); }
 
 /* Closes what it can of `wave`, and learns the size of `next`. Either may be NULL. */
 static void survey(gpu_pass *pass, planned_wave *wave, planned_wave *next) {
@@ -58,6 +62,7 @@ static bool factor_wave(gpu_pass *pass, planned_wave *before, planned_wave *wave
     wave->device.first_slot =
         before ? before->device.first_slot + before->device.total.of[CANDIDATES] : 0;
     if (!take_for_fronts(&link->space, wave)) return false;
+    if (!next) pass->device->rule = rule_for(pass->work, pass->work->tree->fronts - 1);
     bool timed = begin_stage(pass, "assemble", wave);
     kernels_of(link)->assemble(link->device, pass->device, &wave->device);
     end_gpu_span(link, timed);
@@ -65,7 +70,7 @@ static bool factor_wave(gpu_pass *pass, planned_wave *before, planned_wave *wave
     timed = begin_stage(pass, "eliminate", wave);
     eliminate(pass, wave, next);
     end_gpu_span(link, timed);
-    if (!may_go_on(pass) || !next) return true;
+    if (!may_go_on(pass) || (!next && pass->work->tree->schur_count == 0)) return true;
 
     if (!take_for_contributions(&link->space, wave)) return false;
     timed = begin_stage(pass, "contribute", wave);
@@ -93,7 +98,7 @@ static mf_status factor_waves(gpu_pass *pass) {
 static mf_status run_pass(factorization *work, gpu_pass *pass, bool unattended) {
     gpu_share *share = &work->result->gpu;
     gpu_link *link = share->link;
-    *pass = (gpu_pass){link, &share->plan, &share->device};
+    *pass = (gpu_pass){link, &share->plan, &share->device, .work = work};
     share->device.rule = work->rule;
     share->device.unattended = unattended;
     pool_reset(&link->space);
@@ -119,6 +124,29 @@ static factor_facts sum_up(gpu_share *share) {
     return facts;
 }
 
+/* Nothing has taken its memory since the last wave gave back the rest. A pivot that was delayed
+ * into it leaves it stuck. */
+static mf_status fetch_schur_root(factorization *work) {
+    factors *result = work->result;
+    const int32_t root = work->tree->fronts - 1;
+    contribution there = {0};
+    download(result->gpu.link, &there, result->gpu.device.contributions + work->tree->slot[root],
+             sizeof there);
+    if (link_error(result->gpu.link)) return MF_GPU_FAILED;
+    if (there.delayed > work->tree->schur_count) {
+        work->stuck_front = root;
+        return MF_OK;
+    }
+    const int64_t bytes = contribution_values(&there) * work->run->kernels->scalar_bytes;
+    void *here =
+        result->root_sum.values ? result->root_sum.values : region_take(&result->memory, bytes, 1);
+    if (!here) return out_of_memory(work->run, "fetching the Schur complement");
+    prepare_staging(result->gpu.link, bytes);
+    download(result->gpu.link, here, there.values, bytes);
+    result->root_sum = (contribution){here, there.ld, there.delayed};
+    return MF_OK;
+}
+
 static mf_status factor_entered(factorization *work, factor_facts *facts) {
     gpu_share *share = &work->result->gpu;
     gpu_link *link = share->link;
@@ -139,13 +167,13 @@ static mf_status factor_entered(factorization *work, factor_facts *facts) {
         regular && work->gpu_history != ONCE_IRREGULAR ? ALWAYS_REGULAR : ONCE_IRREGULAR;
     if (status != MF_OK || link_error(link)) return status;
 
-    if (pass.report.stuck) {
+    if (is_stuck(&pass)) {
         work->stuck_front = work->tree->fronts - (int32_t)(pass.report.stuck >> 32);
         facts->weakest_unknown = (int32_t)(uint32_t)pass.report.stuck;
-    } else {
-        *facts = sum_up(share);
+        return MF_OK;
     }
-    return MF_OK;
+    *facts = sum_up(share);
+    return work->tree->schur_count ? fetch_schur_root(work) : MF_OK;
 }
 
 mf_status factor_on_gpu(factorization *work, factor_facts *facts) {

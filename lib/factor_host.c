@@ -34,7 +34,9 @@ static int32_t receive_delayed(const factorization *work, int32_t f) {
 /* True if front f has candidates left that it may not delay, which it then records. */
 static bool note_if_stuck(factorization *work, int32_t f, const dense_front *front) {
     const bool may_delay = !work->rule.definite && work->tree->parent[f] != work->tree->fronts;
-    if (front->pivots == front->candidates || may_delay) return false;
+    const bool keeps_all =
+        is_schur_root(work->tree, f) && front->candidates == work->tree->schur_count;
+    if (front->pivots == front->candidates || may_delay || keeps_all) return false;
     int32_t lowest = work->stuck_front;
     while (f < lowest && !atomic_compare_exchange_weak(&work->stuck_front, &lowest, f)) {
     }
@@ -59,7 +61,7 @@ static bool factor_front(host_pass *pass, int32_t f, worker w) {
         return false;
 
     kernels->assemble(front, &inputs, w.team);
-    kernels->eliminate(front, work->rule, scratch, w.team);
+    kernels->eliminate(front, rule_for(work, f), scratch, w.team);
     pool_give(w.local, scratch, scratch_bytes);
     if (run->progress.cancelled) return true;
     name_candidates(tree, work->result, f);
@@ -107,7 +109,7 @@ static factor_facts sum_up_fronts(const factorization *work, int32_t first, int3
     const factors *result = work->result;
     factor_facts facts = no_facts();
     for (int32_t f = first; f < end; f++) {
-        if (result->gpu.holds[f]) continue;
+        if (result->gpu.holds[f] || is_schur_root(tree, f)) continue;
         add_sizes(&facts, &result->fronts[f], tree->first[f]);
         work->run->kernels->summarize(&result->fronts[f], &facts);
         for (int32_t j = tree->first[f]; j < tree->first[f + 1]; j++)
@@ -148,6 +150,8 @@ mf_status factor_on_host(factorization *work, factor_facts *facts) {
     if (pass.out_of_memory) return out_of_memory(run, "factoring");
     if (work->stuck_front == tree->fronts) {
         *facts = sum_up(work);
+        if (tree->schur_count && !has_gpu_fronts(work->result))
+            work->result->root_sum = work->contributions[tree->slot[tree->fronts - 1]];
     } else {
         const dense_front *stuck = &work->result->fronts[work->stuck_front];
         facts->weakest_unknown = stuck->order[stuck->pivots];

@@ -26,6 +26,7 @@ typedef struct {
     gpu_share gpu;
     int64_t division; /* changes whenever the fronts are divided anew between the two */
     null_space null;
+    contribution root_sum; /* what a Schur root has collected, in one piece on the host */
 } factors;
 
 static inline bool has_gpu_fronts(const factors *stored) { return stored->gpu.plan.fronts > 0; }

@@ -92,6 +92,7 @@ factor_forecast forecast_factors(const runtime *run, const front_tree *tree) {
     factor_forecast forecast = {
         .bytes = ceil((double)(run->host_memory.bytes + arrays) + predict_memory(run, tree, NULL))};
     for (int32_t f = 0; f < tree->fronts; f++) {
+        if (is_schur_root(tree, f)) break;
         forecast.entries += count_entries(own_pivots(tree, f), border_rows(tree, f));
         forecast.contribution_entries += count_entries(border_rows(tree, f), 0);
         forecast.flops += front_flops(tree, f);

@@ -57,7 +57,7 @@ static bool place_maps(const front_tree *tree, source_lists lists, gpu_share *sh
     gpu_factors *device = &share->device;
     gpu_tree *t = &device->tree;
     *t = (gpu_tree){.n = tree->n, .fronts = tree->fronts};
-    share->all = (gpu_wave){.count = plan->fronts};
+    share->all = (gpu_wave){.count = plan->fronts - (tree->schur_count > 0)};
     const device_array arrays[] = {
         {(void *)&t->original, tree->original, n, narrow},
         {(void *)&t->position, tree->position, n, narrow},

@@ -11,7 +11,7 @@ typedef struct {
 
     /* These point into the link's `maps`. */
     gpu_factors device;
-    gpu_wave all; /* the fronts of all waves */
+    gpu_wave all; /* the fronts of all waves, but for a Schur root */
     factor_facts *fact_parts;
 } gpu_share;
 

@@ -38,8 +38,8 @@ static bool contract(const csr_matrix *a, const int32_t *leader, int threads, re
     return true;
 }
 
-bool merge_twins(const runtime *run, const csr_matrix *a, bool merge, region *scratch,
-                 merged_graph *merged) {
+bool merge_twins(const runtime *run, const csr_matrix *a, bool merge, const int32_t *place,
+                 region *scratch, merged_graph *merged) {
     const int threads = threads_for(run, (double)a->start[a->n]);
     int32_t *leader = region_take(scratch, a->n, sizeof *leader);
     int32_t *vertex_of = take_zeros(scratch, a->n, sizeof *vertex_of, threads);
@@ -51,6 +51,7 @@ bool merge_twins(const runtime *run, const csr_matrix *a, bool merge, region *sc
     if (merge) find_twins(&g, leader, hash, threads);
     g.vertices = 0;
     for (int32_t i = 0; i < a->n; i++) {
+        if (merge && place && (place[i] >= 0 || place[leader[i]] >= 0)) leader[i] = i;
         vertex_of[i] = merge && leader[i] != i ? vertex_of[leader[i]] : g.vertices++;
         weight[vertex_of[i]]++;
     }

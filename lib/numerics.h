@@ -31,6 +31,23 @@ typedef struct {
     mf_status (*estimate_condition)(substitution *work, double *condition);
     mf_status (*solve)(substitution *work, right_hand_sides given, refinement limits,
                        solve_facts *facts);
+    /* Both for a regular matrix and arrays on the host; the second needs all the fronts there. */
+    mf_status (*solve_part)(substitution *work, mf_part part, right_hand_sides given);
+    mf_status (*write_inverse_diagonal)(substitution *work, void *diagonal);
+
+    /* With Schur unknowns, new values pass through these two, before and after they are scaled. The
+     * matrix is then its interior, to all but the root. */
+    void (*set_schur_aside)(const runtime *run, const sparse_matrix *a);
+    void (*couple_faintly)(const sparse_matrix *a, double *scale);
+    void (*write_schur)(const substitution *work, dense_block result);
+    /* to = b − A(:,S) known, where that is given, but zero on S. */
+    void (*load_interior)(const sparse_matrix *a, dense_block b, const dense_block *known,
+                          dense_block to);
+    /* to = b(S) − A(S,I) interior; and to = interior, but `known` on S. */
+    void (*write_condensed)(const sparse_matrix *a, dense_block b, dense_block interior,
+                            dense_block to);
+    void (*write_expanded)(const sparse_matrix *a, dense_block known, dense_block interior,
+                           dense_block to);
 } numerics;
 
 const numerics *numerics_of(const runtime *run);

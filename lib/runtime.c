@@ -26,6 +26,7 @@ size_text in_words(double bytes) {
 }
 
 mf_status out_of_memory(runtime *run, const char *doing) {
+    if (run->progress.cancelled) return cancelled(run);
     return report(run, MF_NO_MEMORY, "out of memory while %s; the solver holds %s", doing,
                   in_words((double)run->host_memory.bytes).text);
 }

@@ -28,6 +28,7 @@ typedef struct {
 size_text in_words(double bytes);
 
 /* MF_NO_MEMORY, with a message that ends "while <doing>". */
+/* Work that was cancelled stops by the same way, and gets MF_CANCELLED here. */
 mf_status out_of_memory(runtime *run, const char *doing);
 
 /* MF_BAD_CALL, for a name of this kind that is not among those described. */

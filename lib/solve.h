@@ -28,8 +28,15 @@ void substitution_clear(substitution *work);
 /* Whatever reads the matrix's values or its scale on the host calls this first. */
 void need_matrix(const substitution *work);
 
-/* Forward and backward through the GPU's fronts, for x on the host. */
-bool sweep_on_gpu(const substitution *work, void *x, int32_t columns);
+/* Where an mf_part is asked for, this stands for all three. */
+#define WHOLE_SOLVE ((mf_part)0)
+
+static inline bool includes(mf_part asked, mf_part part) {
+    return asked == WHOLE_SOLVE || asked == part;
+}
+
+/* A part of the solve through the GPU's fronts, for x on the host. */
+bool sweep_on_gpu(const substitution *work, void *x, int32_t columns, mf_part part);
 
 /* As many of these columns as the GPU has room to sweep at a time, and at least one. */
 int32_t columns_that_fit(const substitution *work, int32_t wanted);

@@ -17,6 +17,7 @@ struct mf_solver {
     runtime run;
     options settings;
     held_ordering given; /* by mf_set_ordering; it outlasts the matrix, as the options do */
+    held_ordering schur; /* by mf_set_schur, likewise */
     char environment_mistake[MESSAGE_BYTES];
     statistics stats;
     mf_front described;
@@ -41,6 +42,9 @@ struct mf_solver {
 mf_status begin_phase(mf_solver *s, const char *call, unsigned flags, unsigned allowed);
 mf_status require_analysis(mf_solver *s, const char *call);
 mf_status require_factors(mf_solver *s, const char *call);
+/* Of the whole matrix, with no Schur unknowns; and, given factors, with no zero eigenvalue. */
+mf_status require_whole_factors(mf_solver *s, const char *call);
+mf_status require_regular(mf_solver *s, const char *call);
 void record_totals(mf_solver *s);
 
 /* Goes back to the analysis, and keeps the factors' memory for the next. */
@@ -74,6 +78,8 @@ mf_status plan_ordering(mf_solver *s, int64_t n, ordering_plan *plan);
 /* Orders anew if the present values need other pairs than the tree has. Returns true if it tried,
  * after which the fronts have no places. */
 bool reorder_if_needed(mf_solver *s);
+/* mf_solve, once its arguments are checked. */
+mf_status solve_checked(mf_solver *s, right_hand_sides given, double start);
 /* The `factor_strictly` of a solve, for a solver as its context. */
 mf_status factor_strictly(void *solver, bool *changed);
 

@@ -35,11 +35,22 @@ static inline int64_t shown(const given_pattern *given, int64_t index) {
 /* The number of the caller's value that a term of csr_sources stands for. */
 static inline int64_t value_of_term(int64_t term) { return term < 0 ? ~term : term; }
 
+/* The unknowns that are not to be eliminated. */
+typedef struct {
+    int32_t count, *unknown;
+    int32_t *place; /* of each of the matrix's unknowns in that list, or -1 */
+    int64_t *start; /* of each one's row in `values` */
+    /* Each solver's own: those rows as given, and the power of two by which each is shrunk. */
+    void *values;
+    double *factor;
+} schur_rows;
+
 typedef struct {
     region memory; /* of the pattern, which never changes and may be shared */
     region value_memory;
     csr_matrix csr;
     csr_sources sources;
+    schur_rows schur;
     int64_t given_entries;  /* the length of the caller's values */
     int64_t *element_start; /* among those; NULL for a matrix given by its entries */
     int base;               /* the caller's first index, which messages count from too */
@@ -61,6 +72,10 @@ bool allocate_values(runtime *run, sparse_matrix *a);
 mf_status share_pattern(runtime *run, const sparse_matrix *source, sparse_matrix *a);
 
 void clear_matrix(sparse_matrix *a);
+
+/* After the import: checks the list, and makes it a's. */
+mf_status mark_schur_unknowns(runtime *run, const int32_t *unknowns, int32_t count,
+                              sparse_matrix *a);
 
 /* Takes the caller's values, if they are finite and symmetric. */
 mf_status import_values(runtime *run, const void *values, sparse_matrix *a);

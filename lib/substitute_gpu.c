@@ -38,7 +38,7 @@ int32_t columns_that_fit(const substitution *work, int32_t wanted) {
 }
 
 /* For x in device memory. Returns false, with x untouched, when that runs out. */
-static bool sweep_waves(const substitution *work, void *x, int32_t columns) {
+static bool sweep_waves(const substitution *work, void *x, int32_t columns, mf_part part) {
     const gpu_share *share = &work->factors->gpu;
     const wave_plan *plan = &share->plan;
     gpu_link *link = share->link;
@@ -46,31 +46,39 @@ static bool sweep_waves(const substitution *work, void *x, int32_t columns) {
     sweep_memory m;
     const bool has_room = borrow_for_sweep(work, columns, &m);
     if (has_room) {
+        const gpu_kernels *kernels = kernels_of(link);
+        gpu_sweep sweep = {columns, x, m.y, .skips_d = !includes(part, MF_DIAGONAL)};
         bool timed = begin_gpu_span(link, span_named("forward"));
-
-        for (int32_t w = 0; w < plan->count; w++)
-            kernels_of(link)->forward(
-                link->device, &share->device, &plan->waves[w].device,
-                (gpu_sweep){columns, x, m.y, m.updates[(w + 1) % 2], m.updates[w % 2]});
+        for (int32_t w = 0; w < plan->count; w++) {
+            sweep.received = m.updates[(w + 1) % 2], sweep.passed = m.updates[w % 2];
+            if (includes(part, MF_FORWARD))
+                kernels->forward(link->device, &share->device, &plan->waves[w].device, sweep);
+            else
+                kernels->move_slots(link->device, &share->device, &plan->waves[w].device, sweep,
+                                    true);
+        }
         end_gpu_span(link, timed);
         timed = begin_gpu_span(link, span_named("backward"));
         for (int32_t w = plan->count - 1; w >= 0; w--)
-            kernels_of(link)->backward(link->device, &share->device, &plan->waves[w].device,
-                                       (gpu_sweep){columns, x, m.y, NULL, NULL});
+            if (includes(part, MF_BACKWARD))
+                kernels->backward(link->device, &share->device, &plan->waves[w].device, sweep);
+            else
+                kernels->move_slots(link->device, &share->device, &plan->waves[w].device, sweep,
+                                    false);
         end_gpu_span(link, timed);
     }
     link_return(link, borrowed);
     return has_room;
 }
 
-bool sweep_on_gpu(const substitution *work, void *x, int32_t columns) {
+bool sweep_on_gpu(const substitution *work, void *x, int32_t columns, mf_part part) {
     gpu_link *link = work->factors->gpu.link;
     const int64_t bytes = bytes_of(work, work->tree->n, columns);
     const int borrowed = link->borrowed_count;
     link_enter(link, "solve");
     void *there = link_borrow(link, bytes);
     if (there) upload(link, there, x, bytes);
-    const bool solved = there && sweep_waves(work, there, columns);
+    const bool solved = there && sweep_waves(work, there, columns, part);
     if (solved) download(link, x, there, bytes);
     link_return(link, borrowed);
     link_leave(link);
@@ -95,7 +103,7 @@ static bool substitute_on_gpu(substitution *work, dense_block b, const dense_blo
     const int borrowed = link->borrowed_count;
     void *x = take_like(work, b).values;
     if (x) kernels_of(link)->to_tree_order(link->device, b, transform, x);
-    const bool solved = x && sweep_waves(work, x, b.columns);
+    const bool solved = x && sweep_waves(work, x, b.columns, WHOLE_SOLVE);
     if (solved) kernels_of(link)->from_tree_order(link->device, x, transform, base, result);
     link_return(link, borrowed);
     return solved;

@@ -47,7 +47,10 @@ static void consider_merge(const elimination_tree *e, growth g, int32_t child, i
     const int32_t border = e->below[child], rows = g.pivots[parent] + e->below[parent];
     const double waste =
         g.waste[child] + cost(g.pivots[child], rows) - cost(g.pivots[child], border);
-    if (border < rows && waste > FRONT_COST + ASSEMBLY_COST * count_entries(border, 0)) return;
+    const bool pays =
+        border >= rows || waste <= FRONT_COST + ASSEMBLY_COST * count_entries(border, 0);
+    const int32_t first_kept = e->steps - e->kept_steps;
+    if (parent >= first_kept ? child < first_kept : !pays) return;
     g.absorbed[child] = true;
     g.pivots[parent] += g.pivots[child];
     if (waste > g.waste[parent]) g.waste[parent] = waste;

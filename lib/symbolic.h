@@ -13,9 +13,10 @@ typedef struct {
     int32_t *vertex_of; /* each unknown */
 } merged_graph;
 
-/* Without `merge`, every unknown is a vertex. */
-bool merge_twins(const runtime *run, const csr_matrix *a, bool merge, region *scratch,
-                 merged_graph *merged);
+/* Without `merge`, every unknown is a vertex; and with it, those whose `place` is not negative, if
+ * that array is given. */
+bool merge_twins(const runtime *run, const csr_matrix *a, bool merge, const int32_t *place,
+                 region *scratch, merged_graph *merged);
 
 /* Merges further, after the twins. The neighbours are then no longer sorted. */
 bool join_pairs(const runtime *run, int32_t n, const int32_t *partner, region *scratch,
@@ -24,6 +25,7 @@ bool join_pairs(const runtime *run, int32_t n, const int32_t *partner, region *s
 /* Step k eliminates vertex[k]; the steps are in postorder, and a root's parent is `steps`. */
 typedef struct {
     int32_t steps;
+    int32_t kept_steps; /* the last so many, which are one chain above all the others */
     int32_t *vertex, *step_of;
     int32_t *parent;
     int32_t *below; /* the unknowns in the step's column of L, without its own */
@@ -32,8 +34,8 @@ typedef struct {
     bool *upper;    /* whether its subtree reaches into an earlier share */
 } elimination_tree;
 
-/* Takes e->vertex, reorders it without changing the fill, and finds the rest. Threads help if most
- * subtrees come as consecutive steps, as those of a dissection do. */
+/* Takes e->kept_steps and e->vertex, reorders it without changing the fill, and finds the rest.
+ * Threads help if most subtrees come as consecutive steps, as those of a dissection do. */
 bool build_elimination_tree(const runtime *run, const graph *g, region *scratch,
                             elimination_tree *e);
 

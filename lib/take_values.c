@@ -1,14 +1,19 @@
 /* The caller's values, from either memory to the side that will factor them. */
 #include "lib/gpu_matrix.h"
+#include "lib/numerics.h"
 #include "lib/solver.h"
 
 mf_status take_values_on_host(mf_solver *s, const void *values) {
     s->link.matrix.values = s->link.matrix.scale = ON_HOST;
     const int64_t timed = begin_span(&s->run.times, "take values");
     mf_status status = import_values(&s->run, values, &s->matrix);
+    const bool has_schur = s->matrix.schur.count > 0;
+    if (status == MF_OK && has_schur) numerics_of(&s->run)->set_schur_aside(&s->run, &s->matrix);
     if (status == MF_OK && !(allocate_scaling(&s->run, s->matrix.csr.n, &s->scaled) &&
                              equilibrate(&s->run, &s->matrix.csr, &s->scaled)))
         status = out_of_memory(&s->run, "scaling");
+    if (status == MF_OK && has_schur)
+        numerics_of(&s->run)->couple_faintly(&s->matrix, s->scaled.scale);
     end_span(&s->run.times, timed);
     return status;
 }
@@ -36,7 +41,7 @@ static mf_status match_on_host(mf_solver *s) {
 }
 
 mf_status take_values(mf_solver *s, const void *values, bool on_device) {
-    if (!has_host_fronts(&s->stored, &s->tree)) {
+    if (!has_host_fronts(&s->stored, &s->tree) && s->tree.schur_count == 0) {
         if (!allocate_scaling(&s->run, s->matrix.csr.n, &s->scaled))
             return out_of_memory(&s->run, "scaling");
         const values_outcome outcome =

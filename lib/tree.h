@@ -2,7 +2,7 @@
  * values and never changes, so any number of factorizations can share it. */
 #ifndef LIB_TREE_H
 #define LIB_TREE_H
-#include "lib/runtime.h"
+#include "lib/sparse.h"
 
 /* The words of the option "ordering", and then the caller's own. */
 typedef enum {
@@ -35,6 +35,9 @@ typedef struct {
     double fresh_flops; /* of the ordering on the pattern that it was made for, without relaxing */
     int32_t *partner;   /* that each of the caller's unknowns was ordered with, or -1 */
     int32_t n, fronts;
+    /* The last so many unknowns are not eliminated. If there are any, they are the last front,
+     * which is then the only root. */
+    int32_t schur_count;
     int32_t *original, *position; /* the caller's number of each unknown, and the inverse */
 
     int32_t *first; /* front f owns the unknowns first[f], ..., first[f + 1] − 1 */
@@ -71,7 +74,7 @@ typedef struct {
 
 /* Orders the pattern of `a` and builds `tree`, whose region must be empty. Each unknown shares
  * a front with its `partner` where it can; that array may be NULL, and so may `meanwhile`. */
-mf_status analyze_pattern(runtime *run, const csr_matrix *a, ordering_request ordering,
+mf_status analyze_pattern(runtime *run, const sparse_matrix *a, ordering_request ordering,
                           const int32_t *partner, const errand *meanwhile, front_tree *tree);
 
 static inline int32_t own_pivots(const front_tree *tree, int32_t f) {
@@ -86,8 +89,16 @@ static inline int32_t child_count(const front_tree *tree, int32_t f) {
     return tree->child_start[f + 1] - tree->child_start[f];
 }
 
+static inline int32_t interior_unknowns(const front_tree *tree) {
+    return tree->n - tree->schur_count;
+}
+
+static inline bool is_schur_root(const front_tree *tree, int32_t f) {
+    return tree->schur_count > 0 && f == tree->fronts - 1;
+}
+
 static inline double front_flops(const front_tree *tree, int32_t f) {
-    return count_flops(own_pivots(tree, f), border_rows(tree, f));
+    return is_schur_root(tree, f) ? 0 : count_flops(own_pivots(tree, f), border_rows(tree, f));
 }
 
 #endif

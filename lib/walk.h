@@ -27,6 +27,12 @@ typedef struct {
 
 typedef double front_cost(const front_tree *tree, int32_t f);
 
+/* Of factoring. Small fronts run far below the rate of large ones, so their entries count too. */
+static inline double factor_cost(const front_tree *tree, int32_t f) {
+    const double rows = own_pivots(tree, f) + border_rows(tree, f);
+    return 0.05 * front_flops(tree, f) + rows * rows + 500;
+}
+
 /* Plans a walk over the fronts that are not `skipped`. That may be NULL, and otherwise holds the
  * ancestors of every front in it. */
 bool plan_walk(const runtime *run, const front_tree *tree, front_cost *cost, const bool *skipped,

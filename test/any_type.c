@@ -2,6 +2,7 @@
 
 #include "test/random.h"
 
+#include <float.h>
 #include <lapacke.h>
 #include <math.h>
 #include <stdlib.h>
@@ -111,12 +112,8 @@ double typed_backward_error(const typed_matrix *a, const number *b, const number
 dense_facts find_dense_facts(const typed_matrix *a) {
     const int64_t n = a->real.n;
     const lapack_int order = a->real.n;
-    number *whole = allocate(n * n, sizeof *whole);
+    number *whole = whole_matrix(a);
     double *values = allocate(2 * n, sizeof *values), least = INFINITY, most = 0;
-    for (int32_t k = 0; k < a->real.entries; k++) {
-        whole[a->real.column[k] + n * a->real.row[k]] = mirror_image(a->value[k], a->flags);
-        whole[a->real.row[k] + n * a->real.column[k]] = a->value[k];
-    }
     CHECK_EQUAL(a->flags & MF_COMPLEX
                     ? LAPACKE_zgesvd(LAPACK_COL_MAJOR, 'N', 'N', order, order, whole, order, values,
                                      NULL, 1, NULL, 1, values + n)
@@ -131,4 +128,47 @@ dense_facts find_dense_facts(const typed_matrix *a) {
     facts.condition = most / least;
     free(whole), free(values);
     return facts;
+}
+
+double epsilon_of(unsigned flags) { return flags & MF_SINGLE ? FLT_EPSILON : DBL_EPSILON; }
+double tolerance_of(unsigned flags) { return 1.1 * (flags & MF_SINGLE ? 1e-6 : 1e-14); }
+
+void for_each_type(void (*check)(unsigned flags)) {
+    for (int k = 0; k < TYPES; k++) {
+        note(NOTE_MATRIX, "flags 0x%x", type_flags[k]);
+        check(type_flags[k]);
+    }
+}
+
+mf_status analyze_and_factor(mf_solver *solver, const typed_matrix *a, unsigned more_flags) {
+    const matrix *m = &a->real;
+    void *values = packed(a->value, m->entries, a->flags);
+    mf_status status =
+        mf_analyze_coo(solver, m->n, m->entries, m->row, m->column, values, a->flags | more_flags);
+    if (status == MF_OK) status = mf_factor(solver, values, 0);
+    free(values);
+    return status;
+}
+
+number *whole_matrix(const typed_matrix *a) {
+    const int64_t n = a->real.n;
+    number *whole = allocate(n * n, sizeof *whole);
+    for (int32_t k = 0; k < a->real.entries; k++) {
+        whole[a->real.column[k] + n * a->real.row[k]] = mirror_image(a->value[k], a->flags);
+        whole[a->real.row[k] + n * a->real.column[k]] = a->value[k];
+    }
+    return whole;
+}
+
+double relative_distance(const void *given, unsigned flags, const number *truth, int64_t count) {
+    number *got = allocate(count + 1, sizeof *got);
+    double distance = 0, size = DBL_MIN;
+    unpack(given, count, flags, got);
+    for (int64_t k = 0; k < count; k++) {
+        const double apart = cabs(got[k] - truth[k]);
+        distance = isnan(apart) ? INFINITY : fmax(distance, apart);
+        size = fmax(size, cabs(truth[k]));
+    }
+    free(got);
+    return distance / size;
 }

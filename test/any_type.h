@@ -35,6 +35,17 @@ number *random_numbers(int64_t count, unsigned flags);
 void multiply_typed(const typed_matrix *a, const number *x, number *y);
 double typed_backward_error(const typed_matrix *a, const number *b, const number *x);
 
+/* By columns. The caller frees it. */
+number *whole_matrix(const typed_matrix *a);
+/* The largest difference from the library's array, over the largest true entry. */
+double relative_distance(const void *given, unsigned flags, const number *truth, int64_t count);
+
+double epsilon_of(unsigned flags);
+/* The default, and the rounding of the library's own residual. */
+double tolerance_of(unsigned flags);
+void for_each_type(void (*check)(unsigned flags));
+mf_status analyze_and_factor(mf_solver *solver, const typed_matrix *a, unsigned more_flags);
+
 /* By dense LAPACK. `negative` is -1 for a complex symmetric matrix. */
 typedef struct {
     int32_t negative;

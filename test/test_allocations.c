@@ -52,10 +52,11 @@ typedef struct {
     const int64_t *order;
     const mf_solver *source; /* of an analysis to share */
     bool analyzes_again;     /* after that */
+    bool schur;
     double *b, *x;
 } scenario;
 
-enum { ANALYZE, FACTOR, SOLVE, ESTIMATE, NULL_SPACE, CALLS };
+enum { ANALYZE, FACTOR, SOLVE, ESTIMATE, NULL_SPACE, PART, INVERSE, CALLS };
 enum { COLUMNS = 2 };
 
 /* Each entry is an element of two unknowns; on the diagonal the second is constrained. */
@@ -79,6 +80,7 @@ static mf_status analyze_scenario(mf_solver *solver, const scenario *s) {
     const matrix *a = &s->a;
     mf_status status = s->source ? mf_share_analysis(solver, s->source) : MF_OK;
     if (s->source && !s->analyzes_again) return status;
+    if (s->schur) status = mf_set_schur(solver, 3, (int64_t[]){5, 0, 17}, 0);
     if (status == MF_OK && s->order) status = mf_set_ordering(solver, a->n, s->order, 0);
     if (status != MF_OK) return status;
     return mf_analyze_coo(solver, a->n, a->entries, a->row, a->column,
@@ -95,9 +97,16 @@ static mf_status call(mf_solver *solver, const scenario *s, int which) {
     case FACTOR:
         return mf_factor(solver, a->value, 0);
     case SOLVE:
+        if (s->schur) return mf_condense(solver, COLUMNS, s->b, a->n, s->x, a->n, 0);
         return mf_solve(solver, COLUMNS, s->b, a->n, s->x, a->n, 0);
     case ESTIMATE:
         return mf_estimate_condition(solver, &condition);
+    case PART:
+        return s->zero || s->schur
+                   ? MF_OK
+                   : mf_solve_part(solver, MF_FORWARD, COLUMNS, s->b, a->n, s->x, a->n, 0);
+    case INVERSE:
+        return s->zero || s->schur ? MF_OK : mf_inverse_diagonal(solver, s->x, 0);
     default:
         return mf_null_space(solver, s->x, a->n, 0);
     }
@@ -106,7 +115,7 @@ static mf_status call(mf_solver *solver, const scenario *s, int which) {
 static void check_result(mf_solver *solver, const scenario *s, int which, mf_status status) {
     if (!CHECK_STATUS(solver, status, which == FACTOR && s->zero ? MF_SINGULAR : MF_OK)) return;
     if (which == FACTOR) CHECK_EQUAL(get(solver, "zero"), s->zero);
-    for (int64_t c = 0; c < COLUMNS && which == SOLVE; c++)
+    for (int64_t c = 0; c < COLUMNS && which == SOLVE && !s->schur; c++)
         CHECK_AT_MOST(backward_error(&s->a, s->b + c * s->a.n, s->x + c * s->a.n), 1.1e-14);
 }
 
@@ -124,7 +133,7 @@ static bool make_all_calls(const scenario *s) {
         if ((status == MF_NO_MEMORY || status == MF_INACCURATE) && !failed) {
             failed = true;
             CHECK_CONTAINS(mf_message(solver), "memory");
-            if (which == SOLVE && mf_solve(solver, 0, NULL, s->a.n, NULL, s->a.n, 0) != MF_OK)
+            if (which >= SOLVE && mf_solve(solver, 0, NULL, s->a.n, NULL, s->a.n, 0) != MF_OK)
                 check_result(solver, s, FACTOR, call(solver, s, FACTOR));
             status = call(solver, s, which);
         }
@@ -216,6 +225,12 @@ static void solve_that_factors_again(void) {
         60);
 }
 
+static void with_schur_unknowns(void) {
+    for (int k = 0; k < 2; k++)
+        fail_each_allocation(
+            (scenario){saddle_point(), {"device", k ? "gpu" : "cpu"}, .schur = true}, 60);
+}
+
 static void on_threads(void) {
     fail_each_allocation((scenario){grid_matrix(9, 8, 8, 3, MIXED_SIGNS),
                                     {"device", "cpu", "threads", "3", "ordering", "parallel"}},
@@ -266,6 +281,7 @@ int main(int argc, char **argv) {
                                CASE(split_between_both),
                                CASE(singular),
                                CASE(solve_that_factors_again),
+                               CASE(with_schur_unknowns),
                                CASE(on_threads),
                                CASE(from_elements),
                                CASE(on_a_shared_analysis),

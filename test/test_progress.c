@@ -173,12 +173,34 @@ static void cancelled_solve_keeps_the_factors(void) {
     free_matrix(&a);
 }
 
+static int cancel_factoring(void *context, const mf_progress *progress) {
+    (void)context;
+    return !strcmp(progress->phase, "factor");
+}
+
+static void cancelled_stricter_factors_leave_the_first(void) {
+    matrix a = behind_a_tiny_pivot(1e-19);
+    mf_solver *solver = new_solver();
+    set(solver, "ordering", "natural");
+    set(solver, "pivot_threshold", "0");
+    set(solver, "null_tolerance", "0");
+    analyze(solver, &a);
+    CHECK_OK(solver, mf_factor(solver, a.value, 0));
+    CHECK_OK(solver, mf_set_progress(solver, cancel_factoring, NULL));
+    CHECK_STATUS(solver, solve_many(solver, a.n), MF_CANCELLED);
+    CHECK_OK(solver, mf_set_progress(solver, NULL, NULL));
+    check_solves(solver, &a);
+    mf_destroy(solver);
+    free_matrix(&a);
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {CASE(each_phase_is_heard_from_start_to_end),
                                CASE(cancelled_in_a_tree),
                                CASE(cancelled_among_delays),
                                CASE(one_large_front_is_heard_and_cancelled_midway),
                                CASE(cancelled_analysis_leaves_an_empty_solver),
-                               CASE(cancelled_solve_keeps_the_factors)};
+                               CASE(cancelled_solve_keeps_the_factors),
+                               CASE(cancelled_stricter_factors_leave_the_first)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }

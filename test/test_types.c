@@ -5,29 +5,8 @@
 #include "test/models.h"
 #include "test/structures.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
-
-static double epsilon_of(unsigned flags) { return flags & MF_SINGLE ? FLT_EPSILON : DBL_EPSILON; }
-static double tolerance_of(unsigned flags) { return 1.1 * (flags & MF_SINGLE ? 1e-6 : 1e-14); }
-
-static void for_each_type(void (*check)(unsigned flags)) {
-    for (int k = 0; k < TYPES; k++) {
-        note(NOTE_MATRIX, "flags 0x%x", type_flags[k]);
-        check(type_flags[k]);
-    }
-}
-
-static mf_status analyze_and_factor(mf_solver *solver, const typed_matrix *a, unsigned more_flags) {
-    const matrix *m = &a->real;
-    void *values = packed(a->value, m->entries, a->flags);
-    mf_status status =
-        mf_analyze_coo(solver, m->n, m->entries, m->row, m->column, values, a->flags | more_flags);
-    if (status == MF_OK) status = mf_factor(solver, values, 0);
-    free(values);
-    return status;
-}
 
 /* For b = A x with random x. Returns the largest backward error of the first and the last column.
  */
@@ -125,6 +104,7 @@ static void check_nullity(typed_matrix a, int32_t nullity) {
     mf_solver *solver = shared_solver();
     if (CHECK_STATUS(solver, analyze_and_factor(solver, &a, 0), MF_SINGULAR) &&
         CHECK_EQUAL(get(solver, "zero"), nullity)) {
+        if (a.flags & MF_SINGLE) CHECK_CONTAINS(mf_message(solver), "ill-conditioned for floats");
         if (!(a.flags & MF_COMPLEX)) CHECK_EQUAL(get(solver, "positive"), n - nullity);
         CHECK_EQUAL(get(solver, "null_unknowns"), n);
         check_null_space(solver, &a, nullity);
@@ -137,7 +117,26 @@ static void check_nullity(typed_matrix a, int32_t nullity) {
     free_typed(&a);
 }
 
+/* Two point loads on a large free membrane, which need to cancel. */
+static void check_balance(unsigned flags) {
+    if (flags != MF_SINGLE) return;
+    typed_matrix a = with_turned_unknowns(neumann_matrix(150, 150, 1), flags);
+    const int32_t n = a.real.n;
+    for (int32_t k = 0; k < a.real.entries; k++) a.value[k] = a.real.value[k];
+    mf_solver *solver = shared_solver();
+    CHECK_STATUS(solver, analyze_and_factor(solver, &a, 0), MF_SINGULAR);
+    float *b = allocate(n, sizeof *b), *x = allocate(n, sizeof *x);
+    b[n / 3] = 1, b[n / 2] = -1;
+    CHECK_OK(solver, mf_solve(solver, 1, b, n, x, n, 0));
+    b[n / 2] = -0.8F;
+    CHECK_STATUS(solver, mf_solve(solver, 1, b, n, x, n, 0), MF_INACCURATE);
+    CHECK_CONTAINS(mf_message(solver), "no solution");
+    free(b), free(x);
+    free_typed(&a);
+}
+
 static void check_singular(unsigned flags) {
+    check_balance(flags);
     check_nullity(with_turned_unknowns(neumann_matrix(9, 8, 7), flags), 1);
     check_nullity(with_turned_unknowns(truss_matrix(4, UNSUPPORTED), flags), 6);
     check_regular(with_turned_unknowns(truss_matrix(4, SUPPORTED), flags), "auto", true);

@@ -24,6 +24,8 @@ static void summarize(gpu *g, const gpu_factors *factors, const gpu_wave *all, c
 
 static void forward(gpu *g, const gpu_factors *factors, const gpu_wave *wave, gpu_sweep sweep);
 static void backward(gpu *g, const gpu_factors *factors, const gpu_wave *wave, gpu_sweep sweep);
+static void move_slots(gpu *g, const gpu_factors *factors, const gpu_wave *wave, gpu_sweep sweep,
+                       bool inward);
 
 static void to_tree_order(gpu *g, dense_block b, row_transform transform, void *x);
 static void from_tree_order(gpu *g, const void *x, row_transform transform, const dense_block *base,

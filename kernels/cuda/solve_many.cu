@@ -137,7 +137,8 @@ struct block_solver : row_tile {
         if (top >= front.pivots) return;
         const int32_t u = front.unknown(i);
         const bool pivot = i < front.pivots;
-        const pivot_row inverse = pivot ? row_of_inverse((scalar *)front.d, i) : pivot_row{1, 0, i};
+        const pivot_row inverse =
+            inverse_unless(!pivot || front.sweep.vectors.skips_d, (scalar *)front.d, i);
         front.fetch_triangle<BACKWARD, BLOCK_THREADS>(s.triangle, top);
         add_rows(pivot ? front.y(i) : u < 0 ? nullptr : front.x(u), inverse.diagonal);
         add_rows(inverse.partner != i ? front.y(inverse.partner) : nullptr, inverse.beside);

@@ -56,7 +56,8 @@ __device__ scalar forward_start(const solved_front &front, int32_t i, int32_t u)
 /* And the backward sweep: D⁻¹ y for a pivot, and the solution for any other. */
 __device__ scalar backward_start(const solved_front &front, int32_t i, int32_t u) {
     if (i >= front.pivots) return u < 0 ? 0 : mirrored(*front.x(u));
-    const pivot_row inverse = row_of_inverse((const scalar *)front.d, i);
+    const pivot_row inverse =
+        inverse_unless(front.sweep.vectors.skips_d, (const scalar *)front.d, i);
     return mirrored(*front.y(i) * inverse.diagonal + *front.y(inverse.partner) * inverse.beside);
 }
 

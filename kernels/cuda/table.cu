@@ -17,6 +17,7 @@ namespace NUMBERED(type_, SCALAR_TYPE) {
 #include "kernels/cuda/panels.cu"
 #include "kernels/cuda/products.cu"
 #include "kernels/cuda/search.cu"
+#include "kernels/cuda/slots.cu"
 #include "kernels/cuda/small_fronts.cu"
 #include "kernels/cuda/solve.cu"
 #include "kernels/cuda/solve_many.cu"
@@ -46,6 +47,7 @@ const gpu_kernels table = {
     .summarize = summarize,
     .forward = forward,
     .backward = backward,
+    .move_slots = move_slots,
     .to_tree_order = to_tree_order,
     .from_tree_order = from_tree_order,
     .residual = residual,

@@ -203,7 +203,7 @@ static inline __attribute__((always_inline)) void forward(const dense_front *fro
     }
 
     for (int32_t k = 0; k < pivots.end; k++) {
-        const pivot_row inverse = row_of_inverse(front->d, k);
+        const pivot_row inverse = inverse_unless(v->skips_d, front->d, k);
         const scalar *y = work_row(&r, k), *partner = work_row(&r, inverse.partner);
         scalar *x = x_row(v, v->unknown[k], width);
         for (int32_t c = 0; c < width; c++)

@@ -43,7 +43,9 @@ int32_t find_inconsistent(const block_solve *s) TYPED(find_inconsistent);
 
 void add_solve_facts(solve_facts *facts, const block_solve *s) TYPED(add_solve_facts);
 
-/* All the right-hand sides, a block at a time. */
+/* lib/numerics.h has the contracts of these. */
+mf_status solve_part(substitution *work, mf_part part, right_hand_sides given) TYPED(solve_part);
+mf_status invert_selectively(substitution *work, void *diagonal) TYPED(invert_selectively);
 mf_status solve_refined(substitution *work, right_hand_sides given, refinement limits,
                         solve_facts *facts) TYPED(solve_refined);
 

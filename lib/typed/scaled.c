@@ -67,12 +67,14 @@ equilibrium find_equilibrium(const substitution *work, region *memory) {
     const dense_block pair = take_block(memory, n, 2);
     if (memory->failed) return (equilibrium){NULL, 0};
 
+    /* The faint couplings to Schur unknowns must stay faint, also in a row that has no others. */
+    const double empty_row = work->tree->schur_count ? FLT_EPSILON : NULL_COLUMN;
     for (int32_t i = 0; i < n; i++) exact[i] = work->factors->scale[i];
     for (int sweep = 0; sweep < EXACT_SWEEPS; sweep++) {
         work->run->kernels->scaled_row_max(a, exact, largest,
                                            threads_for(work->run, (double)a->start[n]));
         for (int32_t i = 0; i < n; i++)
-            if (largest[i] > NULL_COLUMN) exact[i] /= sqrt(largest[i]);
+            if (largest[i] > empty_row) exact[i] /= sqrt(largest[i]);
     }
     for (int32_t i = 0; i < n; i++) t[work->tree->position[i]] = exact[i] / work->factors->scale[i];
 

@@ -19,10 +19,6 @@ typedef struct {
     int64_t first;  /* the number of the block's first column */
 } request;
 
-static dense_block columns_from(dense_block block, int64_t first, int32_t count) {
-    return (dense_block){(scalar *)block.values + first * block.ld, block.ld, block.rows, count};
-}
-
 static void move_block(gpu_link *link, gpu_direction way, dense_block from, dense_block to) {
     const bool whole = from.ld == from.rows && to.ld == to.rows;
     const int64_t bytes = (int64_t)sizeof(scalar) * from.rows * (whole ? from.columns : 1);

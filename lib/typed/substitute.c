@@ -1,6 +1,7 @@
 /* x = A⁻¹ b by the factors: forward up the tree, and backward down. As in the factorization, a
  * front passes its border's share to its parent alone, so no two threads write to the same place.
  */
+#include "kernels/pivot.h"
 #include "lib/typed/refine.h"
 #include "lib/typed/scaled.h"
 
@@ -8,6 +9,7 @@ typedef struct {
     const substitution *work;
     void *x;
     int32_t columns;
+    mf_part part;
     atomic_bool out_of_memory;
 } sweep;
 
@@ -21,13 +23,10 @@ static front_vectors vectors_of(sweep *s, int32_t f, pool *memory) {
     const dense_front *front = &s->work->factors->fronts[f];
     void *work = s->out_of_memory ? NULL : pool_take(memory, rows_bytes(s, front->rows));
     if (!work) s->out_of_memory = true;
-    return (front_vectors){s->x,
-                           s->columns,
-                           tree->first[f],
-                           own_pivots(tree, f),
-                           front->order,
-                           tree->border + tree->border_start[f],
-                           work};
+    return (front_vectors){s->x,           s->columns,
+                           tree->first[f], own_pivots(tree, f),
+                           front->order,   tree->border + tree->border_start[f],
+                           work,           !includes(s->part, MF_DIAGONAL)};
 }
 
 static void visit_forward(void *context, int32_t f, worker w) {
@@ -101,27 +100,78 @@ static void hand_over_updates(const sweep *s) {
     }
 }
 
-static bool sweep_from_host(substitution *work, void *x, int32_t columns) {
+/* A whole solve does this on its way forward. */
+static void divide_by_d(const sweep *s) {
+    const factors *stored = s->work->factors;
+#pragma omp parallel for num_threads(s->work->walk.threads) schedule(dynamic, 64)
+    for (int32_t f = 0; f < s->work->tree->fronts; f++) {
+        const dense_front *front = &stored->fronts[f];
+        for (int32_t k = 0; !stored->gpu.holds[f] && k < front->pivots; k++) {
+            const pivot_row first = row_of_inverse(front->d, k),
+                            second = row_of_inverse(front->d, first.partner);
+            scalar *x = (scalar *)s->x + (int64_t)front->order[k] * s->columns;
+            scalar *y = (scalar *)s->x + (int64_t)front->order[first.partner] * s->columns;
+            for (int32_t c = 0; c < s->columns; c++) {
+                const scalar upper = x[c], lower = y[c];
+                x[c] = upper * first.diagonal + lower * first.beside;
+                y[c] = lower * second.diagonal + upper * second.beside;
+            }
+            k = first.partner;
+        }
+    }
+}
+
+static bool sweep_part(substitution *work, void *x, int32_t columns, mf_part part) {
+    if (!add_progress(&work->run->progress, 0)) return false;
+    if (!has_host_fronts(work->factors, work->tree)) return sweep_on_gpu(work, x, columns, part);
     if (!plan(work) ||
         !workspace_prepare(work->run, work->space, &work->space->spare, work->walk.threads))
         return false;
-    sweep s = {work, x, columns, false};
-    walk_up(work->tree, &work->walk, work->space, visit_forward, &s);
+    sweep s = {work, x, columns, part, false};
+    if (includes(part, MF_FORWARD))
+        walk_up(work->tree, &work->walk, work->space, visit_forward, &s);
+    if (part == MF_DIAGONAL) divide_by_d(&s);
     if (has_gpu_fronts(work->factors) && !s.out_of_memory) {
-        hand_over_updates(&s);
-        if (!sweep_on_gpu(work, x, columns)) return false;
+        if (includes(part, MF_FORWARD)) hand_over_updates(&s);
+        if (!sweep_on_gpu(work, x, columns, part)) return false;
     }
-    walk_down(work->tree, &work->walk, work->space, visit_backward, &s);
+    if (includes(part, MF_BACKWARD))
+        walk_down(work->tree, &work->walk, work->space, visit_backward, &s);
     return !s.out_of_memory;
 }
 
 bool sweep_tree(substitution *work, void *x, int32_t columns) {
     project(&work->factors->null, true, x, columns);
-    const bool solved = has_host_fronts(work->factors, work->tree)
-                            ? sweep_from_host(work, x, columns)
-                            : sweep_on_gpu(work, x, columns);
+    const bool solved = sweep_part(work, x, columns, WHOLE_SOLVE);
     project(&work->factors->null, false, x, columns);
     return solved;
+}
+
+/* The scale S belongs to G, so it is applied on the way into the forward part, and out of the
+ * backward one. */
+mf_status solve_part(substitution *work, mf_part part, right_hand_sides given) {
+    const int32_t n = given.b.rows;
+    const int32_t width = columns_that_fit(work, (int32_t)least64(given.columns, HOST_MAX_COLUMNS));
+    const int threads = threads_for(work->run, (double)n * width);
+    region scratch = {.book = &work->run->host_memory};
+    double *ones = region_take(&scratch, n, sizeof *ones);
+    void *x = take_block(&scratch, n, width).values;
+    bool solved = !scratch.failed;
+    for (int32_t i = 0; solved && i < n; i++) ones[i] = 1;
+    need_matrix(work);
+    const row_transform scaled = {work->tree->position, work->factors->scale},
+                        plain = {work->tree->position, ones};
+    for (int64_t first = 0; solved && first < given.columns; first += width) {
+        const int32_t count = (int32_t)least64(width, given.columns - first);
+        work->run->kernels->to_tree_order(columns_from(given.b, first, count),
+                                          part == MF_FORWARD ? scaled : plain, x, threads);
+        solved = sweep_part(work, x, count, part);
+        if (solved)
+            work->run->kernels->from_tree_order(x, part == MF_BACKWARD ? scaled : plain, NULL,
+                                                columns_from(given.x, first, count), threads);
+    }
+    region_clear(&scratch);
+    return solved ? MF_OK : out_of_memory(work->run, "solving");
 }
 
 bool substitute(substitution *work, dense_block b, const dense_block *base, dense_block result) {

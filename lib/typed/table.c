@@ -2,6 +2,7 @@
 #include "lib/typed/rank.h"
 #include "lib/typed/refine.h"
 #include "lib/typed/scaled.h"
+#include "lib/typed/schur.h"
 
 extern const numerics numerics_table TYPED(numerics);
 
@@ -14,4 +15,12 @@ const numerics numerics_table = {
     .write_null_basis = write_null_basis,
     .estimate_condition = estimate_condition,
     .solve = solve_refined,
+    .solve_part = solve_part,
+    .write_inverse_diagonal = invert_selectively,
+    .set_schur_aside = set_schur_aside,
+    .couple_faintly = couple_faintly,
+    .write_schur = write_schur,
+    .load_interior = load_interior,
+    .write_condensed = write_condensed,
+    .write_expanded = write_expanded,
 };

@@ -1,5 +1,5 @@
 # What a finite element code embeds the solver for.
-foreach(topic elements given_ordering sharing)
+foreach(topic elements given_ordering parts schur sharing)
   add_device_tests(${topic})
 endforeach()
 

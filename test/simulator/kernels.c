@@ -58,6 +58,13 @@ static void backward(gpu *g, const gpu_factors *factors, const gpu_wave *wave, g
     enqueue(g, (command){run_backward, .factors = *factors, .wave = *wave, .sweep = sweep});
 }
 
+static void move_slots(gpu *g, const gpu_factors *factors, const gpu_wave *wave, gpu_sweep sweep,
+                       bool inward) {
+    g->swept_forward += inward ? 1 : -1;
+    enqueue(g, (command){inward ? run_into_slots : run_out_of_slots, .factors = *factors,
+                         .wave = *wave, .sweep = sweep});
+}
+
 static void to_tree_order(gpu *g, dense_block b, row_transform transform, void *x) {
     enqueue(g, (command){run_to_tree_order, .to = x, .transform = transform, .b = b});
 }
@@ -82,7 +89,8 @@ static void queue_block_copy(gpu *g, dense_block from, dense_block to) {
 
 extern const gpu_kernels table TYPED(simulated_kernels);
 
-const gpu_kernels table = {
-    run_on,    load_values,   sweep_scale,     scaled_entries, gather_scaled,   assemble,
-    eliminate, search,        survey,          contribute,     summarize,       forward,
-    backward,  to_tree_order, from_tree_order, residual,       find_not_finite, queue_block_copy};
+const gpu_kernels table = {run_on,        load_values,     sweep_scale,     scaled_entries,
+                           gather_scaled, assemble,        eliminate,       search,
+                           survey,        contribute,      summarize,       forward,
+                           backward,      move_slots,      to_tree_order,   from_tree_order,
+                           residual,      find_not_finite, queue_block_copy};

@@ -62,14 +62,28 @@ static void visit_forward(const gpu *g, const visit *s) {
         *(i < front->candidates ? x_of(s, i) : in(s, s->sweep->passed, passed_at + i)) = v[i];
 }
 
+static scalar divided(const visit *s, int32_t k) {
+    const pivot_row inverse = inverse_unless(s->sweep->skips_d, s->front.d, k);
+    return *y_of(s, k) * inverse.diagonal + *y_of(s, inverse.partner) * inverse.beside;
+}
+
+static void visit_inward(const gpu *g, const visit *s) {
+    (void)g;
+    for (int32_t k = 0; k < s->front.pivots; k++) *y_of(s, k) = *x_of(s, k);
+}
+
+static void visit_outward(const gpu *g, const visit *s) {
+    (void)g;
+    for (int32_t k = 0; k < s->front.pivots; k++) *x_of(s, k) = divided(s, k);
+}
+
 static void visit_backward(const gpu *g, const visit *s) {
     const dense_front *front = &s->front;
     (void)g;
     for (int32_t i = front->pivots; i < front->rows; i++) s->v[i] = *x_of(s, i);
     for (int32_t k = front->pivots - 1; k >= 0; k--) {
-        const pivot_row inverse = row_of_inverse(front->d, k);
         const scalar *l = l_column(s, k);
-        scalar x = *y_of(s, k) * inverse.diagonal + *y_of(s, inverse.partner) * inverse.beside;
+        scalar x = divided(s, k);
         for (int32_t i = k + 1; i < front->rows; i++) x -= mirrored(l[i]) * s->v[i];
         *x_of(s, k) = s->v[k] = x;
     }
@@ -95,4 +109,6 @@ static void sweep_wave(const gpu *g, const command *c, void (*work)(const gpu *,
 }
 
 void run_forward(gpu *g, const command *c) { sweep_wave(g, c, visit_forward); }
+void run_into_slots(gpu *g, const command *c) { sweep_wave(g, c, visit_inward); }
+void run_out_of_slots(gpu *g, const command *c) { sweep_wave(g, c, visit_outward); }
 void run_backward(gpu *g, const command *c) { sweep_wave(g, c, visit_backward); }

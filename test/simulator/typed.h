@@ -30,6 +30,8 @@ operation run_summarize TYPED(run_summarize);
 operation run_eliminate TYPED(run_eliminate);
 operation run_search TYPED(run_search);
 operation run_forward TYPED(run_forward);
+operation run_into_slots TYPED(run_into_slots);
+operation run_out_of_slots TYPED(run_out_of_slots);
 operation run_backward TYPED(run_backward);
 
 #endif

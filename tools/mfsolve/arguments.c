@@ -99,6 +99,8 @@ static bool take_option(struct parser *parser, const char *word) {
     const struct flag flags[] = {
         {"example", .value = &arguments->example},
         {"null_space", .value = &arguments->null_space},
+        {"schur_unknowns", .value = &arguments->schur_unknowns},
+        {"schur", .value = &arguments->schur},
         {"trace", .value = &arguments->trace},
         {"report", .value = &arguments->report},
         {"json", .given = &arguments->json},
@@ -129,6 +131,7 @@ static const char *beyond_reading(const struct arguments *arguments) {
     if (arguments->analyze_only) return "--analyze-only";
     if (arguments->output) return "-o";
     if (arguments->null_space) return "--null-space";
+    if (arguments->schur) return "--schur";
     if (arguments->trace) return "--trace";
     return arguments->report ? "--report" : NULL;
 }
@@ -150,6 +153,12 @@ static bool settle(struct parser *parser, const char *const *files) {
         return USAGE_ERROR(parser, "%s", "--analyze-only gives no solution for -o to write");
     if (arguments->null_space && arguments->analyze_only)
         return USAGE_ERROR(parser, "%s", "--analyze-only finds no basis for --null-space to write");
+    if (!arguments->schur != !arguments->schur_unknowns)
+        return USAGE_ERROR(parser, "%s", "--schur and --schur-unknowns need each other");
+    if (arguments->schur && arguments->analyze_only)
+        return USAGE_ERROR(parser, "%s", "--analyze-only finds nothing for --schur to write");
+    if (is_dash(arguments->schur) || is_dash(arguments->schur_unknowns))
+        return USAGE_ERROR(parser, "%s", "--schur and --schur-unknowns need files");
     if (is_dash(arguments->null_space))
         return USAGE_ERROR(parser, "%s", "--null-space needs a file, not standard output");
     if (is_dash(arguments->trace))

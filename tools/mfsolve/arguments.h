@@ -8,6 +8,7 @@ struct arguments {
     char *const *words;           /* all after the program's name, up to a NULL */
     const char *matrix, *example; /* exactly one of them, unless help or version is set */
     const char *right_side, *output, *null_space, *trace, *report;
+    const char *schur_unknowns, *schur; /* both or neither */
     bool json, analyze_only, info, help, version;
 };
 

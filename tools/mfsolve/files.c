@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { INPUTS = 2, FILES = INPUTS + 4 };
+enum { INPUTS = 3, FILES = INPUTS + 5 };
 
 /* The inputs, then the outputs. */
 struct files {
@@ -18,6 +18,8 @@ struct files {
 static struct files list_files(const struct arguments *arguments) {
     return (struct files){{{"MATRIX", arguments->matrix},
                            {"RHS", arguments->right_side},
+                           {"--schur-unknowns", arguments->schur_unknowns},
+                           {"--schur", arguments->schur},
                            {"-o", arguments->output},
                            {"--null-space", arguments->null_space},
                            {"--trace", arguments->trace},

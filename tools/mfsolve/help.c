@@ -18,6 +18,8 @@ static const char *const INTRODUCTION =
     "\n"
     "  -o FILE                 write x as a Matrix Market array; - is standard output\n"
     "  --null-space FILE       write a basis of the null space, likewise\n"
+    "  --schur-unknowns LIST   with --schur: the unknowns to keep, counted from 1\n"
+    "  --schur FILE            write the Schur complement on those, likewise\n"
     "  --trace FILE            write the run's timeline in Chrome's trace format\n"
     "  --report FILE.html      write the run in pictures, as one web page\n"
     "  --json                  print one JSON object in place of the report\n"

@@ -1,6 +1,7 @@
 #include "run.h"
 
 #include "example.h"
+#include "list.h"
 #include "output.h"
 #include "page/page.h"
 #include "random.h"
@@ -8,6 +9,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* From this condition number on, no more than four digits of x are sure. */
@@ -166,6 +168,27 @@ static bool solve(struct run *run) {
     return heed(run, status, right_side ? input_name(right_side) : matrix_name(run));
 }
 
+/* With a singular interior there is none, which is a failure here. */
+static bool write_schur(struct run *run) {
+    const char *path = run->arguments.schur_unknowns;
+    struct list list = {0};
+    struct dense schur = {0};
+    bool done =
+        read_list(path, run->a.rows, &list, &run->outcome) &&
+        heed(run, mf_set_schur(run->solver, list.count, list.numbers, MF_ONE_BASED), path) &&
+        analyze(run) && factor(run);
+    if (done && run->outcome.status == MF_SINGULAR)
+        done = FAIL(&run->outcome, MF_INACCURATE, "there is no Schur complement: %s",
+                    mf_message(run->solver));
+    done = done && dense_create(&schur, list.count, list.count, run->a.is_complex, &run->outcome) &&
+           heed(run, mf_get_schur(run->solver, schur.value, schur.rows, 0), path) &&
+           write_array(run->arguments.schur, &schur, &run->outcome) &&
+           heed(run, mf_set_schur(run->solver, 0, NULL, 0), path);
+    free(list.numbers);
+    dense_free(&schur);
+    return done;
+}
+
 /* The trace and the page both show it. */
 static bool start_timeline(struct run *run) {
     const bool wanted = run->arguments.trace || run->arguments.report;
@@ -174,6 +197,8 @@ static bool start_timeline(struct run *run) {
 
 static void work(struct run *run) {
     const struct arguments *arguments = &run->arguments;
+    const bool asks_more = arguments->right_side || arguments->output || arguments->null_space;
+    if (arguments->schur && !(write_schur(run) && asks_more)) return;
     bool solved = analyze(run) && !arguments->analyze_only && factor(run) &&
                   write_null_space(run) && check_condition(run) && solve(run);
     if (solved && arguments->output) write_array(arguments->output, &run->x, &run->outcome);
