@@ -8,7 +8,8 @@
 /* nvcc names a file's unnamed namespace after the file, which is the same for all types. */
 #define JOINED(name, number) name##number
 #define NUMBERED(name, number) JOINED(name, number)
-namespace NUMBERED(type_, SCALAR_TYPE) {
+#define OWN_NAMESPACE NUMBERED(type_, SCALAR_TYPE)
+namespace OWN_NAMESPACE {
 
 #include "kernels/cuda/assemble.cu"
 #include "kernels/cuda/facts.cu"
@@ -25,11 +26,11 @@ namespace NUMBERED(type_, SCALAR_TYPE) {
 #include "kernels/cuda/values.cu"
 #include "kernels/cuda/vectors.cu"
 
-    static bool run_on(const gpu *g) { return g->shared_bytes >= SHARED_BYTES_NEEDED; }
+static bool run_on(const gpu *g) { return g->shared_bytes >= SHARED_BYTES_NEEDED; }
 
-} // namespace )
+} // namespace OWN_NAMESPACE
 
-using namespace NUMBERED(type_, SCALAR_TYPE);
+using namespace OWN_NAMESPACE;
 
 extern "C" const gpu_kernels table TYPED(cuda_kernels);
 
