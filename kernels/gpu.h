@@ -14,7 +14,7 @@
 #include <stddef.h>
 
 enum {
-    GPU_INTERFACE = 3, /* changes with anything here or in the headers above */
+    GPU_INTERFACE = 4, /* changes with anything here or in the headers above */
     GPU_EVENTS = 4,
 
     GPU_MAX_COLUMNS = GPU_TILE, /* right-hand sides at a time */
@@ -127,6 +127,9 @@ typedef struct {
     void (*residual)(gpu *g, const gpu_matrix *a, dense_block b, dense_block x, dense_block r);
     void (*find_not_finite)(gpu *g, gpu_findings *findings, dense_block b);
     void (*copy_block)(gpu *g, dense_block from, dense_block to);
+
+    /* Brings their code to the card, which the first of them would otherwise wait for. */
+    void (*load_code)(gpu *g);
 } gpu_kernels;
 
 typedef struct {

@@ -12,11 +12,12 @@ static bool wants_gpu_started(void *solver, graph_size size) {
 }
 
 /* On the caller's thread, since the current device is that thread's. If it fails, the
- * factorization says so. The matrix's pattern follows in that time too. */
+ * factorization says so. The kernels and the pattern follow in that time too. */
 static void start_gpu(void *solver) {
     mf_solver *s = solver;
     if (!link_open(&s->link, (int)s->settings.value[OPTION_GPU_DEVICE])) return;
     link_enter(&s->link, "send the pattern");
+    kernels_of(&s->link)->load_code(s->link.device);
     s->link.stage.on_one_thread = true;
     pattern_to_gpu(&s->link, &s->matrix);
     s->link.stage.on_one_thread = false;

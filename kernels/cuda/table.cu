@@ -28,6 +28,12 @@ namespace OWN_NAMESPACE {
 
 static bool run_on(const gpu *g) { return g->shared_bytes >= SHARED_BYTES_NEEDED; }
 
+/* Asking about any kernel unpacks them all. */
+static void load_code(gpu *g) {
+    cudaFuncAttributes unused;
+    check(g, cudaFuncGetAttributes(&unused, move_pivot_values), "loading the kernels");
+}
+
 } // namespace OWN_NAMESPACE
 
 using namespace OWN_NAMESPACE;
@@ -54,4 +60,5 @@ const gpu_kernels table = {
     .residual = residual,
     .find_not_finite = find_not_finite,
     .copy_block = copy_block,
+    .load_code = load_code,
 };

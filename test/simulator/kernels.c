@@ -1,6 +1,8 @@
 /* The simulated GPU's table for one scalar type. */
 #include "test/simulator/typed.h"
 
+static void load_code(gpu *g) { (void)g; }
+
 static bool run_on(const gpu *g) { return g && !(simulated.refuses_complex && IS_COMPLEX); }
 
 static void load_values(gpu *g, const gpu_matrix *a, const void *values) {
@@ -89,8 +91,8 @@ static void queue_block_copy(gpu *g, dense_block from, dense_block to) {
 
 extern const gpu_kernels table TYPED(simulated_kernels);
 
-const gpu_kernels table = {run_on,        load_values,     sweep_scale,     scaled_entries,
-                           gather_scaled, assemble,        eliminate,       search,
-                           survey,        contribute,      summarize,       forward,
-                           backward,      move_slots,      to_tree_order,   from_tree_order,
-                           residual,      find_not_finite, queue_block_copy};
+const gpu_kernels table = {run_on,        load_values,     sweep_scale,      scaled_entries,
+                           gather_scaled, assemble,        eliminate,        search,
+                           survey,        contribute,      summarize,        forward,
+                           backward,      move_slots,      to_tree_order,    from_tree_order,
+                           residual,      find_not_finite, queue_block_copy, load_code};
