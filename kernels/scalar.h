@@ -57,6 +57,7 @@ HOST_AND_DEVICE real imaginary_part(scalar x) { return BY_PRECISION(cimag, cimag
 HOST_AND_DEVICE scalar conjugate(scalar x) { return BY_PRECISION(conj, conjf)(x); }
 #endif
 
+/* NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): real types need no imaginary part. */
 /* Of the scaled matrix and its factors, whose squares stay in range. */
 HOST_AND_DEVICE real magnitude(scalar x) {
     const real re = real_part(x), im = imaginary_part(x);
@@ -70,6 +71,7 @@ HOST_AND_DEVICE double full_magnitude(scalar x) {
     if (!IS_COMPLEX) return fabs(re);
     return IS_SINGLE || (square > 1e-290 && square < 1e290) ? sqrt(square) : hypot(re, im);
 }
+/* NOLINTEND(clang-analyzer-deadcode.DeadStores) */
 
 /* A(j,i), given A(i,j). */
 HOST_AND_DEVICE scalar mirrored(scalar x) { return IS_HERMITIAN ? conjugate(x) : x; }

@@ -43,7 +43,7 @@ bool set_progress(progress_meter *meter, const char *phase, double done, double 
 
 bool add_progress(progress_meter *meter, double amount) {
     if (!meter->callback || meter->cancelled) return !meter->cancelled;
-    const int64_t sum = meter->done += (int64_t)amount;
+    const int64_t sum = atomic_fetch_add(&meter->done, (int64_t)amount) + (int64_t)amount;
     if (!pthread_equal(pthread_self(), meter->caller) || !*meter->told.phase) return true;
     const mf_progress *told = &meter->told;
     const double done = fmin((double)sum, told->total), now = omp_get_wtime();

@@ -17,10 +17,12 @@ void swap_candidates(const dense_front *front, int32_t a, int32_t b) {
     for (int32_t k = 0; k < front->rows; k++)
         if (k != a && k != b) exchange(entry(front, a, k), entry(front, b, k));
     exchange(entry(front, a, a), entry(front, b, b));
-    const int32_t upper = least(a, b), lower = most(a, b);
-    for (int32_t k = upper + 1; IS_HERMITIAN && k <= lower; k++) { /* these crossed the diagonal */
-        *entry(front, k, upper) = mirrored(*entry(front, k, upper));
-        if (k < lower) *entry(front, lower, k) = mirrored(*entry(front, lower, k));
+    if (IS_HERMITIAN) {
+        const int32_t upper = least(a, b), lower = most(a, b);
+        for (int32_t k = upper + 1; k <= lower; k++) { /* these crossed the diagonal */
+            *entry(front, k, upper) = mirrored(*entry(front, k, upper));
+            if (k < lower) *entry(front, lower, k) = mirrored(*entry(front, lower, k));
+        }
     }
     int32_t kept = front->order[a];
     front->order[a] = front->order[b];

@@ -89,7 +89,7 @@ void orthonormalize(dense_block block) {
         scalar *x = vector_of(block, c);
         normalize(block.rows, x);
         orthogonalize(before, x, NULL);
-        if (normalize(block.rows, x) > sqrt(REAL_EPSILON)) continue;
+        if (normalize(block.rows, x) > sqrt((double)REAL_EPSILON)) continue;
         /* If only rounding errors were left, they point mostly along the columns before. */
         orthogonalize(before, x, NULL);
         if (normalize(block.rows, x) < 0.5) multiply_by(block.rows, 0, x);

@@ -107,8 +107,8 @@ static void consider(matcher *w, int32_t root, const proposal *p, int32_t batch)
 }
 
 /* A batch takes rows from all over the list, since neighbours there are often so in the graph. */
-static void match_in_batches(matcher *w, int32_t count, int threads) {
-    const int32_t n = w->m.g->vertices, batches = (count - 1) / batch_size(n) + 1;
+static void match_in_batches(matcher *w, int32_t count, int32_t batches, int threads) {
+    const int32_t n = w->m.g->vertices;
     const int searching = searching_threads(threads);
     searcher own[MOST_THREADS];
 #pragma omp parallel num_threads(threads)
@@ -150,7 +150,7 @@ void match_cheaply(const graph *g, const uint16_t *cost, int threads, int64_t *w
     for (int32_t i = 0; i < n; i++)
         if (result.column_of[i] == FREE) w.free_rows[count++] = i;
     if (batch_size(n) > 0 && count >= LEAST_BATCH)
-        match_in_batches(&w, count, threads);
+        match_in_batches(&w, count, (count - 1) / batch_size(n) + 1, threads);
     else
         for (int32_t k = 0; k < count; k++) match_row(&w, w.free_rows[k], NEARBY, 0);
 
