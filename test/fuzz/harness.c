@@ -102,3 +102,11 @@ void try_right_side(const char *path, int64_t n) {
     if (check_outcome(read_right_side(path, n, &b, &outcome), path, &outcome)) check_dense(&b, n);
     dense_free(&b);
 }
+
+void try_every_way(const char *path) {
+    if (!path) return;
+    int64_t rows = try_facts(path);
+    if (rows > MOST_FUZZED_ROWS) return;
+    try_matrix(path);
+    try_right_side(path, rows);
+}

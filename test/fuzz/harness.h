@@ -17,4 +17,7 @@ int64_t try_facts(const char *path); /* gives the rows, or 0 */
 void try_matrix(const char *path);
 void try_right_side(const char *path, int64_t n);
 
+/* All three, unless the path is NULL or the file has too many rows. */
+void try_every_way(const char *path);
+
 #endif

@@ -68,24 +68,23 @@ static void drop_decimal_commas(struct contest *contest) {
     contest->count = count;
 }
 
+static const char *after_digits(const char *at, const char *end) {
+    while (at < end && is_digit(*at)) at++;
+    return at;
+}
+
 /* Whether every line could be one number such as 1,234.5. */
 static bool may_group_thousands(struct span lines) {
     for (struct span line; next_line(&lines, &line);) {
         struct span data = data_of(line);
         if (is_empty(data)) continue;
         data.start += is_sign(*data.start);
-        const char *comma = data.start, *end;
-        while (is_digit(*comma)) comma++;
+        const char *comma = after_digits(data.start, data.end);
         if (*comma != ',' || comma - data.start > 3 || *data.start == '0') return false;
-        for (end = comma + 1; is_digit(*end);) end++;
+        const char *end = after_digits(comma + 1, data.end);
         if (end - comma != 4 || (end < data.end && *end != '.')) return false;
     }
     return true;
-}
-
-static const char *after_digits(const char *at, const char *end) {
-    while (at < end && is_digit(*at)) at++;
-    return at;
 }
 
 /* Whether every line could be one number such as 1.234,5 or 234,5. */
