@@ -49,30 +49,7 @@ target_link_libraries(mfsolve_internal INTERFACE OpenMP::OpenMP_C Threads::Threa
 
 include(cmake/TypedObjects.cmake)
 add_subdirectory(kernels)
-
-# All of the library but its way to the GPU, which the tests replace.
-add_library(mfsolve_core OBJECT
-  ordering/dissection/arrays.c ordering/dissection/coarsen.c ordering/dissection/contract.c
-  ordering/dissection/dissect.c ordering/dissection/leaves.c ordering/dissection/refine.c
-  ordering/dissection/separate.c ordering/dissection/subgraph.c ordering/matching/match.c
-  ordering/matching/search.c ordering/metis.c ordering/twins.c lib/analyze.c lib/api.c
-  lib/api_analyze.c lib/api_factor.c lib/api_ordering.c lib/api_schur.c
-  lib/api_solve.c lib/api_tree.c
-  lib/blame_elements.c lib/elimination_tree.c lib/equilibrate.c lib/factor.c lib/factor_gpu.c
-  lib/factor_host.c lib/factors.c lib/forecast.c lib/front_memory.c lib/fronts.c lib/gpu_factors.c
-  lib/gpu_link.c lib/gpu_matrix.c lib/gpu_staging.c lib/gpu_timing.c lib/hand_over.c
-  lib/import_elements.c lib/import_pattern.c lib/import_values.c lib/join_pairs.c lib/machine.c
-  lib/memory.c lib/merge_twins.c lib/options.c lib/placement.c lib/pool.c lib/progress.c
-  lib/reordering.c lib/runtime.c lib/scalar_types.c lib/schedule.c lib/shares.c lib/sparse.c
-  lib/spelling.c lib/spread.c lib/statistics.c lib/substitute_gpu.c lib/substitution.c
-  lib/supernodes.c lib/take_values.c lib/timeline.c lib/walk.c lib/waves.c)
-target_compile_definitions(mfsolve_core PRIVATE MFSOLVE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(mfsolve_core PRIVATE mfsolve_internal)
-set(MFSOLVE_OBJECTS $<TARGET_OBJECTS:mfsolve_core> ${MFSOLVE_HOST_KERNELS})
-add_typed_objects(mfsolve_numerics MFSOLVE_OBJECTS LINK mfsolve_internal SOURCES
-  lib/typed/table.c lib/typed/solve.c lib/typed/substitute.c lib/typed/refine.c lib/typed/gmres.c
-  lib/typed/scaled.c lib/typed/rank.c lib/typed/null_pivots.c lib/typed/null_space.c
-  lib/typed/schur.c lib/typed/inverse.c)
+add_subdirectory(lib)
 
 add_library(mfsolve SHARED lib/gpu_module.c ${MFSOLVE_OBJECTS})
 target_include_directories(mfsolve PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
