@@ -54,7 +54,13 @@ static void dissect(dissection *d, subgraph g, uint64_t seed, int32_t *order) {
             free_subgraph(&part);
             continue;
         }
-#pragma omp task if (part.vertices >= LEAST_TASK)
+        /* No `if` clause: LLVM's runtime, which conda puts in the place of gcc's, would run the
+         * task without copying `part` into it. */
+        if (part.vertices < LEAST_TASK) {
+            dissect(d, part, scramble(seed + k), order);
+            continue;
+        }
+#pragma omp task
         dissect(d, part, scramble(seed + k), order);
     }
 }
