@@ -41,7 +41,9 @@ enum {
 
     /* factor, solve: the arrays are in the memory of "gpu_device", and all work that writes them is
      * finished or on the legacy default stream */
-    MF_ON_GPU = 1 << 6
+    MF_ON_GPU = 1 << 6,
+
+    MF_FIRST_GUESS = 1 << 7 /* solve: an iterative method starts from x, and not from zero */
 };
 
 /* "MAJOR.MINOR.PATCH". */
@@ -97,8 +99,14 @@ mf_status mf_analyze_elements(mf_solver *solver, int64_t n, int64_t elements,
  * several threads may share it at once, while it is in no other call. */
 mf_status mf_share_analysis(mf_solver *solver, const mf_solver *source);
 
-/* values are in the order of the analyzed entries or elements. Call again for new values. */
+/* values are in the order of the analyzed entries or elements. Call again for new values. For an
+ * iterative "method" it only takes them, unless the "preconditioner" is "factor". */
 mf_status mf_factor(mf_solver *solver, const void *values, unsigned flags);
+
+/* After mf_factor, and with its arguments. The matrix gets these values, and the factors stay those
+ * of the old ones, for an iterative method or refinement to work from. If the values are refused,
+ * the factors stay too, but mf_solve needs good ones first. */
+mf_status mf_update_values(mf_solver *solver, const void *values, unsigned flags);
 
 /* Gives back the memory of the factors, if there are any, and keeps the analysis for mf_factor. */
 mf_status mf_free_factors(mf_solver *solver);
@@ -108,6 +116,17 @@ mf_status mf_free_factors(mf_solver *solver);
  * renew the statistics of the factorization. */
 mf_status mf_solve(mf_solver *solver, int64_t columns, const void *b, int64_t ldb, void *x,
                    int64_t ldx, unsigned flags);
+
+typedef struct {
+    int64_t column;    /* from 1 if the analysis had MF_ONE_BASED */
+    int64_t iteration; /* 0 is the first guess */
+    double residual; /* ‖b − A x‖₂ / ‖b‖₂ by the method's own count; gmres divides rows by their
+                        norms */
+} mf_iterate;
+
+/* Number 0, 1, ... of the iterations of the last mf_solve, column by column, if its "method" was an
+ * iterative one; NULL after the last. It is good until the next call on the solver. */
+const mf_iterate *mf_history(const mf_solver *solver, int64_t index);
 
 /* The factors are A = G D Gᵀ, or G D Gᴴ, where G holds L, the ordering and the scale. D has 1×1 and
  * 2×2 blocks, and is diagonal under definite=yes. */

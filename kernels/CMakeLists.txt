@@ -3,7 +3,8 @@
 add_library(mfsolve_host OBJECT host/blas.c host/choose.c host/subnormals.c host/tiles.c)
 target_link_libraries(mfsolve_host PRIVATE mfsolve_internal)
 set(objects $<TARGET_OBJECTS:mfsolve_host>)
-add_typed_objects(mfsolve_subspace objects LINK mfsolve_internal SOURCES host/subspace.c)
+add_typed_objects(mfsolve_subspace objects LINK mfsolve_internal
+  SOURCES host/narrow.c host/pass.c host/subspace.c)
 
 macro(add_variant name vector_bytes)
   add_typed_objects(mfsolve_${name} objects LINK mfsolve_internal

@@ -60,13 +60,34 @@ HOST_AND_DEVICE bool finish_row(const csr_matrix *a, int32_t i, row_sizes sizes)
     return sizes.difference > SYMMETRY_ROUNDINGS * REAL_EPSILON * sizes.largest;
 }
 
-/* |S A S|(i, j), or 0 where that is no entry. */
-HOST_AND_DEVICE double scaled_entry(const csr_matrix *a, const double *scale, int32_t i,
-                                    int32_t j) {
+/* A(i, j), or 0 where that is no entry. */
+HOST_AND_DEVICE scalar entry_at(const csr_matrix *a, int32_t i, int32_t j) {
     const int64_t start = a->start[i], end = a->start[i + 1];
     const int64_t p = start + count_below(a->column + start, (int32_t)(end - start), j);
-    if (p == end || a->column[p] != j) return 0;
-    return full_magnitude(((const scalar *)a->values)[p]) * scale[i] * scale[j];
+    return p < end && a->column[p] == j ? ((const scalar *)a->values)[p] : 0;
+}
+
+/* |S A S|(i, j). */
+HOST_AND_DEVICE double scaled_entry(const csr_matrix *a, const double *scale, int32_t i,
+                                    int32_t j) {
+    return full_magnitude(entry_at(a, i, j)) * scale[i] * scale[j];
+}
+
+/* Sets value k of an array of scalars, or of narrow ones. */
+HOST_AND_DEVICE void store_value(void *values, int64_t k, scalar value, bool narrow) {
+    if (narrow)
+        ((narrow_scalar *)values)[k] = (narrow_scalar)value;
+    else
+        ((scalar *)values)[k] = value;
+}
+
+/* Entry (k, c) of −A_SI A_II⁻¹ A_IS. */
+HOST_AND_DEVICE scalar root_sum(const root_sums *root, int32_t k, int32_t c) {
+    const scalar *sums = (const scalar *)root->values;
+    const int64_t i = root->rows[k].row, j = root->rows[c].row;
+    const scalar sum = i < j ? mirrored(sums[j + i * root->ld]) : sums[i + j * root->ld];
+    const scalar value = (scalar)((wide_scalar)sum * (root->rows[k].factor * root->rows[c].factor));
+    return k == c ? on_diagonal(value) : value;
 }
 
 /* A row's backward error, |r| / (‖row‖₁ ‖x‖∞ + |b|). */

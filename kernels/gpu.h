@@ -7,14 +7,14 @@
 #ifndef KERNELS_GPU_H
 #define KERNELS_GPU_H
 #include "kernels/facts.h"
-#include "kernels/matrix.h"
+#include "kernels/pass.h"
 #include "kernels/types.h"
 #include "kernels/wave.h"
 
 #include <stddef.h>
 
 enum {
-    GPU_INTERFACE = 4, /* changes with anything here or in the headers above */
+    GPU_INTERFACE = 5, /* changes with anything here or in the headers above */
     GPU_EVENTS = 4,
 
     GPU_MAX_COLUMNS = GPU_TILE, /* right-hand sides at a time */
@@ -31,9 +31,11 @@ typedef struct {
 
 /* What the operations on the matrix and on vectors find. Each clears what it then sets. */
 typedef struct {
-    int32_t doubtful;       /* a value is not finite, or a row unlike its column */
-    int32_t rescaled, weak; /* any row; any diagonal entry before that */
-    int64_t not_finite;     /* rows × columns, less the place of the first such value; or 0 */
+    int32_t doubtful;                  /* a value is not finite, or a row unlike its column */
+    int32_t rescaled, weak;            /* any row; any diagonal entry before that */
+    uint32_t arrivals;                 /* of a pass's blocks; zero between passes */
+    int32_t exponent[GPU_MAX_COLUMNS]; /* of a narrowed_block */
+    int64_t not_finite; /* rows × columns, less the place of the first such value; or 0 */
     double norm[GPU_MAX_COLUMNS], error[GPU_MAX_COLUMNS];
 } gpu_findings;
 
@@ -93,7 +95,7 @@ typedef struct {
     void (*sweep_scale)(gpu *g, const gpu_matrix *a);
     /* work[i] = |S A S|(i, column[i]), where NULL stands for the diagonal. */
     void (*scaled_entries)(gpu *g, const gpu_matrix *a, const int32_t *column);
-    void (*gather_scaled)(gpu *g, const gpu_matrix *a, const gpu_factors *factors);
+    void (*gather_scaled)(gpu *g, const gpu_matrix *a, const gpu_factors *factors, bool narrow);
 
     /* Lays the wave out and assembles it. Its tiny and small fronts go all the way, and close. */
     void (*assemble)(gpu *g, const gpu_factors *factors, const gpu_wave *wave);
@@ -127,6 +129,11 @@ typedef struct {
     void (*residual)(gpu *g, const gpu_matrix *a, dense_block b, dense_block x, dense_block r);
     void (*find_not_finite)(gpu *g, gpu_findings *findings, dense_block b);
     void (*copy_block)(gpu *g, dense_block from, dense_block to);
+    void (*run_pass)(gpu *g, const gpu_matrix *a, const vector_pass *pass);
+    void (*narrow)(gpu *g, narrowed_block block);
+    void (*widen)(gpu *g, narrowed_block block);
+    /* The columns of the sums from number `first` on. */
+    void (*write_root_sums)(gpu *g, root_sums root, int32_t first, dense_block result);
 
     /* Brings their code to the card, which the first of them would otherwise wait for. */
     void (*load_code)(gpu *g);

@@ -3,7 +3,7 @@
 #ifndef KERNELS_HOST_H
 #define KERNELS_HOST_H
 #include "kernels/facts.h"
-#include "kernels/matrix.h"
+#include "kernels/pass.h"
 #include "kernels/types.h"
 
 /* Hears, on any thread, of the flops that a front is about to spend. Once it has answered false,
@@ -78,9 +78,10 @@ typedef struct {
     void (*count_doublings)(const csr_matrix *a, const double *scale, int exponent,
                             uint16_t *doublings, int threads);
     /* Gathers S A S by columns: column j takes from a's row `row[j]` the entries at offset[k], for
-     * start[j] ≤ k < start[j + 1]. */
+     * start[j] ≤ k < start[j + 1]. It rounds them to floats if they are to be `narrow`. */
     void (*gather_scaled)(const csr_matrix *a, const double *scale, const int32_t *row,
-                          const int64_t *start, const int32_t *offset, void *values, int threads);
+                          const int64_t *start, const int32_t *offset, void *values, bool narrow,
+                          int threads);
 
     /* x = P S b, and result = base + S Pᵀ x, where base may be NULL. */
     void (*to_tree_order)(dense_block b, row_transform transform, void *x, int threads);
@@ -89,6 +90,10 @@ typedef struct {
     /* r = b − A x, and each column's backward error; at most HOST_MAX_COLUMNS of them. */
     void (*residual)(const csr_matrix *a, dense_block b, dense_block x, dense_block r,
                      double *error, int threads);
+    void (*run_pass)(const vector_pass *pass, int threads);
+    /* The first also sets the exponents, for the second. */
+    void (*narrow)(narrowed_block block, int threads);
+    void (*widen)(narrowed_block block, int threads);
 } host_kernels;
 
 /* Right-hand sides go through the factors this many at a time: enough for matrix products to run

@@ -36,6 +36,19 @@ typedef struct {
     const double *scale;
 } row_transform;
 
+/* Where a Schur unknown has its row in the root, and what undoes that row's scaling. */
+typedef struct {
+    int32_t row;
+    double factor;
+} root_row;
+
+/* The lower triangle that a Schur root has collected. */
+typedef struct {
+    const void *values;
+    int64_t ld;
+    const root_row *rows; /* in the order of the caller's list */
+} root_sums;
+
 enum {
     MOST_SWEEPS = 12,      /* of Ruiz's iteration: halves the range of doubles down to nothing */
     WIDEST_EXPONENT = 900, /* keeps a scale and its products with sane data finite */
@@ -62,6 +75,13 @@ HOST_AND_DEVICE bool rescale_row(double *scale, double largest) {
     if (largest == 0 || (largest >= 0.25 && largest < 2)) return false;
     *scale = shifted_scale(*scale, -((exponent_of(largest) + 1) >> 1));
     return true;
+}
+
+/* A number in (−1, 1) that depends on its place alone. */
+HOST_AND_DEVICE double random_at(uint64_t place) {
+    uint64_t bits = place + 1;
+    for (int round = 0; round < 3; round++) bits = (bits ^ bits >> 31) * 0x9E3779B97F4A7C15U;
+    return ((double)(bits >> 12) + 0.5) * 0x1p-51 - 1;
 }
 
 /* A matrix with no scaled diagonal entry below this needs no matching. */

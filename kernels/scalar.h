@@ -34,10 +34,12 @@ typedef double real;
  * their squares, finite. */
 #define NULL_COLUMN BY_PRECISION(1e-150, 1e-18F)
 
-/* A `wide_scalar` is built on doubles, for sums that floats would spoil. */
+/* A `wide_scalar` is built on doubles, for sums that floats would spoil; and a `narrow_scalar` on
+ * floats, for factors in mixed precision. */
 #if !IS_COMPLEX
 typedef real scalar;
 typedef double wide_scalar;
+typedef float narrow_scalar;
 HOST_AND_DEVICE real real_part(scalar x) { return x; }
 HOST_AND_DEVICE real imaginary_part(scalar x) { return (void)x, 0; }
 HOST_AND_DEVICE scalar conjugate(scalar x) { return x; }
@@ -45,6 +47,7 @@ HOST_AND_DEVICE scalar conjugate(scalar x) { return x; }
 #include "kernels/cuda/complex.cuh"
 typedef complex_of<real> scalar;
 typedef complex_of<double> wide_scalar;
+typedef complex_of<float> narrow_scalar;
 HOST_AND_DEVICE real real_part(scalar x) { return x.re; }
 HOST_AND_DEVICE real imaginary_part(scalar x) { return x.im; }
 HOST_AND_DEVICE scalar conjugate(scalar x) { return {x.re, -x.im}; }
@@ -52,6 +55,7 @@ HOST_AND_DEVICE scalar conjugate(scalar x) { return {x.re, -x.im}; }
 #include <complex.h>
 typedef BY_PRECISION(double, float) complex scalar;
 typedef double complex wide_scalar;
+typedef float complex narrow_scalar;
 HOST_AND_DEVICE real real_part(scalar x) { return BY_PRECISION(creal, crealf)(x); }
 HOST_AND_DEVICE real imaginary_part(scalar x) { return BY_PRECISION(cimag, cimagf)(x); }
 HOST_AND_DEVICE scalar conjugate(scalar x) { return BY_PRECISION(conj, conjf)(x); }

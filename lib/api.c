@@ -20,7 +20,7 @@ void record_totals(mf_solver *s) {
     set_statistic(&s->stats, STAT_BYTES_TO_GPU, (double)s->link.bytes_up);
     set_statistic(&s->stats, STAT_BYTES_FROM_GPU, (double)s->link.bytes_down);
     set_statistic(&s->stats, STAT_GPU_COPIES, (double)s->link.copies);
-    if (s->stage != FACTORED) return;
+    if (s->stage < FILLED) return;
     set_statistic(&s->stats, STAT_HOST_BYTES, (double)s->run.host_memory.peak);
     set_statistic(&s->stats, STAT_GPU_BYTES, (double)s->link.memory.peak);
 }
@@ -31,7 +31,7 @@ mf_status mf_create(mf_solver **solver) {
     if (!s) return MF_NO_MEMORY;
     adopt_scalar_type(s, 0);
     workspace_init(&s->space, &s->run.host_memory);
-    s->run.times.book = &s->run.host_memory;
+    s->residuals.memory.book = s->run.times.book = &s->run.host_memory;
     link_init(&s->link, &s->run);
     s->stored.gpu.link = &s->link;
     factorization_init(&s->factoring, &s->run, &s->matrix, &s->tree, &s->space, &s->stored);
@@ -47,7 +47,13 @@ mf_status mf_create(mf_solver **solver) {
     return MF_OK;
 }
 
+void forget_solve(mf_solver *s) {
+    forget_statistics(&s->stats, FIRST_OF_SOLVE);
+    clear_history(&s->residuals);
+}
+
 void drop_factors(mf_solver *s) {
+    forget_solve(s);
     forget_statistics(&s->stats, FIRST_OF_FACTORIZATION);
     s->stage = ANALYZED;
 }
@@ -59,6 +65,7 @@ void forget_factors(mf_solver *s) {
 }
 
 void forget_matrix(mf_solver *s) {
+    drop_factors(s);
     forget_factors(s);
     link_free_memory(&s->link);
     region_clear(&s->tree.memory);
@@ -121,6 +128,11 @@ const mf_span *mf_timeline(const mf_solver *solver, int64_t index) {
     return exists ? &solver->run.times.spans[index] : NULL;
 }
 
+const mf_iterate *mf_history(const mf_solver *solver, int64_t index) {
+    const bool exists = solver && index >= 0 && index < solver->residuals.count;
+    return exists ? &solver->residuals.entries[index] : NULL;
+}
+
 mf_status begin_phase(mf_solver *s, const char *call, unsigned flags, unsigned allowed) {
     if (!s) return MF_BAD_CALL;
     s->run.message[0] = '\0';
@@ -137,8 +149,8 @@ mf_status begin_phase(mf_solver *s, const char *call, unsigned flags, unsigned a
 mf_status end_phase(mf_solver *s, mf_status status) {
     if (link_error(&s->link)) {
         status = report(&s->run, MF_GPU_FAILED, "the GPU failed: %s", link_error(&s->link));
-        if (has_gpu_fronts(&s->stored)) {
-            drop_factors(s);
+        if (has_gpu_fronts(&s->stored) || s->link.matrix.block.data) {
+            if (s->stage != CREATED) drop_factors(s);
             forget_factors(s);
         }
         link_close(&s->link);
@@ -162,6 +174,27 @@ void follow_caller(mf_solver *s) {
     link_leave(&s->link);
 }
 
+mf_status adopt_array(mf_solver *s, const char *name, const void *array) {
+    mf_status status = s->link.matrix.block.data ? MF_OK : open_gpu(&s->settings, &s->link);
+    if (status == MF_OK) status = check_on_device(s, s->link.number, name, array);
+    if (status == MF_OK) follow_caller(s);
+    return status;
+}
+
+bool iterates(const mf_solver *s) {
+    return s->settings.value[OPTION_METHOD] != METHOD_DIRECT && s->matrix.schur.count == 0;
+}
+
+bool needs_factors(const mf_solver *s) {
+    return !iterates(s) || s->settings.value[OPTION_PRECONDITIONER] == BY_FACTORS;
+}
+
+mf_status choose_side(mf_solver *s, bool arrays_on_gpu, double *threshold) {
+    return needs_factors(s)
+               ? choose_threshold(&s->settings, &s->forecast, &s->link, arrays_on_gpu, threshold)
+               : place_iteration(&s->settings, &s->matrix.csr, &s->link, arrays_on_gpu, threshold);
+}
+
 mf_status require_analysis(mf_solver *s, const char *call) {
     if (s->stage != CREATED) return MF_OK;
     return report(&s->run, MF_BAD_CALL, "%s needs a successful mf_analyze_* first", call);
@@ -169,7 +202,17 @@ mf_status require_analysis(mf_solver *s, const char *call) {
 
 mf_status require_factors(mf_solver *s, const char *call) {
     if (s->stage == FACTORED) return MF_OK;
+    if (s->stage == FILLED)
+        return report(&s->run, MF_BAD_CALL,
+                      "%s needs factors, which mf_factor makes only under method=direct or "
+                      "preconditioner=factor",
+                      call);
     return report(&s->run, MF_BAD_CALL, "%s needs a successful mf_factor first", call);
+}
+
+mf_status require_present_factors(mf_solver *s, const char *call) {
+    if (!s->stored.outdated) return MF_OK;
+    return report(&s->run, MF_BAD_CALL, "%s needs mf_factor after mf_update_values", call);
 }
 
 mf_status require_whole_factors(mf_solver *s, const char *call) {

@@ -18,26 +18,55 @@ static void start_gpu(void *solver) {
     if (!link_open(&s->link, (int)s->settings.value[OPTION_GPU_DEVICE])) return;
     link_enter(&s->link, "send the pattern");
     kernels_of(&s->link)->load_code(s->link.device);
+    if (is_mixed(&s->run)) front_kernels_of(&s->link)->load_code(s->link.device);
     s->link.stage.on_one_thread = true;
     pattern_to_gpu(&s->link, &s->matrix);
     s->link.stage.on_one_thread = false;
     link_leave(&s->link);
 }
 
-static mf_status build_tree_and_start_gpu(mf_solver *s, ordering_request ordering) {
+static mf_status build_tree_and_start_gpu(mf_solver *s, const void *values,
+                                          ordering_request ordering) {
+    const mf_status status = values ? take_values_on_host(s, values) : MF_OK;
+    if (status != MF_OK) return status;
     return analyze_pattern(&s->run, &s->matrix, ordering,
                            s->scaled.pairs ? s->scaled.partner : NULL,
                            &(errand){s, wants_gpu_started, start_gpu}, &s->tree);
 }
 
+static void leave_out_tree(mf_solver *s) {
+    s->tree = (front_tree){.memory.book = &s->run.host_memory, .n = s->matrix.csr.n};
+}
+
 static void record_tree(mf_solver *s) {
-    s->forecast = forecast_factors(&s->run, &s->tree);
     set_statistic(&s->stats, STAT_N, s->tree.n);
     set_statistic(&s->stats, STAT_ENTRIES, (double)s->matrix.given_entries);
+    if (!is_built(&s->tree)) return;
+    s->forecast = forecast_factors(&s->run, &s->tree);
     set_statistic(&s->stats, STAT_FRONTS, s->tree.fronts);
     set_statistic(&s->stats, STAT_PREDICTED_FACTOR_ENTRIES, s->forecast.entries);
     set_statistic(&s->stats, STAT_PREDICTED_FLOPS, s->forecast.flops);
     set_statistic(&s->stats, STAT_PREDICTED_BYTES, s->forecast.bytes);
+}
+
+mf_status make_up_for_tree(mf_solver *s, const void *values) {
+    if (is_built(&s->tree)) return MF_OK;
+    ordering_plan plan = {.memory.book = &s->run.host_memory};
+    mf_status status = plan_ordering(s, s->tree.n, &plan);
+    const double unknowns = s->tree.n;
+    if (status == MF_OK && !set_progress(&s->run.progress, "analyze", 0, unknowns))
+        status = cancelled(&s->run);
+    if (status == MF_OK) status = build_tree_and_start_gpu(s, values, plan.request);
+    if (status == MF_OK && !set_progress(&s->run.progress, "analyze", unknowns, unknowns))
+        status = cancelled(&s->run);
+    s->scaled.pairs = 0;
+    if (status != MF_OK) {
+        region_clear(&s->tree.memory);
+        leave_out_tree(s);
+    }
+    choose_rule(s);
+    record_tree(s);
+    return status;
 }
 
 /* Without the memory for a new tree, the old one serves, only more slowly. */
@@ -66,10 +95,13 @@ bool reorder_if_needed(mf_solver *s) {
  * here, the factorization meets again and says. */
 static void prepare_gpu(mf_solver *s) {
     double threshold;
-    if (choose_threshold(&s->settings, &s->forecast, &s->link, false, &threshold) == MF_OK &&
-        threshold == 0) {
+    const bool is_planned = !needs_factors(s) || is_built(&s->tree);
+    if (is_planned && choose_side(s, false, &threshold) == MF_OK && threshold == 0) {
         const int64_t timed = begin_span(&s->run.times, "send the pattern");
-        place_fronts(&s->factoring, threshold, false);
+        if (needs_factors(s))
+            place_fronts(&s->factoring, threshold, false);
+        else
+            start_gpu(s);
         end_span(&s->run.times, timed);
     }
     end_phase(s, MF_OK);
@@ -108,6 +140,14 @@ static mf_status end_analysis(mf_solver *s, analysis_clock timed, mf_status stat
     return MF_OK;
 }
 
+/* An iteration without factors has no use for a tree, but bad values are still refused now. */
+static mf_status order_if_needed(mf_solver *s, const void *values, ordering_request ordering) {
+    choose_rule(s);
+    if (needs_factors(s)) return build_tree_and_start_gpu(s, values, ordering);
+    leave_out_tree(s);
+    return values ? import_values(&s->run, values, &s->matrix) : MF_OK;
+}
+
 static mf_status analyze(mf_solver *s, const char *call, given_pattern given, const void *values) {
     const double start = omp_get_wtime();
     mf_status status =
@@ -131,13 +171,12 @@ static mf_status analyze(mf_solver *s, const char *call, given_pattern given, co
                                              : import_pattern(&s->run, given, &s->matrix);
     if (status == MF_OK)
         status = mark_schur_unknowns(&s->run, s->schur.order, s->schur.n, &s->matrix);
-    if (status == MF_OK && values) status = take_values_on_host(s, values);
-    if (status == MF_OK) status = build_tree_and_start_gpu(s, plan.request);
+    if (status == MF_OK) status = order_if_needed(s, values, plan.request);
     region_clear(&plan.memory);
     if (status == MF_OK && !set_progress(progress, "analyze", unknowns, unknowns))
         status = cancelled(&s->run);
     status = end_analysis(s, timed, status);
-    if (status != MF_OK || !plan.why_not_kept || s->tree.kept) return status;
+    if (status != MF_OK || !plan.why_not_kept || s->tree.kept || !is_built(&s->tree)) return status;
     return report(&s->run, MF_OK, "ordered anew, since %s", plan.why_not_kept);
 }
 
@@ -182,5 +221,7 @@ mf_status mf_share_analysis(mf_solver *solver, const mf_solver *source) {
     const analysis_clock timed = begin_analysis(s, source->analysis_flags, start);
     s->tree = source->tree;
     s->tree.memory = region_share(&source->tree.memory, &s->run.host_memory);
-    return end_analysis(s, timed, share_pattern(&s->run, &source->matrix, &s->matrix));
+    status = share_pattern(&s->run, &source->matrix, &s->matrix);
+    choose_rule(s);
+    return end_analysis(s, timed, status);
 }

@@ -57,7 +57,8 @@ mf_status plan_ordering(mf_solver *s, int64_t n, ordering_plan *plan) {
     const front_tree *last = &s->tree;
     const ordering_choice choice = (ordering_choice)s->settings.value[OPTION_ORDERING];
     plan->request = (ordering_request){choice};
-    if (s->settings.value[OPTION_KEEP_ORDERING] == 0 || s->stage == CREATED || is_fixed(choice))
+    if (s->settings.value[OPTION_KEEP_ORDERING] == 0 || s->stage == CREATED || !is_built(last) ||
+        is_fixed(choice))
         return MF_OK;
     plan->why_not_kept = n != last->n               ? "n has changed"
                          : choice != last->ordering ? "another kind of ordering is asked for"

@@ -46,9 +46,11 @@ mf_status mf_get_schur(mf_solver *solver, void *schur, int64_t ld, unsigned flag
     if (!schur || ld < count)
         return report(&solver->run, MF_BAD_CALL, "mf_get_schur: schur is NULL, or ld is below %d",
                       count);
-    numerics_of(&solver->run)
-        ->write_schur(&solver->solving, (dense_block){schur, ld, count, count});
-    return MF_OK;
+    const bool written =
+        numerics_of(&solver->run)
+            ->write_schur(&solver->solving, (dense_block){schur, ld, count, count});
+    return end_phase(
+        solver, written ? MF_OK : out_of_memory(&solver->run, "fetching the Schur complement"));
 }
 
 /* The interior's solution for b less what is `known` on the Schur unknowns, if anything is; and
@@ -71,7 +73,7 @@ static mf_status solve_interior(mf_solver *s, const char *call, int64_t columns,
     result.columns = interior.columns;
     typed->load_interior(&s->matrix, b, known, interior);
     const mf_status status =
-        solve_checked(s, (right_hand_sides){columns, interior, interior}, omp_get_wtime());
+        solve_directly(s, (right_hand_sides){columns, interior, interior}, omp_get_wtime());
     if (status >= MF_OK && known) typed->write_expanded(&s->matrix, *known, interior, result);
     if (status >= MF_OK && !known) typed->write_condensed(&s->matrix, b, interior, result);
     region_clear(&scratch);

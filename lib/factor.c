@@ -58,8 +58,8 @@ static bool divide_fronts(factorization *work, double gpu_threshold) {
     work->handed_bytes = predict_handed_bytes(work);
     if (!plan_waves(work->run, tree, on_gpu, &result->gpu.plan)) return false;
     if (!has_host_fronts(result, tree)) return true;
-    work->values =
-        region_take(&work->memory, tree->entry_start[tree->n], work->run->kernels->scalar_bytes);
+    work->values = region_take(&work->memory, tree->entry_start[tree->n],
+                               work->run->front_kernels->scalar_bytes);
     work->contributions = region_take(&work->memory, tree->fronts, sizeof(contribution));
     return !work->memory.failed;
 }
@@ -78,7 +78,8 @@ static mf_status report_no_room(factorization *work) {
     runtime *run = work->run;
     const bool *on_gpu = work->result->gpu.holds;
     const double needed = predict_memory(run, work->tree, on_gpu);
-    const double alone = predict_memory(&(runtime){run->kernels, .threads = 1}, work->tree, on_gpu);
+    const double alone = predict_memory(&(runtime){run->kernels, run->front_kernels, .threads = 1},
+                                        work->tree, on_gpu);
     const double available = available_memory("");
     char cause[80] = "the system refuses that much (see ulimit -v and -d)", fewer[60] = "";
     if (needed > available)

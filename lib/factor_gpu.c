@@ -29,8 +29,8 @@ static bool may_go_on(const gpu_pass *pass) { return !link_error(pass->link) && 
 static void survey(gpu_pass *pass, planned_wave *wave, planned_wave *next) {
     gpu_link *link = pass->link;
     if (pass->device->unattended) next = NULL;
-    kernels_of(link)->survey(link->device, pass->device, wave ? &wave->device : NULL,
-                             next ? &next->device : NULL);
+    front_kernels_of(link)->survey(link->device, pass->device, wave ? &wave->device : NULL,
+                                   next ? &next->device : NULL);
     if (pass->device->unattended) return;
     download(link, &pass->report, pass->device->report, sizeof pass->report);
     if (wave) wave->contribution_bytes = pass->report.contribution_bytes;
@@ -38,7 +38,7 @@ static void survey(gpu_pass *pass, planned_wave *wave, planned_wave *next) {
 }
 
 static void eliminate(gpu_pass *pass, planned_wave *wave, planned_wave *next) {
-    const gpu_kernels *ops = kernels_of(pass->link);
+    const gpu_kernels *ops = front_kernels_of(pass->link);
     gpu *g = pass->link->device;
     ops->eliminate(g, pass->device, &wave->device, (int32_t)wave->device.total.of[PANEL_STEPS]);
     for (survey(pass, wave, next); pass->report.open > 0 && !link_error(pass->link);
@@ -64,7 +64,7 @@ static bool factor_wave(gpu_pass *pass, planned_wave *before, planned_wave *wave
     if (!take_for_fronts(&link->space, wave)) return false;
     if (!next) pass->device->rule = rule_for(pass->work, pass->work->tree->fronts - 1);
     bool timed = begin_stage(pass, "assemble", wave);
-    kernels_of(link)->assemble(link->device, pass->device, &wave->device);
+    front_kernels_of(link)->assemble(link->device, pass->device, &wave->device);
     end_gpu_span(link, timed);
 
     timed = begin_stage(pass, "eliminate", wave);
@@ -74,7 +74,7 @@ static bool factor_wave(gpu_pass *pass, planned_wave *before, planned_wave *wave
 
     if (!take_for_contributions(&link->space, wave)) return false;
     timed = begin_stage(pass, "contribute", wave);
-    kernels_of(link)->contribute(link->device, pass->device, &wave->device);
+    front_kernels_of(link)->contribute(link->device, pass->device, &wave->device);
     end_gpu_span(link, timed);
     return true;
 }
@@ -117,33 +117,24 @@ static mf_status run_pass(factorization *work, gpu_pass *pass, bool unattended) 
 static factor_facts sum_up(gpu_share *share) {
     gpu_link *link = share->link;
     factor_facts parts[GPU_FACT_PARTS], facts = no_facts();
-    kernels_of(link)->summarize(link->device, &share->device, &share->all,
-                                link->matrix.device.scale, share->fact_parts);
+    front_kernels_of(link)->summarize(link->device, &share->device, &share->all,
+                                      link->matrix.device.scale, share->fact_parts);
     download(link, parts, share->fact_parts, sizeof parts);
     for (int k = 0; k < GPU_FACT_PARTS && !link_error(link); k++) add_facts(&facts, &parts[k]);
     return facts;
 }
 
-/* Nothing has taken its memory since the last wave gave back the rest. A pivot that was delayed
- * into it leaves it stuck. */
-static mf_status fetch_schur_root(factorization *work) {
+/* It keeps its memory until the next factorization. A pivot that was delayed into it leaves it
+ * stuck. */
+static mf_status find_schur_root(factorization *work) {
     factors *result = work->result;
     const int32_t root = work->tree->fronts - 1;
     contribution there = {0};
     download(result->gpu.link, &there, result->gpu.device.contributions + work->tree->slot[root],
              sizeof there);
     if (link_error(result->gpu.link)) return MF_GPU_FAILED;
-    if (there.delayed > work->tree->schur_count) {
-        work->stuck_front = root;
-        return MF_OK;
-    }
-    const int64_t bytes = contribution_values(&there) * work->run->kernels->scalar_bytes;
-    void *here =
-        result->root_sum.values ? result->root_sum.values : region_take(&result->memory, bytes, 1);
-    if (!here) return out_of_memory(work->run, "fetching the Schur complement");
-    prepare_staging(result->gpu.link, bytes);
-    download(result->gpu.link, here, there.values, bytes);
-    result->root_sum = (contribution){here, there.ld, there.delayed};
+    if (there.delayed > work->tree->schur_count) work->stuck_front = root;
+    result->root_sum = there;
     return MF_OK;
 }
 
@@ -152,7 +143,8 @@ static mf_status factor_entered(factorization *work, factor_facts *facts) {
     gpu_link *link = share->link;
     if (!matrix_to_gpu(link, work->matrix, work->result->scale))
         return gpu_is_full(link, "hold the matrix");
-    kernels_of(link)->gather_scaled(link->device, &link->matrix.device, &share->device);
+    kernels_of(link)->gather_scaled(link->device, &link->matrix.device, &share->device,
+                                    is_mixed(work->run));
 
     gpu_pass pass;
     const bool receives_delays = host_delays_to_gpu(work), watched = work->run->progress.callback;
@@ -173,7 +165,7 @@ static mf_status factor_entered(factorization *work, factor_facts *facts) {
         return MF_OK;
     }
     *facts = sum_up(share);
-    return work->tree->schur_count ? fetch_schur_root(work) : MF_OK;
+    return work->tree->schur_count ? find_schur_root(work) : MF_OK;
 }
 
 mf_status factor_on_gpu(factorization *work, factor_facts *facts) {
@@ -190,6 +182,8 @@ mf_status make_room_on_gpu(factorization *work, bool for_factors) {
     link_enter(link, "make room");
     mf_status status = pattern_to_gpu(link, work->matrix) ? upload_maps(work->tree, share)
                                                           : gpu_is_full(link, "hold the matrix");
+    const int64_t schur = work->tree->schur_count;
+    prepare_staging(link, schur * schur * work->run->kernels->scalar_bytes);
     if (status == MF_OK && for_factors) {
         const int64_t values = work->matrix->given_entries * work->run->kernels->scalar_bytes;
         const double waves = MEMORY_MARGIN * (double)(share->plan.peak_bytes + work->handed_bytes);

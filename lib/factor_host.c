@@ -47,7 +47,7 @@ static bool note_if_stuck(factorization *work, int32_t f, const dense_front *fro
 static bool factor_front(host_pass *pass, int32_t f, worker w) {
     factorization *work = pass->work;
     const runtime *run = work->run;
-    const host_kernels *kernels = run->kernels;
+    const host_kernels *kernels = run->front_kernels;
     const front_tree *tree = work->tree;
     const front_inputs inputs = inputs_of(work, f);
 
@@ -111,7 +111,7 @@ static factor_facts sum_up_fronts(const factorization *work, int32_t first, int3
     for (int32_t f = first; f < end; f++) {
         if (result->gpu.holds[f] || is_schur_root(tree, f)) continue;
         add_sizes(&facts, &result->fronts[f], tree->first[f]);
-        work->run->kernels->summarize(&result->fronts[f], &facts);
+        work->run->front_kernels->summarize(&result->fronts[f], &facts);
         for (int32_t j = tree->first[f]; j < tree->first[f + 1]; j++)
             facts.scale_exponents += exponent_of(result->scale[tree->original[j]]);
     }
@@ -139,7 +139,7 @@ mf_status factor_on_host(factorization *work, factor_facts *facts) {
         return out_of_memory(run, "making room for the factors");
     const int64_t timed = begin_span(&run->times, "factor on the host");
     run->kernels->gather_scaled(a, work->result->scale, tree->original, tree->entry_start,
-                                tree->entry_offset, work->values,
+                                tree->entry_offset, work->values, is_mixed(run),
                                 threads_for(run, (double)a->start[a->n]));
 
     const int64_t share = work->result->storage.capacity / SLABS_A_THREAD / work->host_walk.threads;

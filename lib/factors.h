@@ -26,7 +26,8 @@ typedef struct {
     gpu_share gpu;
     int64_t division; /* changes whenever the fronts are divided anew between the two */
     null_space null;
-    contribution root_sum; /* what a Schur root has collected, in one piece on the host */
+    contribution root_sum; /* what a Schur root has collected, in one piece on its own side */
+    bool outdated;         /* the matrix has had new values since */
 } factors;
 
 static inline bool has_gpu_fronts(const factors *stored) { return stored->gpu.plan.fronts > 0; }

@@ -31,7 +31,8 @@ static footprint footprint_of(const runtime *run, const front_tree *tree, const 
     if (f == tree->fronts || (on_gpu && on_gpu[f])) return bytes;
     const int32_t own = own_pivots(tree, f), rows = own + border_rows(tree, f);
     bytes.stored = (double)stored_bytes(run, (front_size){rows, own, 0});
-    bytes.at_work += fmax(bytes.passed, (double)run->kernels->eliminate_scratch_bytes(rows, own));
+    bytes.at_work +=
+        fmax(bytes.passed, (double)run->front_kernels->eliminate_scratch_bytes(rows, own));
     return bytes;
 }
 
@@ -85,10 +86,10 @@ static void measure_chains(const front_tree *tree, factor_forecast *forecast) {
 }
 
 factor_forecast forecast_factors(const runtime *run, const front_tree *tree) {
-    const int64_t arrays = tree->entry_start[tree->n] * run->kernels->scalar_bytes +
+    const int64_t arrays = tree->entry_start[tree->n] * run->front_kernels->scalar_bytes +
                            (int64_t)(sizeof(double) * 2 * tree->n) +
                            (int64_t)((sizeof(dense_front) + sizeof(contribution)) * tree->fronts) +
-                           run->threads * run->kernels->thread_scratch_bytes;
+                           run->threads * run->front_kernels->thread_scratch_bytes;
     factor_forecast forecast = {
         .bytes = ceil((double)(run->host_memory.bytes + arrays) + predict_memory(run, tree, NULL))};
     for (int32_t f = 0; f < tree->fronts; f++) {

@@ -17,11 +17,11 @@ static int64_t ld_of(front_size size) {
 static int64_t band_bytes(const runtime *run, front_size size, int32_t band) {
     const int32_t first = band * L_BAND_COLUMNS;
     return (ld_of(size) - first) * least(size.candidates - first, L_BAND_COLUMNS) *
-           run->kernels->scalar_bytes;
+           run->front_kernels->scalar_bytes;
 }
 
 static int64_t d_bytes(const runtime *run, front_size size) {
-    return 2 * run->kernels->scalar_bytes * size.candidates;
+    return 2 * run->front_kernels->scalar_bytes * size.candidates;
 }
 
 static int64_t first_piece_bytes(const runtime *run, front_size size) {
@@ -73,7 +73,7 @@ contribution describe_contribution(const front_tree *tree, int32_t f, int32_t de
 }
 
 int64_t contribution_bytes(const runtime *run, contribution c) {
-    return round_up(contribution_values(&c) * run->kernels->scalar_bytes, CACHE_LINE);
+    return round_up(contribution_values(&c) * run->front_kernels->scalar_bytes, CACHE_LINE);
 }
 
 int32_t count_pieces(const contribution *c) {
@@ -85,7 +85,7 @@ static int64_t start_of_piece(const runtime *run, const contribution *c, int32_t
     if (index == 0) return 0;
     if (index == count_pieces(c)) return contribution_bytes(run, *c);
     const int32_t j = c->delayed + index * BAND_COLUMNS;
-    return (column_offset(c, j) + rows_cut(c, j)) * run->kernels->scalar_bytes;
+    return (column_offset(c, j) + rows_cut(c, j)) * run->front_kernels->scalar_bytes;
 }
 
 static int64_t piece_bytes(const runtime *run, const contribution *c, int32_t index) {

@@ -80,7 +80,7 @@ static bool place_maps(const front_tree *tree, source_lists lists, gpu_share *sh
         {(void *)&device->fronts, NULL, fronts, sizeof(gpu_front)},
         {(void *)&device->contributions, NULL, fronts, sizeof(contribution)},
         {(void *)&device->received, NULL, fronts + 1, narrow},
-        {(void *)&device->values, NULL, entries, share->link->run->kernels->scalar_bytes},
+        {(void *)&device->values, NULL, entries, share->link->run->front_kernels->scalar_bytes},
         {(void *)&device->report, NULL, 1, sizeof(gpu_report)}};
     if (!link_place(share->link, &share->link->maps, arrays, sizeof arrays / sizeof *arrays))
         return false;

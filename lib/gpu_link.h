@@ -66,6 +66,10 @@ static inline const gpu_kernels *kernels_of(const gpu_link *link) {
     return link->ops->kernels[link->run->kernels->type];
 }
 
+static inline const gpu_kernels *front_kernels_of(const gpu_link *link) {
+    return link->ops->kernels[link->run->front_kernels->type];
+}
+
 /* The GPU's first failure, or NULL. */
 const char *link_error(const gpu_link *link);
 /* MF_NO_MEMORY, with a message that ends "to <do_what>". */

@@ -103,6 +103,14 @@ static void find_entries(void *context, const int32_t *column, double *size) {
     download(link, size, m->work, row_bytes(link));
 }
 
+static values_outcome load_plainly(gpu_link *link, const void *values) {
+    gpu_matrix m = link->matrix.device;
+    m.scale = m.work;
+    kernels_of(link)->load_values(link->device, &m, values);
+    link->matrix.values = ON_GPU;
+    return fetch_findings(link).doubtful ? VALUES_DOUBTFUL : VALUES_TAKEN;
+}
+
 static values_outcome load_and_scale(gpu_link *link, const void *values, scaling *s) {
     const gpu_matrix *m = &link->matrix.device;
     kernels_of(link)->load_values(link->device, m, values);
@@ -131,7 +139,8 @@ values_outcome take_values_on_gpu(gpu_link *link, const sparse_matrix *a, const 
     if ((on_device || copy) && pattern_to_gpu(link, a)) {
         const bool timed = begin_gpu_span(link, span_named("take values"));
         if (copy) upload(link, copy, values, bytes);
-        outcome = load_and_scale(link, copy ? copy : values, s);
+        if (copy) values = copy;
+        outcome = s ? load_and_scale(link, values, s) : load_plainly(link, values);
         end_gpu_span(link, timed);
     }
     link_return(link, borrowed);

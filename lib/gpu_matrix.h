@@ -22,7 +22,8 @@ typedef enum {
     NO_ROOM_FOR_VALUES
 } values_outcome;
 
-/* Checks, stores and scales the caller's values, which lie on the device or on the host. */
+/* Checks, stores and scales the caller's values, which lie on the device or on the host. Without
+ * `s` it leaves the scale as it is. */
 values_outcome take_values_on_gpu(gpu_link *link, const sparse_matrix *a, const void *values,
                                   bool on_device, scaling *s);
 

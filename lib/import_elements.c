@@ -125,18 +125,18 @@ static int32_t count_terms(const assembly *work, int32_t i, int64_t *count, int3
     return columns;
 }
 
-/* A thread's arrays of n. `tally` is all zeros between rows. */
+/* A thread's arrays of n. `counts` is all zeros between rows. */
 typedef struct {
-    int64_t *tally;
+    int64_t *counts;
     int32_t *column;
 } row_room;
 
 static void measure_row(const assembly *work, int32_t i, row_room room) {
-    const int32_t columns = count_terms(work, i, room.tally, room.column);
+    const int32_t columns = count_terms(work, i, room.counts, room.column);
     work->a->csr.start[i + 1] = columns;
     for (int32_t c = 0; c < columns; c++) {
-        work->term_start[i + 1] += room.tally[room.column[c]];
-        room.tally[room.column[c]] = 0;
+        work->term_start[i + 1] += room.counts[room.column[c]];
+        room.counts[room.column[c]] = 0;
     }
 }
 
@@ -145,11 +145,11 @@ static int ascending(const void *left, const void *right) {
 }
 
 /* The unknowns of one node have the same columns, which need sorting only once. */
-static void sort_columns(const csr_matrix *a, int32_t i, const int64_t *tally) {
+static void sort_columns(const csr_matrix *a, int32_t i, const int64_t *counts) {
     int32_t *column = a->column + a->start[i];
     const int64_t count = a->start[i + 1] - a->start[i];
     bool as_before = i % ROWS_A_CHUNK > 0 && a->start[i] - a->start[i - 1] == count;
-    for (int64_t c = 0; c < count && as_before; c++) as_before = tally[column[c - count]] > 0;
+    for (int64_t c = 0; c < count && as_before; c++) as_before = counts[column[c - count]] > 0;
     if (as_before)
         memcpy(column, column - count, count * sizeof *column);
     else
@@ -183,20 +183,20 @@ static void write_terms(const assembly *work, int32_t i, int64_t *next) {
 static void fill_row(const assembly *work, int32_t i, row_room room) {
     const csr_matrix *a = &work->a->csr;
     const csr_sources *sources = &work->a->sources;
-    count_terms(work, i, room.tally, a->column + a->start[i]);
-    sort_columns(a, i, room.tally);
+    count_terms(work, i, room.counts, a->column + a->start[i]);
+    sort_columns(a, i, room.counts);
     for (int64_t p = a->start[i], t = work->term_start[i]; p < a->start[i + 1]; p++) {
         sources->start[p] = t;
-        t += room.tally[a->column[p]];
-        room.tally[a->column[p]] = sources->start[p];
+        t += room.counts[a->column[p]];
+        room.counts[a->column[p]] = sources->start[p];
     }
-    write_terms(work, i, room.tally);
+    write_terms(work, i, room.counts);
     /* A(i,j) and A(j,i) are the same sum if each side's terms come in the order of the values. */
     const bool unsorted = repeats_in_an_element(work, i);
     for (int64_t p = a->start[i]; p < a->start[i + 1]; p++) {
-        const int64_t first = sources->start[p], end = room.tally[a->column[p]];
+        const int64_t first = sources->start[p], end = room.counts[a->column[p]];
         if (unsorted) qsort(sources->term + first, end - first, sizeof(int64_t), by_value);
-        room.tally[a->column[p]] = 0;
+        room.counts[a->column[p]] = 0;
     }
 }
 

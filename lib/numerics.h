@@ -31,6 +31,10 @@ typedef struct {
     mf_status (*estimate_condition)(substitution *work, double *condition);
     mf_status (*solve)(substitution *work, right_hand_sides given, refinement limits,
                        solve_facts *facts);
+    /* x = Â⁻¹ x, as lib/typed/scaled.h has it; and a part of that for x in the factors' own type,
+     * with no regard to a null space. */
+    bool (*sweep_tree)(substitution *work, void *x, int32_t columns);
+    bool (*sweep_part)(substitution *work, void *x, int32_t columns, mf_part part);
     /* Both for a regular matrix and arrays on the host; the second needs all the fronts there. */
     mf_status (*solve_part)(substitution *work, mf_part part, right_hand_sides given);
     mf_status (*write_inverse_diagonal)(substitution *work, void *diagonal);
@@ -39,7 +43,8 @@ typedef struct {
      * matrix is then its interior, to all but the root. */
     void (*set_schur_aside)(const runtime *run, const sparse_matrix *a);
     void (*couple_faintly)(const sparse_matrix *a, double *scale);
-    void (*write_schur)(const substitution *work, dense_block result);
+    /* Returns false when memory runs out. */
+    bool (*write_schur)(const substitution *work, dense_block result);
     /* to = b − A(:,S) known, where that is given, but zero on S. */
     void (*load_interior)(const sparse_matrix *a, dense_block b, const dense_block *known,
                           dense_block to);
@@ -51,5 +56,6 @@ typedef struct {
 } numerics;
 
 const numerics *numerics_of(const runtime *run);
+const numerics *numerics_of_factors(const runtime *run);
 
 #endif

@@ -15,12 +15,21 @@ typedef enum {
     OPTION_NULL_TOLERANCE,
     OPTION_TOLERANCE,
     OPTION_REFINE,
+    OPTION_PRECISION,
+    OPTION_METHOD,
+    OPTION_PRECONDITIONER,
+    OPTION_MAX_ITERATIONS,
+    OPTION_RESTART,
+    OPTION_GPU_SYNC,
     OPTION_TIMELINE,
     OPTION_COUNT
 } option;
 
 enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU };
 enum { DEFINITE_AUTO, DEFINITE_YES, DEFINITE_NO };
+enum { PRECISION_NATIVE, PRECISION_MIXED };
+typedef enum { METHOD_DIRECT, METHOD_CG, METHOD_GMRES, METHOD_BICGSTAB } method_choice;
+typedef enum { BY_JACOBI, BY_NOTHING, BY_FACTORS } preconditioner_choice;
 enum { AUTOMATIC = -1 };
 
 /* A choice is its place in the option's list of words. A number is itself, or AUTOMATIC. */

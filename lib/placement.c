@@ -10,6 +10,9 @@
 #define CORE_FLOPS_A_LANE 3e9
 #define CORE_SECONDS_AN_ENTRY 2e-8
 #define HOST_SECONDS_AN_ENTRY 1.5e-9
+/* What a core streams from memory, and how many of them that can feed. */
+#define CORE_BYTES_A_SECOND 8e9
+enum { STREAMING_CORES = 8, VECTORS_AN_ITERATION = 12 };
 /* Before there is a tree, in shares of METIS's time: our own ordering's work, and what stays serial
  * of the analysis; and the host's factorization at one unknown a vertex, which grows with the
  * square of that number. */
@@ -25,6 +28,7 @@
 #define GPU_SECONDS_A_WAVE 1e-4
 #define GPU_SECONDS_A_CHAINED_PIVOT 6e-7
 #define GPU_SECONDS_A_FACTORIZATION 0.002
+#define GPU_SECONDS_AN_ITERATION 2e-5
 #define GPU_SECONDS_TO_JOIN 0.01 /* a process that has started it */
 #define GPU_SECONDS_TO_START 0.3
 
@@ -57,7 +61,8 @@ bool worth_starting_gpu(const options *settings, int threads, graph_size size) {
 static double parts(const runtime *run) { return run->kernels->type < COMPLEX_SYMMETRIC ? 1 : 2; }
 
 static double host_seconds(const runtime *run, const factor_forecast *f) {
-    return parts(run) * f->flops / (CORE_FLOPS_A_LANE * run->kernels->vector_lanes * run->threads) +
+    return parts(run) * f->flops /
+               (CORE_FLOPS_A_LANE * run->front_kernels->vector_lanes * run->threads) +
            f->entries * (HOST_SECONDS_AN_ENTRY + CORE_SECONDS_AN_ENTRY / run->threads);
 }
 
@@ -69,13 +74,16 @@ static double gpu_seconds(const runtime *run, gpu_rates card, const factor_forec
            f->chained_pivots * GPU_SECONDS_A_CHAINED_PIVOT + GPU_SECONDS_A_FACTORIZATION;
 }
 
+static bool pays_for_start(double gain, bool running) {
+    return gain > GPU_SECONDS_TO_START ||
+           (gain > GPU_SECONDS_TO_JOIN && (running || gpu_is_running()));
+}
+
 static bool gpu_pays(const factor_forecast *forecast, const gpu_link *link, bool running) {
     const double on_host = host_seconds(link->run, forecast);
     if (link->device)
         return on_host > gpu_seconds(link->run, link->ops->rates(link->device), forecast);
-    const double gain = on_host - gpu_seconds(link->run, best_card, forecast);
-    return gain > GPU_SECONDS_TO_START ||
-           (gain > GPU_SECONDS_TO_JOIN && (running || gpu_is_running()));
+    return pays_for_start(on_host - gpu_seconds(link->run, best_card, forecast), running);
 }
 
 mf_status open_gpu(const options *settings, gpu_link *link) {
@@ -100,5 +108,31 @@ mf_status choose_threshold(const options *settings, const factor_forecast *forec
     const mf_status status = open_gpu(settings, link);
     if (status == MF_OK && (!by_model || gpu_pays(forecast, link, true)))
         *threshold = chosen == AUTOMATIC ? AUTOMATIC_THRESHOLD : chosen;
+    return status;
+}
+
+/* An iteration streams the matrix and a dozen vectors. The root of n is about as many as a mesh
+ * needs. */
+static bool iterating_pays(const csr_matrix *a, const gpu_link *link, bool running) {
+    const runtime *run = link->run;
+    const double scalar_bytes = (double)run->kernels->scalar_bytes;
+    const double bytes = (double)a->start[a->n] * (scalar_bytes + sizeof(int32_t)) +
+                         VECTORS_AN_ITERATION * scalar_bytes * a->n;
+    const gpu_rates card = link->device ? link->ops->rates(link->device) : best_card;
+    const double on_host = bytes / (CORE_BYTES_A_SECOND * least(run->threads, STREAMING_CORES));
+    const double on_gpu = bytes / (GPU_SHARE_OF_BYTES * card.bytes) + GPU_SECONDS_AN_ITERATION;
+    const double gain = sqrt(a->n) * (on_host - on_gpu);
+    return link->device ? gain > 0 : pays_for_start(gain, running);
+}
+
+mf_status place_iteration(const options *settings, const csr_matrix *a, gpu_link *link,
+                          bool arrays_on_gpu, double *threshold) {
+    const double device = settings->value[OPTION_DEVICE];
+    *threshold = INFINITY;
+    if (a->n == 0 || device == DEVICE_CPU ||
+        (device == DEVICE_AUTO && !iterating_pays(a, link, arrays_on_gpu)))
+        return MF_OK;
+    const mf_status status = open_gpu(settings, link);
+    if (status == MF_OK) *threshold = 0;
     return status;
 }

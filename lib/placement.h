@@ -12,6 +12,10 @@ bool worth_starting_gpu(const options *settings, int threads, graph_size size);
 mf_status choose_threshold(const options *settings, const factor_forecast *forecast, gpu_link *link,
                            bool arrays_on_gpu, double *threshold);
 
+/* The same for an iteration without factors, whose threshold is 0 or INFINITY. */
+mf_status place_iteration(const options *settings, const csr_matrix *a, gpu_link *link,
+                          bool arrays_on_gpu, double *threshold);
+
 /* Opens the GPU that the options name. */
 mf_status open_gpu(const options *settings, gpu_link *link);
 

@@ -17,6 +17,16 @@ mf_status report(runtime *run, mf_status status, const char *format, ...) {
     return status;
 }
 
+mf_status report_too(runtime *run, mf_status status, const char *format, ...) {
+    char first[MESSAGE_BYTES], earlier[MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(first, sizeof first, format, arguments);
+    va_end(arguments);
+    memcpy(earlier, run->message, sizeof earlier);
+    return report(run, status, "%s%s%s", first, *earlier ? "; " : "", earlier);
+}
+
 size_text in_words(double bytes) {
     const char *prefix = "kMGTPE";
     for (bytes /= 1000; bytes >= 999.5 && prefix[1]; prefix++) bytes /= 1000;

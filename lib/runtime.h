@@ -8,7 +8,8 @@
 enum { MESSAGE_BYTES = 512 };
 
 typedef struct {
-    const host_kernels *kernels;
+    const host_kernels *kernels;       /* for the matrix and the caller's vectors */
+    const host_kernels *front_kernels; /* for the factors: the same, or those on floats */
     int threads;
     ledger host_memory;
     timeline times;
@@ -16,9 +17,15 @@ typedef struct {
     char message[MESSAGE_BYTES];
 } runtime;
 
+static inline bool is_mixed(const runtime *run) { return run->front_kernels != run->kernels; }
+
 /* Sets the message and returns `status`. */
 __attribute__((format(printf, 3, 4))) mf_status report(runtime *run, mf_status status,
                                                        const char *format, ...);
+
+/* The same, but what the message was follows it. */
+__attribute__((format(printf, 3, 4))) mf_status report_too(runtime *run, mf_status status,
+                                                           const char *format, ...);
 
 /* For a message, as "1.25 GB". */
 typedef struct {

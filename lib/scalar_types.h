@@ -9,5 +9,7 @@ enum { TYPE_FLAGS = MF_SINGLE | MF_COMPLEX | MF_HERMITIAN };
 mf_status check_type_flags(runtime *run, unsigned flags);
 /* For a solver without a matrix. */
 void adopt_scalar_type(mf_solver *s, unsigned flags);
+/* Whether the factors are on floats, whatever the matrix is on. A change ends their life. */
+void adopt_front_type(mf_solver *s, bool narrow);
 
 #endif

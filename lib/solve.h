@@ -35,34 +35,53 @@ static inline bool includes(mf_part asked, mf_part part) {
     return asked == WHOLE_SOLVE || asked == part;
 }
 
-/* A part of the solve through the GPU's fronts, for x on the host. */
+/* A part of the solve through the GPU's fronts, for x in their type: on the host, and in device
+ * memory. Both return false, with x untouched, when that runs out. */
 bool sweep_on_gpu(const substitution *work, void *x, int32_t columns, mf_part part);
+bool sweep_waves(const substitution *work, void *x, int32_t columns, mf_part part);
+
+/* Whether a solve's vectors can stay there. */
+static inline bool solves_on_gpu(const substitution *work) {
+    return !has_host_fronts(work->factors, work->tree) && !is_singular(work->factors);
+}
 
 /* As many of these columns as the GPU has room to sweep at a time, and at least one. */
 int32_t columns_that_fit(const substitution *work, int32_t wanted);
 
-/* What refinement does with blocks of vectors. */
+/* What refinement and the iterations do with vectors, on one side. */
 typedef struct {
-    /* A block of this shape, which lasts until the solve of the block ends; or one without values.
-     */
-    dense_block (*take_like)(substitution *work, dense_block shape);
+    bool on_gpu;
+    /* NULL when memory runs out. What was taken last is given back first. */
+    void *(*take)(substitution *work, int64_t bytes);
+    void (*give)(substitution *work, void *data, int64_t bytes);
+    void (*read)(const substitution *work, void *to_host, const void *from, int64_t bytes);
     void (*copy)(const substitution *work, dense_block from, dense_block to);
-    /* result = base + A⁻¹ b by the factors; and r = b − A x, with each column's backward error. */
+    /* result = base + A⁻¹ b by the factors, where `base` may be NULL and the blocks the same;
+     * false, with `result` untouched, when memory runs out. */
     bool (*substitute)(substitution *work, dense_block b, const dense_block *base,
                        dense_block result);
+    /* r = b − A x, with each column's backward error. */
     void (*residual)(const substitution *work, dense_block b, dense_block x, dense_block r,
                      double *error);
+    /* It fills in its own matrix and scale. */
+    void (*run_pass)(const substitution *work, vector_pass *pass);
 } vector_side;
 
-/* It serves while all the fronts are on the GPU, and the link is entered. */
-extern const vector_side gpu_vectors;
+/* They take HOST_MAX_COLUMNS and GPU_MAX_COLUMNS. The second serves while the link is entered. */
+extern const vector_side host_vectors, gpu_vectors;
+
+/* A block of this shape, or one without values. */
+static inline dense_block take_like(const vector_side *side, substitution *work, dense_block b) {
+    const int64_t bytes = work->run->kernels->scalar_bytes * b.rows * b.columns;
+    return (dense_block){side->take(work, bytes), b.rows, b.rows, b.columns};
+}
 
 typedef struct {
     double tolerance;
     int most_steps; /* 0 for a bare solve, without a residual */
-    /* Replaces the factors by more stable ones, if there can be any. If it is NULL, a solve goes no
+    /* Replaces the factors by better ones, if there can be any. If it is NULL, a solve goes no
      * further than refinement. */
-    mf_status (*factor_strictly)(void *context, bool *changed);
+    mf_status (*factor_better)(void *context, bool *changed);
     void *context;
 } refinement;
 

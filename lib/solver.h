@@ -2,10 +2,13 @@
  * the statistics. */
 #ifndef LIB_SOLVER_H
 #define LIB_SOLVER_H
+#include "lib/krylov/krylov.h"
 #include "lib/placement.h"
 #include "lib/scaling.h"
-#include "lib/solve.h"
 #include "lib/statistics.h"
+
+/* With the threshold test at exactly 1/2, rounding could fail every pivot of a root. */
+#define HIGHEST_THRESHOLD 0.499
 
 typedef struct {
     region memory;
@@ -21,7 +24,9 @@ struct mf_solver {
     char environment_mistake[MESSAGE_BYTES];
     statistics stats;
     mf_front described;
-    enum { CREATED, ANALYZED, FACTORED } stage;
+    /* A solver is FILLED by an mf_factor that takes the values and makes no factors. */
+    enum { CREATED, ANALYZED, FILLED, FACTORED } stage;
+    bool lacks_values; /* since an update was refused */
 
     unsigned analysis_flags;
     sparse_matrix matrix;
@@ -36,6 +41,7 @@ struct mf_solver {
     gpu_link link;
     factorization factoring;
     substitution solving;
+    history residuals;
 };
 
 /* What every phase starts with. A call refused here or by its own checks changes nothing. */
@@ -45,8 +51,17 @@ mf_status require_factors(mf_solver *s, const char *call);
 /* Of the whole matrix, with no Schur unknowns; and, given factors, with no zero eigenvalue. */
 mf_status require_whole_factors(mf_solver *s, const char *call);
 mf_status require_regular(mf_solver *s, const char *call);
+/* Given factors: that they are of the present values; and in the matrix's own precision, which
+ * they are made in now if they are not. */
+mf_status require_present_factors(mf_solver *s, const char *call);
+mf_status require_full_precision(mf_solver *s, const char *call);
 void record_totals(mf_solver *s);
 
+/* By the options as they are now. With Schur unknowns the method is always the direct one. */
+bool iterates(const mf_solver *s);
+bool needs_factors(const mf_solver *s);
+
+void forget_solve(mf_solver *s);
 /* Goes back to the analysis, and keeps the factors' memory for the next. */
 void drop_factors(mf_solver *s);
 /* Frees all that is built on the tree, but not the tree; and all of the matrix. */
@@ -60,11 +75,17 @@ mf_status end_phase(mf_solver *s, mf_status status);
  * and waits for the caller's work on the open one. */
 mf_status check_on_device(mf_solver *s, int device, const char *name, const void *array);
 void follow_caller(mf_solver *s);
+/* Both, on the GPU that has the matrix, if any has; else it opens one. */
+mf_status adopt_array(mf_solver *s, const char *name, const void *array);
+/* As choose_threshold; for an iteration without factors, 0 or INFINITY. */
+mf_status choose_side(mf_solver *s, bool arrays_on_gpu, double *threshold);
 
 /* Checks, stores and scales the caller's values: on the host, or on the GPU if that has room made
  * for all the fronts. */
 mf_status take_values_on_host(mf_solver *s, const void *values);
 mf_status take_values(mf_solver *s, const void *values, bool on_device);
+/* Leaves the scale as it is, and the values on the GPU if that is asked. */
+mf_status take_plain_values(mf_solver *s, const void *values, bool on_device, bool to_gpu);
 
 /* Starts as {.memory.book = ...}. */
 typedef struct {
@@ -75,12 +96,27 @@ typedef struct {
 
 /* How the next analysis, of n unknowns, is to order. It copies what it needs of the present one. */
 mf_status plan_ordering(mf_solver *s, int64_t n, ordering_plan *plan);
+/* Builds the tree, if the analysis left it out. The values are on the host, or NULL. */
+mf_status make_up_for_tree(mf_solver *s, const void *values);
 /* Orders anew if the present values need other pairs than the tree has. Returns true if it tried,
  * after which the fronts have no places. */
 bool reorder_if_needed(mf_solver *s);
-/* mf_solve, once its arguments are checked. */
-mf_status solve_checked(mf_solver *s, right_hand_sides given, double start);
-/* The `factor_strictly` of a solve, for a solver as its context. */
-mf_status factor_strictly(void *solver, bool *changed);
+
+/* Takes the pivot rule and the factors' precision from the options. If that cannot be the mixed one
+ * that they ask for, it returns the reason. */
+const char *choose_rule(mf_solver *s);
+/* With the fronts placed. The first is one attempt, whose nullity is exact below `enough`, and
+ * which in floats may be MF_INACCURATE. The second goes on to another scale or precision. */
+mf_status factor_once(mf_solver *s, int64_t enough);
+mf_status factor_held_values(mf_solver *s);
+/* These place the fronts themselves; under device=auto, on the host if the GPU has no room. */
+mf_status place_and_factor(mf_solver *s, double threshold);
+mf_status factor_in_doubles(mf_solver *s, const char *reason);
+
+/* The `factor_better` of a solve, for a solver as its context. */
+mf_status factor_better(void *solver, bool *changed);
+mf_status move_factors_to_host(mf_solver *s);
+/* mf_solve by the direct method, once its arguments are checked. */
+mf_status solve_directly(mf_solver *s, right_hand_sides given, double start);
 
 #endif

@@ -35,7 +35,12 @@ static const mf_description descriptions[STAT_COUNT] = {
 
     [STAT_BACKWARD_ERROR] = {"backward_error", "",
                              "the largest over rows and right-hand sides, unless refine=0"},
-    [STAT_ITERATIONS] = {"iterations", "", "the steps of refinement and of GMRES"},
+    [STAT_ITERATIONS] = {"iterations", "", "of refinement or of the iterative method, at most"},
+    [STAT_PRODUCT_SECONDS] = {"product_seconds", "", "of an iterative method, in products with A"},
+    [STAT_SUBSTITUTION_SECONDS] = {"substitution_seconds", "",
+                                   "of an iterative method, in the factors"},
+    [STAT_VECTOR_SECONDS] = {"vector_seconds", "",
+                             "of an iterative method, in work on vectors, Jacobi included"},
     [STAT_SOLVE_SECONDS] = {"solve_seconds", "", "the time of the last solve"},
 
     [STAT_BYTES_TO_GPU] = {"bytes_to_gpu", "", "copied to the GPU in the solver's life"},
@@ -62,6 +67,8 @@ static const char *producer_of(int which) {
         return "a factorization of a real or Hermitian matrix";
     if (which == STAT_CONDITION_ESTIMATE) return "mf_estimate_condition";
     if (which == STAT_BACKWARD_ERROR) return "a solve with refine above 0";
+    if (which >= STAT_PRODUCT_SECONDS && which <= STAT_VECTOR_SECONDS)
+        return "an iterative solve on the host, or on the GPU with gpu_sync=yes";
     if (which >= FIRST_OF_SOLVE) return "a solve";
     return which >= FIRST_OF_FACTORIZATION ? "a factorization" : "an analysis";
 }

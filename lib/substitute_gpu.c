@@ -1,9 +1,8 @@
 /* x = A⁻¹ b by the fronts on the GPU: forward through the waves, and backward. */
-#include "lib/gpu_matrix.h"
 #include "lib/solve.h"
 
 static int64_t bytes_of(const substitution *work, int64_t rows, int32_t columns) {
-    return rows * columns * work->run->kernels->scalar_bytes;
+    return rows * columns * work->run->front_kernels->scalar_bytes;
 }
 
 /* What a sweep needs beside x. */
@@ -37,8 +36,7 @@ int32_t columns_that_fit(const substitution *work, int32_t wanted) {
     return wanted;
 }
 
-/* For x in device memory. Returns false, with x untouched, when that runs out. */
-static bool sweep_waves(const substitution *work, void *x, int32_t columns, mf_part part) {
+bool sweep_waves(const substitution *work, void *x, int32_t columns, mf_part part) {
     const gpu_share *share = &work->factors->gpu;
     const wave_plan *plan = &share->plan;
     gpu_link *link = share->link;
@@ -46,7 +44,7 @@ static bool sweep_waves(const substitution *work, void *x, int32_t columns, mf_p
     sweep_memory m;
     const bool has_room = borrow_for_sweep(work, columns, &m);
     if (has_room) {
-        const gpu_kernels *kernels = kernels_of(link);
+        const gpu_kernels *kernels = front_kernels_of(link);
         gpu_sweep sweep = {columns, x, m.y, .skips_d = !includes(part, MF_DIAGONAL)};
         bool timed = begin_gpu_span(link, span_named("forward"));
         for (int32_t w = 0; w < plan->count; w++) {
@@ -84,39 +82,3 @@ bool sweep_on_gpu(const substitution *work, void *x, int32_t columns, mf_part pa
     link_leave(link);
     return solved && !link_error(link);
 }
-
-static dense_block take_like(substitution *work, dense_block b) {
-    return (dense_block){link_borrow(work->factors->gpu.link, bytes_of(work, b.rows, b.columns)),
-                         b.rows, b.rows, b.columns};
-}
-
-static void copy(const substitution *work, dense_block from, dense_block to) {
-    gpu_link *link = work->factors->gpu.link;
-    kernels_of(link)->copy_block(link->device, from, to);
-}
-
-static bool substitute_on_gpu(substitution *work, dense_block b, const dense_block *base,
-                              dense_block result) {
-    gpu_link *link = work->factors->gpu.link;
-    const row_transform transform = {work->factors->gpu.device.tree.position,
-                                     link->matrix.device.scale};
-    const int borrowed = link->borrowed_count;
-    void *x = take_like(work, b).values;
-    if (x) kernels_of(link)->to_tree_order(link->device, b, transform, x);
-    const bool solved = x && sweep_waves(work, x, b.columns, WHOLE_SOLVE);
-    if (solved) kernels_of(link)->from_tree_order(link->device, x, transform, base, result);
-    link_return(link, borrowed);
-    return solved;
-}
-
-static void residual(const substitution *work, dense_block b, dense_block x, dense_block r,
-                     double *error) {
-    gpu_link *link = work->factors->gpu.link;
-    const bool timed = begin_gpu_span(link, span_named("residual"));
-    kernels_of(link)->residual(link->device, &link->matrix.device, b, x, r);
-    end_gpu_span(link, timed);
-    const gpu_findings found = fetch_findings(link);
-    for (int32_t c = 0; c < x.columns; c++) error[c] = link_error(link) ? 0 : found.error[c];
-}
-
-const vector_side gpu_vectors = {take_like, copy, substitute_on_gpu, residual};

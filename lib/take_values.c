@@ -18,7 +18,13 @@ mf_status take_values_on_host(mf_solver *s, const void *values) {
     return status;
 }
 
-static mf_status fetch_and_take(mf_solver *s, const void *values) {
+static mf_status take_plainly_on_host(mf_solver *s, const void *values) {
+    s->link.matrix.values = ON_HOST;
+    return import_values(&s->run, values, &s->matrix);
+}
+
+static mf_status fetch_and_take(mf_solver *s, const void *values,
+                                mf_status (*take)(mf_solver *, const void *)) {
     const int64_t bytes = s->matrix.given_entries * s->run.kernels->scalar_bytes;
     region scratch = {.book = &s->run.host_memory};
     void *copy = region_take(&scratch, bytes, 1);
@@ -27,7 +33,7 @@ static mf_status fetch_and_take(mf_solver *s, const void *values) {
     prepare_staging(&s->link, bytes);
     download(&s->link, copy, values, bytes);
     link_leave(&s->link);
-    const mf_status status = link_error(&s->link) ? MF_GPU_FAILED : take_values_on_host(s, copy);
+    const mf_status status = link_error(&s->link) ? MF_GPU_FAILED : take(s, copy);
     region_clear(&scratch);
     return status;
 }
@@ -51,5 +57,23 @@ mf_status take_values(mf_solver *s, const void *values, bool on_device) {
         if (outcome == VALUES_NEED_MATCHING) return match_on_host(s);
         if (outcome == NO_ROOM_FOR_VALUES) return gpu_is_full(&s->link, "take the values");
     }
-    return on_device ? fetch_and_take(s, values) : take_values_on_host(s, values);
+    return on_device ? fetch_and_take(s, values, take_values_on_host)
+                     : take_values_on_host(s, values);
+}
+
+mf_status take_plain_values(mf_solver *s, const void *values, bool on_device, bool to_gpu) {
+    gpu_link *link = &s->link;
+    if (to_gpu && (s->stage != FACTORED || solves_on_gpu(&s->solving))) {
+        const values_outcome outcome =
+            take_values_on_gpu(link, &s->matrix, values, on_device, NULL);
+        if (link_error(link)) return MF_GPU_FAILED;
+        if (outcome == VALUES_TAKEN) return MF_OK;
+    }
+    const mf_status status = on_device ? fetch_and_take(s, values, take_plainly_on_host)
+                                       : take_plainly_on_host(s, values);
+    if (status != MF_OK || !to_gpu) return status;
+    link_enter(link, "send the values");
+    const bool sent = matrix_to_gpu(link, &s->matrix, s->scaled.scale);
+    link_leave(link);
+    return sent ? MF_OK : gpu_is_full(link, "hold the matrix");
 }

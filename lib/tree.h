@@ -77,6 +77,9 @@ typedef struct {
 mf_status analyze_pattern(runtime *run, const sparse_matrix *a, ordering_request ordering,
                           const int32_t *partner, const errand *meanwhile, front_tree *tree);
 
+/* The analysis for an iteration without factors sets n alone. */
+static inline bool is_built(const front_tree *tree) { return tree->original; }
+
 static inline int32_t own_pivots(const front_tree *tree, int32_t f) {
     return tree->first[f + 1] - tree->first[f];
 }

@@ -25,7 +25,8 @@ bool workspace_prepare(const runtime *run, workspace *space, pool *shared, int t
     if (threads > space->threads) {
         clear_threads(space);
         space->by_thread = region_take(&space->memory, threads, sizeof(thread_space));
-        space->scratch = region_take(&space->memory, threads, run->kernels->thread_scratch_bytes);
+        space->scratch =
+            region_take(&space->memory, threads, run->front_kernels->thread_scratch_bytes);
         if (space->memory.failed) return false;
         space->threads = threads;
     }

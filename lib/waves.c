@@ -39,7 +39,7 @@ static int64_t rehearse(wave_plan *plan) {
 }
 
 static void measure(const runtime *run, const front_tree *tree, wave_plan *plan) {
-    const int64_t scalar_bytes = run->kernels->scalar_bytes;
+    const int64_t scalar_bytes = run->front_kernels->scalar_bytes;
     const int32_t *front = plan->front;
     for (planned_wave *wave = plan->waves; wave < plan->waves + plan->count; wave++) {
         int64_t updates = 0;

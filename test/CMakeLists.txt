@@ -1,7 +1,7 @@
 # The library with a simulated GPU in the CUDA module's place, and the command on top of that.
 add_typed_objects(simulated_kernels simulated_objects LINK mfsolve_internal SOURCES
-  simulator/kernels.c simulator/panels.c simulator/sweeps.c simulator/values.c simulator/vectors.c
-  simulator/waves.c)
+  simulator/kernels.c simulator/panels.c simulator/passes.c simulator/sweeps.c simulator/values.c
+  simulator/vectors.c simulator/waves.c)
 add_library(mfsolve_simulated STATIC simulator/arrays.c simulator/device.c simulator/memory.c
                                      simulator/queue.c ${simulated_objects} ${MFSOLVE_OBJECTS})
 target_link_libraries(mfsolve_simulated PUBLIC mfsolve_internal)
@@ -81,11 +81,20 @@ foreach(topic pivoting singular sizes solve types)
 endforeach()
 
 add_subdirectory(embedding)
+add_subdirectory(iterative)
 
 add_program(test_analysis analysis mfsolve)
 add_test(NAME analysis COMMAND test_analysis cpu)
 add_program(test_ordering ordering mfsolve)
 add_test(NAME ordering COMMAND test_ordering cpu)
+# conda puts LLVM's OpenMP runtime in the place of gcc's.
+file(GLOB llvm_folders /usr/lib/llvm-*/lib)
+find_library(MFSOLVE_LLVM_OPENMP libomp.so.5 HINTS ${llvm_folders})
+if(MFSOLVE_LLVM_OPENMP AND NOT MFSOLVE_SANITIZE)
+  add_test(NAME on_llvm_openmp
+           COMMAND ${CMAKE_COMMAND} -E env LD_PRELOAD=${MFSOLVE_LLVM_OPENMP}
+                   $<TARGET_FILE:mfsolve_cli> --example cylinders:0.2 --ordering parallel)
+endif()
 # It takes some 21 GB, so it runs only by hand: test_huge cpu|gpu.
 add_program(test_huge huge mfsolve)
 foreach(topic allocations faults host_plan placement scheduling)

@@ -53,6 +53,7 @@ typedef struct {
     const mf_solver *source; /* of an analysis to share */
     bool analyzes_again;     /* after that */
     bool schur;
+    bool ends_with_solve;
     double *b, *x;
 } scenario;
 
@@ -114,7 +115,7 @@ static mf_status call(mf_solver *solver, const scenario *s, int which) {
 
 static void check_result(mf_solver *solver, const scenario *s, int which, mf_status status) {
     if (!CHECK_STATUS(solver, status, which == FACTOR && s->zero ? MF_SINGULAR : MF_OK)) return;
-    if (which == FACTOR) CHECK_EQUAL(get(solver, "zero"), s->zero);
+    if (which == FACTOR && !s->ends_with_solve) CHECK_EQUAL(get(solver, "zero"), s->zero);
     for (int64_t c = 0; c < COLUMNS && which == SOLVE && !s->schur; c++)
         CHECK_AT_MOST(backward_error(&s->a, s->b + c * s->a.n, s->x + c * s->a.n), 1.1e-14);
 }
@@ -126,7 +127,7 @@ static bool make_all_calls(const scenario *s) {
     for (const char *const *option = s->options; *option; option += 2)
         set(solver, option[0], option[1]);
     bool failed = false;
-    for (int which = ANALYZE; which < CALLS; which++) {
+    for (int which = ANALYZE; which < (s->ends_with_solve ? ESTIMATE : CALLS); which++) {
         faults.armed = !failed;
         mf_status status = call(solver, s, which);
         faults.armed = false;
@@ -231,6 +232,25 @@ static void with_schur_unknowns(void) {
             (scenario){saddle_point(), {"device", k ? "gpu" : "cpu"}, .schur = true}, 60);
 }
 
+static void iterating(void) {
+    static const char *const methods[] = {"cg", "gmres", "bicgstab"};
+    for (int k = 0; k < 6; k++)
+        fail_each_allocation((scenario){grid_matrix(4, 3, 3, 1, DEFINITE),
+                                        {"device", k < 3 ? "cpu" : "gpu", "method", methods[k % 3],
+                                         "preconditioner", k % 2 ? "factor" : "jacobi"},
+                                        .ends_with_solve = true},
+                             10);
+}
+
+static void in_mixed_precision(void) {
+    for (int k = 0; k < 4; k++)
+        fail_each_allocation(
+            (scenario){k % 2 ? truss_matrix(3, UNSUPPORTED) : grid_matrix(4, 3, 3, 1, MIXED_SIGNS),
+                       {"device", k < 2 ? "cpu" : "gpu", "precision", "mixed"},
+                       k % 2 * 6},
+            60);
+}
+
 static void on_threads(void) {
     fail_each_allocation((scenario){grid_matrix(9, 8, 8, 3, MIXED_SIGNS),
                                     {"device", "cpu", "threads", "3", "ordering", "parallel"}},
@@ -282,6 +302,8 @@ int main(int argc, char **argv) {
                                CASE(singular),
                                CASE(solve_that_factors_again),
                                CASE(with_schur_unknowns),
+                               CASE(iterating),
+                               CASE(in_mixed_precision),
                                CASE(on_threads),
                                CASE(from_elements),
                                CASE(on_a_shared_analysis),

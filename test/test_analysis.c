@@ -195,6 +195,8 @@ static void first_bad_entry_on_any_threads(void) {
 static void every_statistic_appears(void) {
     mf_solver *solver = shared_solver();
     matrix a = grid_matrix(4, 4, 4, 1, DEFINITE);
+    set(solver, "method", "cg");
+    set(solver, "preconditioner", "factor");
     analyze(solver, &a);
     CHECK_OK(solver, mf_factor(solver, a.value, 0));
     check_solves(solver, &a);

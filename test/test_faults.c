@@ -21,13 +21,16 @@ struct scenario {
     double gpu_threshold;
     bool poor_factors, aliased;
     int32_t zero; /* eigenvalues */
+    const char *option, *value;
 };
+
+static bool has_fronts(const scenario *s) { return !s->option || strcmp(s->option, "method") != 0; }
 
 static mf_status factor(mf_solver *solver, const scenario *s) {
     const mf_status status = factor_from(solver, s->a, s->flags);
     if (status < MF_OK) return status;
     CHECK_STATUS(solver, status, s->zero ? MF_SINGULAR : MF_OK);
-    CHECK_EQUAL(get(solver, "zero"), s->zero);
+    if (has_fronts(s)) CHECK_EQUAL(get(solver, "zero"), s->zero);
     return MF_OK;
 }
 
@@ -47,6 +50,18 @@ static mf_status solve(mf_solver *solver, const scenario *s) {
     if (status == MF_OK) CHECK_AT_MOST(backward_error(s->a, b, x), 1.1e-14);
     free(b);
     free(x);
+    return status;
+}
+
+/* A direct solve then has to factor them. */
+static mf_status solve_with_other_values(mf_solver *solver, const scenario *s) {
+    matrix other = *s->a;
+    other.value = allocate(other.entries, sizeof *other.value);
+    for (int32_t e = 0; e < other.entries; e++) other.value[e] = -s->a->value[e];
+    mf_status status = mf_update_values(solver, other.value, 0);
+    if (status == MF_OK) status = solve(solver, &(scenario){&other, .flags = s->flags});
+    free(other.value);
+    if (status == MF_OK) return mf_update_values(solver, s->a->value, 0);
     return status;
 }
 
@@ -77,6 +92,7 @@ static mf_solver *prepared(const scenario *s, uint64_t seed) {
     mf_solver *solver = new_solver();
     if (s->device) set(solver, "device", s->device);
     set_number(solver, "gpu_threshold", s->gpu_threshold);
+    if (s->option) set(solver, s->option, s->value);
     set(solver, "timeline", seed % 2 ? "yes" : "no");
     if (s->poor_factors) {
         set(solver, "ordering", "natural");
@@ -97,10 +113,12 @@ static void check_is_clear(const mf_solver *solver, mf_status status) {
 /* Factors that the solver still admits to must be sound. */
 static void check_recovers(mf_solver *solver, const scenario *s) {
     simulate((simulation){0});
+    if (s->phase == solve_with_other_values) mf_update_values(solver, s->a->value, 0);
     if (mf_solve(solver, 0, NULL, s->a->n, NULL, s->a->n, 0) == MF_OK)
         CHECK_OK(solver, solve(solver, s));
     CHECK_OK(solver, factor(solver, s));
-    CHECK_EQUAL(get(solver, "gpu_fronts") > 0, !s->device || strcmp(s->device, "cpu") != 0);
+    CHECK_EQUAL(get(solver, has_fronts(s) ? "gpu_fronts" : "gpu_bytes") > 0,
+                !s->device || strcmp(s->device, "cpu") != 0);
     CHECK_OK(solver, solve(solver, s));
 }
 
@@ -199,6 +217,34 @@ static void during_a_solve_that_factors_again(void) {
     free_matrix(&a);
 }
 
+static void during_an_iteration(void) {
+    matrix a = grid_matrix(2, 2, 1, 1, DEFINITE);
+    scenario s = {&a, factor, .option = "method", .value = "cg"};
+    CHECK_BELOW(5, fail_each_call(s));
+    s.phase = solve, s.factorizations_before = 1;
+    CHECK_BELOW(20, fail_each_call(s));
+    s.value = "gmres", s.flags = MF_ON_GPU;
+    CHECK_BELOW(20, fail_each_call(s));
+    free_matrix(&a);
+}
+
+static void in_mixed_precision(void) {
+    matrix regular = grid_matrix(3, 3, 2, 1, MIXED_SIGNS), singular = neumann_matrix(3, 3, 2);
+    scenario s = {&regular, factor, .option = "precision", .value = "mixed"};
+    CHECK_BELOW(20, fail_each_call(s));
+    s.phase = solve, s.factorizations_before = 1;
+    CHECK_BELOW(20, fail_each_call(s));
+    s.a = &singular, s.phase = factor, s.zero = 1;
+    CHECK_BELOW(20, fail_each_call(s));
+    free_matrix(&regular), free_matrix(&singular);
+}
+
+static void after_new_values(void) {
+    matrix a = grid_matrix(3, 3, 2, 1, MIXED_SIGNS);
+    CHECK_BELOW(20, fail_each_call((scenario){&a, solve_with_other_values, 1, MF_ON_GPU}));
+    free_matrix(&a);
+}
+
 static void during_the_estimate_of_the_condition(void) {
     matrix a = regular_matrix();
     CHECK_BELOW(20, fail_each_call((scenario){&a, estimate_condition, 1}));
@@ -284,6 +330,9 @@ int main(int argc, char **argv) {
                                CASE(while_writing_the_null_space),
                                CASE(during_a_solve),
                                CASE(during_a_solve_that_factors_again),
+                               CASE(during_an_iteration),
+                               CASE(in_mixed_precision),
+                               CASE(after_new_values),
                                CASE(during_the_estimate_of_the_condition),
                                CASE(arrays_without_a_gpu),
                                CASE(another_device_is_meant),

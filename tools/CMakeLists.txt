@@ -8,9 +8,9 @@ add_library(mfsolve_command OBJECT
     mfsolve/main.c
     mfsolve/market.c mfsolve/outcome.c mfsolve/output.c mfsolve/phrase.c mfsolve/poisson.c
     mfsolve/progress_bar.c mfsolve/report.c mfsolve/run.c mfsolve/trace.c mfsolve/page/accuracy.c
-    mfsolve/page/appendix.c mfsolve/page/levels.c mfsolve/page/markup.c mfsolve/page/page.c
-    mfsolve/page/patterns.c mfsolve/page/resources.c mfsolve/page/style.c mfsolve/page/summary.c
-    mfsolve/page/timeline.c
+    mfsolve/page/appendix.c mfsolve/page/history.c mfsolve/page/levels.c mfsolve/page/markup.c
+    mfsolve/page/page.c mfsolve/page/patterns.c mfsolve/page/resources.c mfsolve/page/style.c
+    mfsolve/page/summary.c mfsolve/page/timeline.c
     ${PROJECT_SOURCE_DIR}/lib/spelling.c)
 target_include_directories(mfsolve_command PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(mfsolve_command PRIVATE _XOPEN_SOURCE=700)

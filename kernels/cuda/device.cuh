@@ -12,7 +12,7 @@ constexpr int SHARED_BYTES_NEEDED = (IS_WIDE ? 124 : 64) << 10;
 static void load_values(gpu *g, const gpu_matrix *a, const void *values);
 static void sweep_scale(gpu *g, const gpu_matrix *a);
 static void scaled_entries(gpu *g, const gpu_matrix *a, const int32_t *column);
-static void gather_scaled(gpu *g, const gpu_matrix *a, const gpu_factors *factors);
+static void gather_scaled(gpu *g, const gpu_matrix *a, const gpu_factors *factors, bool narrow);
 
 static void assemble(gpu *g, const gpu_factors *factors, const gpu_wave *wave);
 static void eliminate(gpu *g, const gpu_factors *factors, const gpu_wave *wave, int32_t steps);
@@ -33,6 +33,10 @@ static void from_tree_order(gpu *g, const void *x, row_transform transform, cons
 static void residual(gpu *g, const gpu_matrix *a, dense_block b, dense_block x, dense_block r);
 static void find_not_finite(gpu *g, gpu_findings *findings, dense_block b);
 static void copy_block(gpu *g, dense_block from, dense_block to);
+static void run_pass(gpu *g, const gpu_matrix *a, const vector_pass *pass);
+static void narrow_block(gpu *g, narrowed_block block);
+static void widen_block(gpu *g, narrowed_block block);
+static void write_root_sums(gpu *g, root_sums root, int32_t first, dense_block result);
 
 /* Shows profilers a range of this name, for as long as it lives. */
 struct profiler_range {

@@ -3,7 +3,7 @@
 #ifndef KERNELS_CUDA_ROWS_CUH
 #define KERNELS_CUDA_ROWS_CUH
 #include "kernels/cuda/device.cuh"
-#include "kernels/entry.h"
+#include "kernels/step.h"
 
 constexpr int ROW_THREADS = 256;
 

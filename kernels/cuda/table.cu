@@ -2,8 +2,8 @@
  * over CUDA's headers than over itself. */
 #include "kernels/cuda/arithmetic.cuh"
 #include "kernels/cuda/gpu.cuh"
-#include "kernels/entry.h"
 #include "kernels/pivot.h"
+#include "kernels/step.h"
 
 /* nvcc names a file's unnamed namespace after the file, which is the same for all types. */
 #define JOINED(name, number) name##number
@@ -15,8 +15,11 @@ namespace OWN_NAMESPACE {
 #include "kernels/cuda/facts.cu"
 #include "kernels/cuda/layout.cu"
 #include "kernels/cuda/moves.cu"
+#include "kernels/cuda/narrow.cu"
 #include "kernels/cuda/panels.cu"
+#include "kernels/cuda/passes.cu"
 #include "kernels/cuda/products.cu"
+#include "kernels/cuda/schur.cu"
 #include "kernels/cuda/search.cu"
 #include "kernels/cuda/slots.cu"
 #include "kernels/cuda/small_fronts.cu"
@@ -60,5 +63,9 @@ const gpu_kernels table = {
     .residual = residual,
     .find_not_finite = find_not_finite,
     .copy_block = copy_block,
+    .run_pass = run_pass,
+    .narrow = narrow_block,
+    .widen = widen_block,
+    .write_root_sums = write_root_sums,
     .load_code = load_code,
 };

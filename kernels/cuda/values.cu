@@ -54,7 +54,7 @@ __global__ void __launch_bounds__(ROW_THREADS)
 }
 
 __global__ void __launch_bounds__(ROW_THREADS)
-    gather_columns(const gpu_matrix a, const gpu_tree tree, scalar *to, int lanes) {
+    gather_columns(const gpu_matrix a, const gpu_tree tree, void *to, bool narrow, int lanes) {
     follow_previous_kernel();
     const row_share mine(tree.entry_start, tree.n, lanes);
     const int32_t i = tree.original[mine.row];
@@ -62,7 +62,8 @@ __global__ void __launch_bounds__(ROW_THREADS)
     const double scale = a.scale[i];
     for (int64_t k = mine.first; k < mine.end; k += lanes) {
         const int64_t p = start + tree.entry_offset[k];
-        to[k] = mirrored(((const scalar *)a.csr.values)[p]) * scale * a.scale[a.csr.column[p]];
+        const scalar value = mirrored(((const scalar *)a.csr.values)[p]);
+        store_value(to, k, value * scale * a.scale[a.csr.column[p]], narrow);
     }
 }
 
@@ -85,8 +86,8 @@ void scaled_entries(gpu *g, const gpu_matrix *a, const int32_t *column) {
     launch(g, find_scaled_entries, shape_for_rows(a->csr.n, 1), *a, column);
 }
 
-void gather_scaled(gpu *g, const gpu_matrix *a, const gpu_factors *factors) {
+void gather_scaled(gpu *g, const gpu_matrix *a, const gpu_factors *factors, bool narrow) {
     const int lanes = lanes_for(a->entries / 2, a->csr.n);
-    launch(g, gather_columns, shape_for_rows(a->csr.n, lanes), *a, factors->tree,
-           (scalar *)factors->values, lanes);
+    launch(g, gather_columns, shape_for_rows(a->csr.n, lanes), *a, factors->tree, factors->values,
+           narrow, lanes);
 }

@@ -54,12 +54,8 @@ void flip_block(dense_block block) {
 
 void fill_randomly(dense_block block) {
     for (int32_t c = 0; c < block.columns; c++)
-        for (int32_t i = 0; i < block.rows; i++) {
-            uint64_t bits = ((uint64_t)c << 32 | (uint32_t)i) + 1;
-            for (int round = 0; round < 3; round++)
-                bits = (bits ^ bits >> 31) * 0x9E3779B97F4A7C15U;
-            vector_of(block, c)[i] = ((double)(bits >> 12) + 0.5) * 0x1p-51 - 1;
-        }
+        for (int32_t i = 0; i < block.rows; i++)
+            vector_of(block, c)[i] = random_at((uint64_t)c << 32 | (uint32_t)i);
 }
 
 /* Twice, since once leaves as much as its rounding errors. */

@@ -1,4 +1,5 @@
 /* The table of one variant. */
+#include "kernels/host/pass.h"
 #include "kernels/host/variant.h"
 
 enum { PACKED_TILE = TILE_COLUMNS * TILE_DEPTH };
@@ -28,4 +29,7 @@ const host_kernels table = {
     .to_tree_order = permute_in,
     .from_tree_order = permute_out,
     .residual = compute_residual,
+    .run_pass = run_vector_pass,
+    .narrow = narrow_block,
+    .widen = widen_block,
 };

@@ -105,15 +105,15 @@ void find_doublings(const csr_matrix *a, const double *scale, int exponent, uint
 }
 
 void gather_scaled_columns(const csr_matrix *a, const double *scale, const int32_t *row,
-                           const int64_t *start, const int32_t *offset, void *values, int threads) {
+                           const int64_t *start, const int32_t *offset, void *values, bool narrow,
+                           int threads) {
     const scalar *from = a->values;
-    scalar *to = values;
 #pragma omp parallel for num_threads(threads) schedule(dynamic, ROWS_A_CHUNK)
     for (int32_t j = 0; j < a->n; j++) {
         const int32_t i = row[j];
         for (int64_t k = start[j]; k < start[j + 1]; k++) {
             const int64_t p = a->start[i] + offset[k];
-            to[k] = mirrored(from[p]) * scale[i] * scale[a->column[p]];
+            store_value(values, k, mirrored(from[p]) * scale[i] * scale[a->column[p]], narrow);
         }
     }
 }

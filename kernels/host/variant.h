@@ -123,8 +123,8 @@ void find_mean_exponents(const csr_matrix *a, const double *scale, double *mean,
 void find_doublings(const csr_matrix *a, const double *scale, int exponent, uint16_t *doublings,
                     int threads) OF_VARIANT(find_doublings);
 void gather_scaled_columns(const csr_matrix *a, const double *scale, const int32_t *row,
-                           const int64_t *start, const int32_t *offset, void *values, int threads)
-    OF_VARIANT(gather_scaled_columns);
+                           const int64_t *start, const int32_t *offset, void *values, bool narrow,
+                           int threads) OF_VARIANT(gather_scaled_columns);
 
 /* vectors.c */
 void permute_in(dense_block b, row_transform transform, void *x, int threads)

@@ -1,7 +1,8 @@
 /* Tries ever harder on the right-hand sides that miss the tolerance: iterative refinement, then
- * GMRES on the factors, then stricter factors. */
+ * GMRES on the factors, then better factors. */
 #include "lib/typed/refine.h"
 
+#include "lib/krylov/krylov.h"
 #include "lib/typed/scaled.h"
 
 /* A step that does not cut the error to this share has stalled. */
@@ -16,8 +17,6 @@
  * That finds a local load on a large model, which the other two average away. */
 #define UNBALANCED_SHARE 1e-2
 #define UNBALANCED_ROUNDING BY_PRECISION(1e-9, 1e-6)
-
-enum { GMRES_CYCLES = 3 };
 
 static bool is_open(const block_solve *s, int32_t c) { return s->error[c] > s->limits->tolerance; }
 
@@ -50,25 +49,23 @@ static bool refine(block_solve *s) {
 
 static bool deserves_more(const block_solve *s, int32_t c) {
     const bool singular = is_singular(s->work->factors);
-    return s->limits->factor_strictly && is_open(s, c) && s->error[c] > ROUNDING_LEVEL &&
+    return s->limits->factor_better && is_open(s, c) && s->error[c] > ROUNDING_LEVEL &&
            !(singular && s->error[c] > INCONSISTENT_ERROR);
 }
 
+/* Outdated factors do not know whether the matrix is singular, where GMRES would find a huge x. */
 static bool iterate_on_stalled(block_solve *s) {
     int most_steps = 0;
-    for (int32_t c = 0; c < s->b.columns; c++) {
+    for (int32_t c = 0; c < s->b.columns && !s->work->factors->outdated; c++) {
+        if (!isfinite(s->error[c]) || !deserves_more(s, c)) continue;
         const dense_block b = one_column(s->b, c), trial = one_column(s->trial, c);
-        bool going = isfinite(s->error[c]);
-        for (int cycle = 0, total = 0; going && cycle < GMRES_CYCLES && deserves_more(s, c);
-             cycle++) {
-            const int steps =
-                improve_by_gmres(s->work, b, one_column(s->x, c), s->limits->tolerance, trial);
-            if (steps < 0) return false;
-            most_steps = most(most_steps, total += steps);
-            double error;
-            find_residual(s->work, b, trial, one_column(s->r, c), &error);
-            going = consider(s, c, error);
-        }
+        const int steps =
+            improve_by_gmres(s->work, b, one_column(s->x, c), s->limits->tolerance, trial);
+        if (steps < 0) return false;
+        most_steps = most(most_steps, steps);
+        double error;
+        s->side->residual(s->work, b, trial, one_column(s->r, c), &error);
+        consider(s, c, error);
     }
     s->steps += most_steps;
     return true;
@@ -77,22 +74,22 @@ static bool iterate_on_stalled(block_solve *s) {
 /* With new factors. */
 static bool start_again(block_solve *s) {
     double error[HOST_MAX_COLUMNS];
-    if (!substitute(s->work, s->b, NULL, s->trial)) return false;
-    find_residual(s->work, s->b, s->trial, s->r, error);
+    if (!s->side->substitute(s->work, s->b, NULL, s->trial)) return false;
+    s->side->residual(s->work, s->b, s->trial, s->r, error);
     for (int32_t c = 0; c < s->b.columns; c++) consider(s, c, error[c]);
-    find_residual(s->work, s->b, s->x, s->r, error);
+    s->side->residual(s->work, s->b, s->x, s->r, error);
     return refine(s) && iterate_on_stalled(s);
 }
 
 bool solve_block(block_solve *s) {
     if (s->limits->most_steps == 0) return s->side->substitute(s->work, s->b, NULL, s->x);
     if (s->b.values == s->x.values) {
-        s->b = s->side->take_like(s->work, s->x);
+        s->b = take_like(s->side, s->work, s->x);
         if (!s->b.values) return false;
         s->side->copy(s->work, s->x, s->b);
     }
-    s->r = s->side->take_like(s->work, s->b);
-    s->trial = s->side->take_like(s->work, s->b);
+    s->r = take_like(s->side, s->work, s->b);
+    s->trial = take_like(s->side, s->work, s->b);
     if (!s->r.values || !s->trial.values || !s->side->substitute(s->work, s->b, NULL, s->x))
         return false;
     s->side->residual(s->work, s->b, s->x, s->r, s->error);
@@ -107,11 +104,13 @@ bool falls_short(const block_solve *s) {
 
 mf_status try_harder(block_solve *s) {
     if (!iterate_on_stalled(s)) return MF_NO_MEMORY;
-    if (!falls_short(s)) return MF_OK;
-    bool changed = false;
-    const mf_status status = s->limits->factor_strictly(s->limits->context, &changed);
-    if (status != MF_OK || !changed) return status;
-    return start_again(s) ? MF_OK : MF_NO_MEMORY;
+    while (falls_short(s)) {
+        bool changed = false;
+        const mf_status status = s->limits->factor_better(s->limits->context, &changed);
+        if (status != MF_OK || !changed) return status;
+        if (!start_again(s)) return MF_NO_MEMORY;
+    }
+    return MF_OK;
 }
 
 void add_solve_facts(solve_facts *facts, const block_solve *s) {
@@ -181,7 +180,7 @@ static double scaled_error(const block_solve *s, int32_t c) {
 int32_t find_inconsistent(const block_solve *s) {
     const double tolerance = s->limits->tolerance;
     double error[HOST_MAX_COLUMNS];
-    find_residual(s->work, s->b, s->x, s->r, error);
+    s->side->residual(s->work, s->b, s->x, s->r, error);
     for (int32_t c = 0; c < s->b.columns; c++)
         if (scaled_error(s, c) > fmax(INCONSISTENT_ERROR, tolerance) ||
             null_share(s, vector_of(s->b, c), vector_of(s->r, c)) >

@@ -22,6 +22,8 @@ void multiply_scaled(const substitution *work, span unknowns, const scalar *x, s
  * elimination. The null space's basis is taken out before and after. False when memory runs out. */
 bool sweep_tree(substitution *work, void *x, int32_t columns) TYPED(sweep_tree);
 
+bool sweep_part(substitution *work, void *x, int32_t columns, mf_part part) TYPED(sweep_part);
+
 /* x = Â⁻¹ x by the factors, for any number of columns. Returns false when memory runs out. */
 bool solve_scaled(substitution *work, dense_block x) TYPED(solve_scaled);
 

@@ -6,7 +6,9 @@
  * A_II⁻¹ A_IS to full precision, and only that factor has to be taken out again. */
 #include "lib/typed/schur.h"
 
+#include "kernels/entry.h"
 #include "kernels/subspace.h"
+#include "lib/blocks.h"
 
 /* Below a null column, and with a square that leaves most of the type's range. */
 enum { FAINT_EXPONENT = BY_PRECISION(-60, -30) };
@@ -82,28 +84,40 @@ void couple_faintly(const sparse_matrix *a, double *scale) {
     }
 }
 
-void write_schur(const substitution *work, dense_block result) {
-    const sparse_matrix *a = work->matrix;
-    const contribution *root = &work->factors->root_sum;
-    const int32_t *position = work->tree->position, *unknown = a->schur.unknown;
-    const int32_t first = interior_unknowns(work->tree);
-#pragma omp parallel for num_threads(threads_for(work->run, (double)result.rows *result.rows))
+static void write_sums_on_host(const runtime *run, root_sums root, dense_block result) {
+#pragma omp parallel for num_threads(threads_for(run, (double)result.rows *result.rows))
+    for (int32_t c = 0; c < result.columns; c++)
+        for (int32_t k = 0; k < result.rows; k++) vector_of(result, c)[k] = root_sum(&root, k, c);
+}
+
+static void add_own_block(const sparse_matrix *a, dense_block result) {
     for (int32_t c = 0; c < result.columns; c++) {
-        const int64_t j = position[unknown[c]] - first;
-        const double across = 1 / (a->schur.factor[c] * work->factors->scale[unknown[c]]);
-        scalar *column = vector_of(result, c);
-        for (int32_t k = 0; k < result.rows; k++) {
-            const int64_t i = position[unknown[k]] - first;
-            const scalar *sums = root->values;
-            const scalar sum = i < j ? mirrored(sums[j + i * root->ld]) : sums[i + j * root->ld];
-            column[k] = sum * (across / (a->schur.factor[k] * work->factors->scale[unknown[k]]));
-        }
-        column[c] = on_diagonal(column[c]);
         const kept_row row = row_of(a, c);
         for (int64_t p = 0; p < row.length; p++)
             if (a->schur.place[row.column[p]] >= 0)
-                column[a->schur.place[row.column[p]]] += mirrored(row.value[p]);
+                vector_of(result, c)[a->schur.place[row.column[p]]] += mirrored(row.value[p]);
     }
+}
+
+bool write_schur(const substitution *work, dense_block result) {
+    const schur_rows *schur = &work->matrix->schur;
+    const factors *stored = work->factors;
+    region scratch = {.book = &work->run->host_memory};
+    root_row *rows = region_take_zeros(&scratch, schur->count, sizeof *rows);
+    if (!rows) return false;
+    for (int32_t k = 0; k < schur->count; k++) {
+        rows[k].row = work->tree->position[schur->unknown[k]] - interior_unknowns(work->tree);
+        rows[k].factor = 1 / (schur->factor[k] * stored->scale[schur->unknown[k]]);
+    }
+    const root_sums root = {stored->root_sum.values, stored->root_sum.ld, rows};
+    bool written = true;
+    if (has_gpu_fronts(stored))
+        written = fetch_root_sums(stored->gpu.link, root, result);
+    else
+        write_sums_on_host(work->run, root, result);
+    if (written) add_own_block(work->matrix, result);
+    region_clear(&scratch);
+    return written;
 }
 
 void load_interior(const sparse_matrix *a, dense_block b, const dense_block *known,

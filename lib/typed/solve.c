@@ -3,12 +3,11 @@
  * That is the GPU while it has all the fronts and the matrix is regular. Otherwise, and for a block
  * that refinement there leaves short of the tolerance, the vectors are on the host, and only the
  * sweeps through the GPU's fronts go there. */
-#include "lib/gpu_matrix.h"
+#include "lib/blocks.h"
 #include "lib/typed/refine.h"
 #include "lib/typed/scaled.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 typedef struct {
     substitution *work;
@@ -18,16 +17,6 @@ typedef struct {
     bool on_device; /* the caller's arrays */
     int64_t first;  /* the number of the block's first column */
 } request;
-
-static void move_block(gpu_link *link, gpu_direction way, dense_block from, dense_block to) {
-    const bool whole = from.ld == from.rows && to.ld == to.rows;
-    const int64_t bytes = (int64_t)sizeof(scalar) * from.rows * (whole ? from.columns : 1);
-    link_enter(link, "move vectors");
-    prepare_staging(link, bytes);
-    for (int32_t c = 0; c < (whole ? 1 : from.columns); c++)
-        (way == TO_DEVICE ? upload : download)(link, vector_of(to, c), vector_of(from, c), bytes);
-    link_leave(link);
-}
 
 static mf_status solve_on_host(const request *q, dense_block b, dense_block x, int64_t first) {
     block_solve s = {q->work, q->limits, &host_vectors, b, x};
@@ -72,7 +61,7 @@ static bool solve_on_gpu(const request *q, dense_block b, dense_block x, region 
     block_solve s = {q->work, q->limits, &gpu_vectors, b, x};
     link_enter(link, "solve");
     if (!q->on_device) {
-        s.b = s.x = gpu_vectors.take_like(q->work, b);
+        s.b = s.x = take_like(&gpu_vectors, q->work, b);
         if (s.b.values) move_block(link, TO_DEVICE, b, s.b);
     }
     const bool solved = s.x.values && solve_block(&s) && !falls_short(&s);
@@ -88,53 +77,17 @@ static bool solve_on_gpu(const request *q, dense_block b, dense_block x, region 
 }
 
 static mf_status solve_columns(const request *q, dense_block b, dense_block x) {
-    const factors *stored = q->work->factors;
     region scratch = {.book = &q->work->run->host_memory};
     dense_block fetched = {0};
     mf_status status = MF_OK;
-    if (has_host_fronts(stored, q->work->tree) || is_singular(stored) ||
-        !solve_on_gpu(q, b, x, &scratch, &fetched))
+    if (!solves_on_gpu(q->work) || !solve_on_gpu(q, b, x, &scratch, &fetched))
         status = scratch.failed ? MF_NO_MEMORY : solve_through_host(q, b, x, &scratch, fetched);
     region_clear(&scratch);
     return link_error(q->link) ? MF_GPU_FAILED : status;
 }
 
-/* The place of the first value in the block, counted down its columns, that is not finite; or -1.
- */
-static int64_t find_not_finite(const request *q, dense_block b) {
-    if (q->on_device) {
-        gpu_link *link = q->link;
-        link_enter(link, "check b");
-        kernels_of(link)->find_not_finite(link->device, link->findings, b);
-        const int64_t from_end = fetch_findings(link).not_finite;
-        link_leave(link);
-        return from_end && !link_error(link) ? (int64_t)b.rows * b.columns - from_end : -1;
-    }
-    const runtime *run = q->work->run;
-    for (int32_t c = 0; c < b.columns; c++) {
-        const int64_t i =
-            run->kernels->find_not_finite(vector_of(b, c), b.rows, threads_for(run, 0.1 * b.rows));
-        if (i >= 0) return (int64_t)c * b.rows + i;
-    }
-    return -1;
-}
-
 static int32_t block_width(int64_t columns, int64_t first) {
     return (int32_t)least64(GPU_MAX_COLUMNS, columns - first);
-}
-
-static mf_status check_finite(const request *q, int64_t columns, dense_block b) {
-    const int base = q->work->matrix->base;
-    for (int64_t first = 0; first < columns; first += GPU_MAX_COLUMNS) {
-        const int64_t place =
-            find_not_finite(q, columns_from(b, first, block_width(columns, first)));
-        if (place >= 0)
-            return report(q->work->run, MF_BAD_INPUT,
-                          "the right-hand side is NaN or infinite in row %" PRId64
-                          ", column %" PRId64,
-                          place % b.rows + base, first + place / b.rows + base);
-    }
-    return MF_OK;
 }
 
 mf_status solve_refined(substitution *work, right_hand_sides given, refinement limits,
@@ -142,7 +95,7 @@ mf_status solve_refined(substitution *work, right_hand_sides given, refinement l
     *facts = (solve_facts){.inconsistent = -1};
     if (given.b.rows == 0) return MF_OK;
     request q = {work, work->factors->gpu.link, &limits, facts, given.on_device, 0};
-    mf_status status = check_finite(&q, given.columns, given.b);
+    mf_status status = check_finite(work, given, given.b, "the right-hand side");
     for (int32_t count = 0; status == MF_OK; q.first += count) {
         if (!set_progress(&work->run->progress, "solve", (double)q.first, (double)given.columns))
             return cancelled(work->run);
@@ -163,10 +116,8 @@ mf_status solve_refined(substitution *work, right_hand_sides given, refinement l
                       " of the right-hand side is not in its range",
                       facts->inconsistent + work->matrix->base);
     if (facts->backward_error <= limits.tolerance) return MF_OK;
-    char tried[MESSAGE_BYTES];
-    memcpy(tried, work->run->message, sizeof tried);
-    return report(
+    return report_too(
         work->run, MF_INACCURATE,
-        "the backward error is %.1e after %d refinement steps, above the tolerance of %g%s%s",
-        facts->backward_error, facts->steps, limits.tolerance, *tried ? "; " : "", tried);
+        "the backward error is %.1e after %d refinement steps, above the tolerance of %g",
+        facts->backward_error, facts->steps, limits.tolerance);
 }

@@ -2,6 +2,7 @@
  * front passes its border's share to its parent alone, so no two threads write to the same place.
  */
 #include "kernels/pivot.h"
+#include "lib/numerics.h"
 #include "lib/typed/refine.h"
 #include "lib/typed/scaled.h"
 
@@ -14,7 +15,7 @@ typedef struct {
 } sweep;
 
 static int64_t rows_bytes(const sweep *s, int32_t rows) {
-    return (int64_t)rows * s->columns * s->work->run->kernels->scalar_bytes;
+    return (int64_t)rows * s->columns * (int64_t)sizeof(scalar);
 }
 
 /* The work rows come from `memory`; they are NULL if it, or any other pool, has run out. */
@@ -37,8 +38,8 @@ static void visit_forward(void *context, int32_t f, worker w) {
     const front_vectors v = vectors_of(s, f, w.for_parent);
     if (!v.work) return;
 
-    s->work->run->kernels->forward(&fronts[f], &v, updates + tree->child_start[f],
-                                   child_count(tree, f), w.team);
+    s->work->run->front_kernels->forward(&fronts[f], &v, updates + tree->child_start[f],
+                                         child_count(tree, f), w.team);
     updates[tree->slot[f]] =
         (contribution){.values = (char *)v.work + rows_bytes(s, fronts[f].candidates),
                        .border = border_rows(tree, f),
@@ -57,7 +58,7 @@ static void visit_backward(void *context, int32_t f, worker w) {
     const dense_front *front = &s->work->factors->fronts[f];
     const front_vectors v = vectors_of(s, f, w.local);
     if (!v.work) return;
-    s->work->run->kernels->backward(front, &v, w.team);
+    s->work->run->front_kernels->backward(front, &v, w.team);
     pool_give(w.local, v.work, rows_bytes(s, front->rows));
 }
 
@@ -121,7 +122,7 @@ static void divide_by_d(const sweep *s) {
     }
 }
 
-static bool sweep_part(substitution *work, void *x, int32_t columns, mf_part part) {
+bool sweep_part(substitution *work, void *x, int32_t columns, mf_part part) {
     if (!add_progress(&work->run->progress, 0)) return false;
     if (!has_host_fronts(work->factors, work->tree)) return sweep_on_gpu(work, x, columns, part);
     if (!plan(work) ||
@@ -140,7 +141,24 @@ static bool sweep_part(substitution *work, void *x, int32_t columns, mf_part par
     return !s.out_of_memory;
 }
 
+static bool sweep_in_floats(substitution *work, void *x, int32_t columns) {
+    const runtime *run = work->run;
+    const int64_t count = (int64_t)work->tree->n * columns;
+    const int64_t bytes = count * (int64_t)sizeof(narrow_scalar);
+    int32_t exponent[HOST_MAX_COLUMNS];
+    const narrowed_block block = {x, pool_take(&work->vectors, bytes), work->tree->n, columns,
+                                  exponent};
+    if (!block.narrow) return false;
+    run->kernels->narrow(block, threads_for(run, (double)count));
+    const bool solved =
+        numerics_of_factors(run)->sweep_part(work, block.narrow, columns, WHOLE_SOLVE);
+    if (solved) run->kernels->widen(block, threads_for(run, (double)count));
+    pool_give(&work->vectors, block.narrow, bytes);
+    return solved;
+}
+
 bool sweep_tree(substitution *work, void *x, int32_t columns) {
+    if (is_mixed(work->run)) return sweep_in_floats(work, x, columns);
     project(&work->factors->null, true, x, columns);
     const bool solved = sweep_part(work, x, columns, WHOLE_SOLVE);
     project(&work->factors->null, false, x, columns);
@@ -173,36 +191,3 @@ mf_status solve_part(substitution *work, mf_part part, right_hand_sides given) {
     region_clear(&scratch);
     return solved ? MF_OK : out_of_memory(work->run, "solving");
 }
-
-bool substitute(substitution *work, dense_block b, const dense_block *base, dense_block result) {
-    const host_kernels *kernels = work->run->kernels;
-    const row_transform transform = {work->tree->position, work->factors->scale};
-    const int threads = threads_for(work->run, (double)b.rows * b.columns);
-    const int64_t bytes = (int64_t)b.rows * b.columns * kernels->scalar_bytes;
-    void *x = pool_take(&work->vectors, bytes);
-    if (!x) return false;
-    kernels->to_tree_order(b, transform, x, threads);
-    const bool solved = sweep_tree(work, x, b.columns);
-    if (solved) kernels->from_tree_order(x, transform, base, result, threads);
-    pool_give(&work->vectors, x, bytes);
-    return solved;
-}
-
-void find_residual(const substitution *work, dense_block b, dense_block x, dense_block r,
-                   double *error) {
-    const csr_matrix *a = &work->matrix->csr;
-    work->run->kernels->residual(a, b, x, r, error,
-                                 threads_for(work->run, (double)a->start[a->n] * b.columns));
-}
-
-static dense_block take_like(substitution *work, dense_block b) {
-    const int64_t bytes = (int64_t)b.rows * b.columns * (int64_t)sizeof(scalar);
-    return (dense_block){pool_take(&work->vectors, bytes), b.rows, b.rows, b.columns};
-}
-
-static void copy(const substitution *work, dense_block from, dense_block to) {
-    (void)work;
-    copy_block(from, to);
-}
-
-const vector_side host_vectors = {take_like, copy, substitute, find_residual};

@@ -22,6 +22,10 @@ struct command {
     gpu_sweep sweep;
     row_transform transform;
     dense_block b, x, r;
+    vector_pass pass;
+    narrowed_block narrowed;
+    root_sums root;
+    bool narrow;
 
     bool downloads, fails;
     command *later;

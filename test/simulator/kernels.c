@@ -17,8 +17,8 @@ static void scaled_entries(gpu *g, const gpu_matrix *a, const int32_t *column) {
     enqueue(g, (command){run_scaled_entries, column, .a = *a});
 }
 
-static void gather_scaled(gpu *g, const gpu_matrix *a, const gpu_factors *factors) {
-    enqueue(g, (command){run_gather_scaled, .a = *a, .factors = *factors});
+static void gather_scaled(gpu *g, const gpu_matrix *a, const gpu_factors *factors, bool narrow) {
+    enqueue(g, (command){run_gather_scaled, .a = *a, .factors = *factors, .narrow = narrow});
 }
 
 static void assemble(gpu *g, const gpu_factors *factors, const gpu_wave *wave) {
@@ -89,10 +89,26 @@ static void queue_block_copy(gpu *g, dense_block from, dense_block to) {
     enqueue(g, (command){run_copy_block, .b = from, .x = to});
 }
 
+static void run_pass(gpu *g, const gpu_matrix *a, const vector_pass *pass) {
+    enqueue(g, (command){run_queued_pass, .a = *a, .pass = *pass});
+}
+
+static void narrow(gpu *g, narrowed_block block) {
+    enqueue(g, (command){run_narrow, .narrowed = block});
+}
+
+static void widen(gpu *g, narrowed_block block) {
+    enqueue(g, (command){run_widen, .narrowed = block});
+}
+
+static void write_root_sums(gpu *g, root_sums root, int32_t first, dense_block result) {
+    enqueue(g, (command){run_write_root_sums, .count = first, .x = result, .root = root});
+}
+
 extern const gpu_kernels table TYPED(simulated_kernels);
 
-const gpu_kernels table = {run_on,        load_values,     sweep_scale,      scaled_entries,
-                           gather_scaled, assemble,        eliminate,        search,
-                           survey,        contribute,      summarize,        forward,
-                           backward,      move_slots,      to_tree_order,    from_tree_order,
-                           residual,      find_not_finite, queue_block_copy, load_code};
+const gpu_kernels table = {
+    run_on,           load_values, sweep_scale,   scaled_entries,  gather_scaled,   assemble,
+    eliminate,        search,      survey,        contribute,      summarize,       forward,
+    backward,         move_slots,  to_tree_order, from_tree_order, residual,        find_not_finite,
+    queue_block_copy, run_pass,    narrow,        widen,           write_root_sums, load_code};

@@ -6,7 +6,7 @@
 
 #define EXPECT_SCALARS(g, array, count) EXPECT_ARRAY(g, (const scalar *)(array), count)
 
-/* values.c, vectors.c, waves.c, panels.c and sweeps.c */
+/* values.c, vectors.c, passes.c, waves.c, panels.c and sweeps.c */
 void expect_matrix(const gpu *g, const gpu_matrix *a) TYPED(expect_matrix);
 void expect_wave(const gpu *g, const gpu_factors *factors, const gpu_wave *wave) TYPED(expect_wave);
 /* Whether this is the wave whose large fronts `g` has. One that was left untouched is not. */
@@ -23,6 +23,10 @@ operation run_from_tree_order TYPED(run_from_tree_order);
 operation run_residual TYPED(run_residual);
 operation run_find_not_finite TYPED(run_find_not_finite);
 operation run_copy_block TYPED(run_copy_block);
+operation run_write_root_sums TYPED(run_write_root_sums);
+operation run_queued_pass TYPED(run_queued_pass);
+operation run_narrow TYPED(run_narrow);
+operation run_widen TYPED(run_widen);
 operation run_assemble TYPED(run_assemble);
 operation run_survey TYPED(run_survey);
 operation run_contribute TYPED(run_contribute);

@@ -65,8 +65,13 @@ void run_scaled_entries(gpu *g, const command *c) {
 void run_gather_scaled(gpu *g, const command *c) {
     const gpu_tree *tree = &c->factors.tree;
     expect_matrix(g, &c->a);
-    expect_wave(g, &c->factors, &c->wave);
+    EXPECT_ARRAY(g, tree->original, tree->n);
+    EXPECT_ARRAY(g, tree->entry_start, tree->n + 1);
+    const int64_t entries = tree->entry_start[tree->n];
+    EXPECT_ARRAY(g, tree->entry_offset, entries);
+    EXPECT_ARRAY(g, (char *)c->factors.values,
+                 entries * (c->narrow ? sizeof(narrow_scalar) : sizeof(scalar)));
     host_kernels_for(SCALAR_TYPE)
         ->gather_scaled(&c->a.csr, c->a.scale, tree->original, tree->entry_start,
-                        tree->entry_offset, c->factors.values, 1);
+                        tree->entry_offset, c->factors.values, c->narrow, 1);
 }

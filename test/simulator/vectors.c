@@ -1,4 +1,5 @@
 /* Right-hand sides outside the tree, by the host's kernels. */
+#include "kernels/entry.h"
 #include "kernels/subspace.h"
 #include "test/simulator/typed.h"
 
@@ -57,4 +58,15 @@ void run_copy_block(gpu *g, const command *c) {
     expect_block(g, c->b, c->x);
     expect_block(g, c->x, c->x);
     copy_block(c->b, c->x);
+}
+
+void run_write_root_sums(gpu *g, const command *c) {
+    const dense_block result = c->x;
+    insist(c->count + result.columns <= result.rows, "columns that the root has");
+    EXPECT_ARRAY(g, c->root.rows, result.rows);
+    EXPECT_SCALARS(g, c->root.values, (result.rows - 1) * c->root.ld + result.rows);
+    EXPECT_SCALARS(g, result.values, (result.columns - 1) * result.ld + result.rows);
+    for (int32_t j = 0; j < result.columns; j++)
+        for (int32_t k = 0; k < result.rows; k++)
+            vector_of(result, j)[k] = root_sum(&c->root, k, (int32_t)c->count + j);
 }

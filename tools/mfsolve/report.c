@@ -32,8 +32,10 @@ static void print_analysis(FILE *file, const struct run *run) {
     print_name(file, run);
     LINE(file, "Size", "%s, %s", counted(statistic_of(run, "n"), "unknown", "unknowns").text,
          counted(statistic_of(run, "entries"), "entry", "entries").text);
+    const double fronts = statistic_of(run, "fronts");
     LINE(file, "Analyze", "%-9s %s", as_time(statistic_of(run, "analyze_seconds")).text,
-         counted(statistic_of(run, "fronts"), "front", "fronts").text);
+         has_statistic(run, "fronts") ? counted(fronts, "front", "fronts").text
+                                      : "nothing to order");
 }
 
 static void print_prediction(FILE *file, const struct run *run) {
@@ -43,14 +45,24 @@ static void print_prediction(FILE *file, const struct run *run) {
          as_bytes(statistic_of(run, "predicted_bytes")).text);
 }
 
-static void print_times(FILE *file, const struct run *run) {
+static void print_factor_time(FILE *file, const struct run *run) {
     double flops = statistic_of(run, "flops"), seconds = statistic_of(run, "factor_seconds");
-    LINE(file, "Factor", "%-9s %s at %s/s", as_time(seconds).text, as_flops(flops).text,
-         as_flops(seconds > 0 ? flops / seconds : 0).text);
-    if (!has_statistic(run, "solve_seconds")) return;
+    LINE(file, "Factor", "%-9s %s at %s/s%s", as_time(seconds).text, as_flops(flops).text,
+         as_flops(seconds > 0 ? flops / seconds : 0).text,
+         statistic_of(run, "factor_bits") == 32 ? ", in single precision" : "");
+}
+
+static void print_solve_time(FILE *file, const struct run *run) {
+    const double steps = statistic_of(run, "iterations");
     LINE(file, "Solve", "%-9s %s, %s", as_time(statistic_of(run, "solve_seconds")).text,
          counted((double)run->x.columns, "right-hand side", "right-hand sides").text,
-         counted(statistic_of(run, "iterations"), "refinement step", "refinement steps").text);
+         has_iterated(run) ? counted(steps, "iteration", "iterations").text
+                           : counted(steps, "refinement step", "refinement steps").text);
+    if (has_statistic(run, "product_seconds"))
+        LINE(file, "", "%-9s in products, %s on vectors, %s in the factors",
+             as_time(statistic_of(run, "product_seconds")).text,
+             as_time(statistic_of(run, "vector_seconds")).text,
+             as_time(statistic_of(run, "substitution_seconds")).text);
 }
 
 static void print_factor(FILE *file, const struct run *run) {
@@ -80,6 +92,9 @@ static void print_resources(FILE *file, const struct run *run) {
              counted(gpu_fronts, "front", "fronts").text,
              as_bytes(statistic_of(run, "bytes_to_gpu")).text,
              as_bytes(statistic_of(run, "bytes_from_gpu")).text);
+    else if (!has_statistic(run, "gpu_fronts") && statistic_of(run, "gpu_bytes") > 0)
+        LINE(file, "GPU", "%s sent, %s fetched", as_bytes(statistic_of(run, "bytes_to_gpu")).text,
+             as_bytes(statistic_of(run, "bytes_from_gpu")).text);
     else
         LINE(file, "GPU", "%s", "not used");
     struct phrase host = as_bytes(statistic_of(run, "host_bytes"));
@@ -105,12 +120,14 @@ void print_report(FILE *file, const struct run *run) {
     if (run->has_facts) print_facts(file, run);
     if (!has_statistic(run, "analyze_seconds")) return;
     print_analysis(file, run);
-    if (!has_statistic(run, "factor_entries")) {
-        print_prediction(file, run);
+    if (!has_statistic(run, "host_bytes")) {
+        if (has_statistic(run, "fronts")) print_prediction(file, run);
         return;
     }
-    print_times(file, run);
-    print_factor(file, run);
+    const bool factored = has_statistic(run, "factor_entries");
+    if (factored) print_factor_time(file, run);
+    if (has_statistic(run, "solve_seconds")) print_solve_time(file, run);
+    if (factored) print_factor(file, run);
     print_resources(file, run);
     print_condition(file, run);
     if (has_statistic(run, "solve_seconds")) print_accuracy(file, run);

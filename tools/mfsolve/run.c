@@ -126,7 +126,7 @@ static bool factor(struct run *run) {
 static bool write_null_space(struct run *run) {
     struct dense basis = {0};
     if (!run->arguments.null_space) return true;
-    const double nullity = statistic_of(run, "zero");
+    const double nullity = has_statistic(run, "zero") ? statistic_of(run, "zero") : 0;
     bool written =
         dense_create(&basis, run->a.rows, (int64_t)nullity, run->a.is_complex, &run->outcome) &&
         heed(run, mf_null_space(run->solver, basis.value, basis.rows, 0), matrix_name(run)) &&
@@ -137,6 +137,7 @@ static bool write_null_space(struct run *run) {
 
 static bool check_condition(struct run *run) {
     double condition = 0;
+    if (!has_statistic(run, "factor_entries")) return true;
     if (!heed(run, mf_estimate_condition(run->solver, &condition), matrix_name(run))) return false;
     if (condition < POOR_CONDITION) return true;
     char warning[128];

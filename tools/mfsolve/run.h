@@ -32,6 +32,9 @@ const char *matrix_name(const struct run *run);
 bool has_statistic(const struct run *run, const char *name);
 double statistic_of(const struct run *run, const char *name);
 
+/* Whether the solve was by an iterative method. */
+static inline bool has_iterated(const struct run *run) { return mf_history(run->solver, 0); }
+
 /* A dozen lines for people on the phases that were completed; nothing before the analysis. */
 void print_report(FILE *file, const struct run *run);
 

@@ -16,7 +16,7 @@ static void print_error(FILE *file, const char *label, const char *name, double 
 }
 
 static void print_errors(FILE *file, const struct run *run) {
-    const bool unique = statistic_of(run, "zero") == 0;
+    const bool unique = !(statistic_of(run, "zero") > 0);
     fprintf(file,
             "<table>\n<thead><tr><td></td><td>Right digits, of %d</td><td></td></tr></thead>\n",
             ALL_DIGITS);
@@ -27,7 +27,11 @@ static void print_errors(FILE *file, const struct run *run) {
     if (has_statistic(run, "condition_estimate"))
         print_error(file, "Condition × ε", "expected_error",
                     DBL_EPSILON * statistic_of(run, "condition_estimate"));
-    fputs("</table>\n<p class='caption'>Condition × ε is about the error to expect in x.", file);
+    fputs("</table>\n<p class='caption'>", file);
+    fputs(has_statistic(run, "condition_estimate")
+              ? "Condition × ε is about the error to expect in x."
+              : "Without factors there is no estimate of the condition.",
+          file);
     if (!has_statistic(run, "backward_error")) fputs(" The backward error was not measured.", file);
     if (run->made_right_side) fputs(" b was made from a fixed pseudo-random x.", file);
     if (!unique) fputs(" The matrix is singular, so no x is the only one.", file);
@@ -51,12 +55,13 @@ static void print_findings(FILE *file, const struct run *run) {
     print_finding(file, run, "Zero eigenvalues", "zero", grouped);
     print_finding(file, run, "Condition, once equilibrated", "condition_estimate", as_magnitude);
     print_finding(file, run, "Delayed pivots", "delayed_pivots", grouped);
-    print_finding(file, run, "Refinement steps", "iterations", grouped);
+    print_finding(file, run, has_iterated(run) ? "Iterations" : "Refinement steps", "iterations",
+                  grouped);
     fputs("</table>\n", file);
 }
 
 void show_accuracy(FILE *file, const struct run *run) {
-    if (!has_statistic(run, "factor_entries")) return;
+    if (!has_statistic(run, "host_bytes")) return;
     begin_section(file, "accuracy", "Accuracy");
     fputs("<div class='pair'>\n<div>\n", file);
     if (has_statistic(run, "solve_seconds"))

@@ -30,6 +30,7 @@ static bool print_page(FILE *file, const void *data) {
     show_copies(file, run);
     show_memory(file, run);
     fputs("</div>\n", file);
+    show_history(file, run);
     show_accuracy(file, run);
     show_circumstances(file, run);
     show_statistics(file, run);

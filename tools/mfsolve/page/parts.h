@@ -10,6 +10,7 @@ void show_levels(FILE *file, const struct run *run);
 void show_timeline(FILE *file, const struct run *run);
 void show_copies(FILE *file, const struct run *run);
 void show_memory(FILE *file, const struct run *run);
+void show_history(FILE *file, const struct run *run);
 void show_accuracy(FILE *file, const struct run *run);
 void show_circumstances(FILE *file, const struct run *run);
 void show_statistics(FILE *file, const struct run *run);

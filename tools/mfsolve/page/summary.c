@@ -56,6 +56,10 @@ static void print_tiles(FILE *file, const struct run *run) {
         print_tile(file, run, "Factorization", "factor_seconds", as_time);
         print_tile(file, run, "Work", "flops", as_flops);
         print_tile(file, run, "Backward error", "backward_error", as_magnitude);
+    } else if (has_iterated(run)) {
+        print_tile(file, run, "Solve", "solve_seconds", as_time);
+        print_tile(file, run, "Iterations", "iterations", grouped);
+        print_tile(file, run, "Backward error", "backward_error", as_magnitude);
     } else {
         print_tile(file, run, "Fronts", "fronts", grouped);
         print_tile(file, run, "Predicted work", "predicted_flops", as_flops);

@@ -1,0 +1,108 @@
+/* The arithmetic of a step on one row, for host and GPU. */
+#ifndef KERNELS_STEP_H
+#define KERNELS_STEP_H
+#include "kernels/entry.h"
+#include "kernels/pass.h"
+
+HOST_AND_DEVICE wide_scalar from_tally(tally t) {
+#if !IS_COMPLEX
+    return t.re;
+#elif defined __cplusplus
+    return {t.re, t.im};
+#else
+    return t.re + t.im * I;
+#endif
+}
+
+HOST_AND_DEVICE tally to_tally(wide_scalar x) {
+#if !IS_COMPLEX
+    return (tally){x, 0};
+#elif defined __cplusplus
+    return {x.re, x.im};
+#else
+    return (tally){creal(x), cimag(x)};
+#endif
+}
+
+HOST_AND_DEVICE wide_scalar evaluate(coefficient c, const tally *tallies) {
+    const wide_scalar times = c.times == NO_TALLY ? 1 : from_tally(tallies[c.times]);
+    const wide_scalar over = c.over == NO_TALLY ? 1 : from_tally(tallies[c.over]);
+    return over == 0 ? over : from_tally(c.constant) * (times / over);
+}
+
+HOST_AND_DEVICE double row_norm(const csr_matrix *a, int64_t i) {
+    return a->row_sum[i] > 0 ? a->row_sum[i] : 1;
+}
+
+HOST_AND_DEVICE scalar inverse_diagonal(const csr_matrix *a, int32_t i) {
+    const scalar diagonal = entry_at(a, i, i), one = 1;
+    const scalar inverse = diagonal == 0 ? one : one / diagonal;
+    if (diagonal != 0 && isfinite(full_magnitude(inverse))) return inverse;
+    return a->row_max[i] >= REAL_MIN ? (scalar)(real)(1 / a->row_max[i]) : one;
+}
+
+HOST_AND_DEVICE scalar entry_of(const void *vector, int64_t i) {
+    return vector ? ((const scalar *)vector)[i] : 0;
+}
+
+HOST_AND_DEVICE scalar times_double(scalar x, double factor) {
+    return (scalar)((wide_scalar)x * factor);
+}
+
+/* zᵢ, for a step that sets it. */
+HOST_AND_DEVICE scalar value_of_row(const vector_pass *pass, step_kind kind, int64_t i, scalar a,
+                                    scalar x, scalar b, scalar y) {
+    switch (kind) {
+    case SET_SUM:
+        return a * x + b * y;
+    case SET_ENTRYWISE:
+        return x * y;
+    case SET_TIMES_NORM:
+        return times_double(x, row_norm(&pass->matrix, i));
+    case SET_OVER_NORM:
+        return (scalar)((wide_scalar)x / row_norm(&pass->matrix, i));
+    case SET_OVER_SCALE:
+        return (scalar)((wide_scalar)x / pass->scale[i]);
+    case SET_RANDOM:
+        return (real)(random_at((uint64_t)i) * pass->scale[i]);
+    case SET_JACOBI:
+        return inverse_diagonal(&pass->matrix, (int32_t)i);
+    default:
+        return (real)full_magnitude(inverse_diagonal(&pass->matrix, (int32_t)i));
+    }
+}
+
+HOST_AND_DEVICE bool finds_a_sum(step_kind kind) {
+    return kind != FIND_LARGEST && kind != FIND_ERROR;
+}
+
+/* What row i adds to a sum; or its part in a maximum, where NaN counts as infinite. */
+HOST_AND_DEVICE wide_scalar term_of_row(step_kind kind, scalar x, scalar y) {
+    return (wide_scalar)(kind == FIND_DOT ? conjugate(x) : mirrored(x)) * (wide_scalar)y;
+}
+
+HOST_AND_DEVICE double size_of_row(const vector_pass *pass, step_kind kind, int64_t i, scalar a,
+                                   scalar x, scalar b, scalar y) {
+    if (kind == FIND_ERROR) return row_error(a * x, y, pass->matrix.row_sum[i], real_part(b));
+    return isnan(full_magnitude(x)) ? INFINITY : full_magnitude(x);
+}
+
+HOST_AND_DEVICE tally merged(step_kind kind, tally a, tally b) {
+    return finds_a_sum(kind) ? (tally){a.re + b.re, a.im + b.im}
+                             : (tally){wide_larger(a.re, b.re), 0};
+}
+
+/* For a narrowed_block. */
+HOST_AND_DEVICE int32_t biased_exponent(scalar x) {
+    return exponent_of(full_magnitude(x)) + EXPONENT_BIAS;
+}
+
+HOST_AND_DEVICE narrow_scalar narrowed(scalar x, int32_t exponent) {
+    return (narrow_scalar)times_double(x, shifted_scale(1, EXPONENT_BIAS - exponent));
+}
+
+HOST_AND_DEVICE scalar widened(narrow_scalar x, int32_t exponent) {
+    return times_double((scalar)x, shifted_scale(1, exponent - EXPONENT_BIAS));
+}
+
+#endif
