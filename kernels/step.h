@@ -10,7 +10,7 @@ HOST_AND_DEVICE wide_scalar from_tally(tally t) {
 #elif defined __cplusplus
     return {t.re, t.im};
 #else
-    return t.re + t.im * I;
+    return __builtin_complex(t.re, t.im);
 #endif
 }
 
@@ -72,10 +72,6 @@ HOST_AND_DEVICE scalar value_of_row(const vector_pass *pass, step_kind kind, int
     }
 }
 
-HOST_AND_DEVICE bool finds_a_sum(step_kind kind) {
-    return kind != FIND_LARGEST && kind != FIND_ERROR;
-}
-
 /* What row i adds to a sum; or its part in a maximum, where NaN counts as infinite. */
 HOST_AND_DEVICE wide_scalar term_of_row(step_kind kind, scalar x, scalar y) {
     return (wide_scalar)(kind == FIND_DOT ? conjugate(x) : mirrored(x)) * (wide_scalar)y;
@@ -87,9 +83,9 @@ HOST_AND_DEVICE double size_of_row(const vector_pass *pass, step_kind kind, int6
     return isnan(full_magnitude(x)) ? INFINITY : full_magnitude(x);
 }
 
-HOST_AND_DEVICE tally merged(step_kind kind, tally a, tally b) {
-    return finds_a_sum(kind) ? (tally){a.re + b.re, a.im + b.im}
-                             : (tally){wide_larger(a.re, b.re), 0};
+HOST_AND_DEVICE wide_scalar merged(step_kind kind, wide_scalar a, wide_scalar b) {
+    if (kind != FIND_LARGEST && kind != FIND_ERROR) return a + b;
+    return wide_larger(to_tally(a).re, to_tally(b).re);
 }
 
 /* For a narrowed_block. */

@@ -13,16 +13,20 @@ static bool wants_gpu_started(void *solver, graph_size size) {
 
 /* On the caller's thread, since the current device is that thread's. If it fails, the
  * factorization says so. The kernels and the pattern follow in that time too. */
-static void start_gpu(void *solver) {
-    mf_solver *s = solver;
+static void start_gpu(mf_solver *s, bool is_chosen) {
     if (!link_open(&s->link, (int)s->settings.value[OPTION_GPU_DEVICE])) return;
     link_enter(&s->link, "send the pattern");
     kernels_of(&s->link)->load_code(s->link.device);
     if (is_mixed(&s->run)) front_kernels_of(&s->link)->load_code(s->link.device);
-    s->link.stage.on_one_thread = true;
-    pattern_to_gpu(&s->link, &s->matrix);
-    s->link.stage.on_one_thread = false;
+    if (is_chosen || is_fast_card(&s->link)) pattern_to_gpu(&s->link, &s->matrix);
     link_leave(&s->link);
+}
+
+static void start_gpu_beside_ordering(void *solver) {
+    mf_solver *s = solver;
+    s->link.stage.on_one_thread = true;
+    start_gpu(s, s->settings.value[OPTION_DEVICE] == DEVICE_GPU);
+    s->link.stage.on_one_thread = false;
 }
 
 static mf_status build_tree_and_start_gpu(mf_solver *s, const void *values,
@@ -31,7 +35,7 @@ static mf_status build_tree_and_start_gpu(mf_solver *s, const void *values,
     if (status != MF_OK) return status;
     return analyze_pattern(&s->run, &s->matrix, ordering,
                            s->scaled.pairs ? s->scaled.partner : NULL,
-                           &(errand){s, wants_gpu_started, start_gpu}, &s->tree);
+                           &(errand){s, wants_gpu_started, start_gpu_beside_ordering}, &s->tree);
 }
 
 static void leave_out_tree(mf_solver *s) {
@@ -98,10 +102,8 @@ static void prepare_gpu(mf_solver *s) {
     const bool is_planned = !needs_factors(s) || is_built(&s->tree);
     if (is_planned && choose_side(s, false, &threshold) == MF_OK && threshold == 0) {
         const int64_t timed = begin_span(&s->run.times, "send the pattern");
-        if (needs_factors(s))
-            place_fronts(&s->factoring, threshold, false);
-        else
-            start_gpu(s);
+        start_gpu(s, true);
+        if (needs_factors(s)) place_fronts(&s->factoring, threshold, false);
         end_span(&s->run.times, timed);
     }
     end_phase(s, MF_OK);

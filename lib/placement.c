@@ -43,7 +43,9 @@ static const gpu_rates best_card = {67e12, 3.35e12};
  * which costs more than the GPU takes for even the smallest front. */
 #define AUTOMATIC_THRESHOLD 0.0
 
-/* The start runs beside the ordering, so it pays if the host would not be through by its end. */
+/* The start runs beside the ordering, so it pays if the host would not be through by its end; or,
+ * in a process that has started the GPU, if the host would factor for longer than it takes to join.
+ */
 bool worth_starting_gpu(const options *settings, int threads, graph_size size) {
     const double device = settings->value[OPTION_DEVICE];
     if (device != DEVICE_AUTO) return device == DEVICE_GPU;
@@ -53,8 +55,14 @@ bool worth_starting_gpu(const options *settings, int threads, graph_size size) {
     const bool serial = ordering_for(ordering, size) == ORDER_METIS;
     const double analysis = serial ? 1 : DISSECTION_SHARE / threads + SERIAL_SHARE;
     const double width = (double)size.unknowns / vertices;
-    return metis_seconds(size) * (analysis + FACTORING_SHARE * width * width) >
-           GPU_SECONDS_TO_START;
+    const double factoring = metis_seconds(size) * FACTORING_SHARE * width * width;
+    return metis_seconds(size) * analysis + factoring > GPU_SECONDS_TO_START ||
+           (factoring > GPU_SECONDS_TO_JOIN && gpu_is_running());
+}
+
+bool is_fast_card(const gpu_link *link) {
+    const gpu_rates card = link->ops->rates(link->device);
+    return 10 * card.flops > best_card.flops && 10 * card.bytes > best_card.bytes;
 }
 
 /* The real numbers in a scalar. A product takes the square of that, and a lane holds a scalar. */

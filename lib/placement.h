@@ -7,6 +7,9 @@
 /* True if the GPU is likely to be needed, and the ordering long enough to hide its start. */
 bool worth_starting_gpu(const options *settings, int threads, graph_size size);
 
+/* Whether the open one is near enough to the card that was expected of it. */
+bool is_fast_card(const gpu_link *link);
+
 /* Finds the flops from which a front goes to the GPU, or INFINITY for the host alone, and opens the
  * link if any may. It fails if the GPU that it would take cannot be opened. */
 mf_status choose_threshold(const options *settings, const factor_forecast *forecast, gpu_link *link,

@@ -23,6 +23,27 @@ __device__ inline void follow_previous_kernel() {
 #endif
 }
 
+/* Adds 1, or wraps from `last` to 0, and returns the count before. What the block has written is
+ * seen by whoever counts later. */
+__device__ inline unsigned count_arrival(unsigned *count, unsigned last) {
+    unsigned before;
+    asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+                 : "=r"(before)
+                 : "l"(count), "r"(last)
+                 : "memory");
+    return before;
+}
+
+/* Of those wanted on a multiprocessor. Only the cards for data centres hold 2048 threads. */
+constexpr int blocks_that_fit(int threads, int wanted) {
+#if __CUDA_ARCH__ % 100 == 0 && __CUDA_ARCH__ <= 1000
+    constexpr int MOST_THREADS = 2048;
+#else
+    constexpr int MOST_THREADS = 1024;
+#endif
+    return wanted * threads <= MOST_THREADS ? wanted : MOST_THREADS / threads;
+}
+
 /* Starts copying COUNT scalars, one or an aligned two, to shared memory; or zeros, unless `valid`.
  */
 template <int COUNT>

@@ -18,7 +18,7 @@ ALWAYS_INLINE void set_rows(const vector_pass *pass, step_kind kind, const vecto
         z[i] = value_of_row(pass, kind, i, a, x[i], b, y[i]);
 }
 
-ALWAYS_INLINE tally sum_rows(step_kind kind, const scalar *x, const scalar *y, span rows) {
+ALWAYS_INLINE wide_scalar sum_rows(step_kind kind, const scalar *x, const scalar *y, span rows) {
     enum { CHAINS = 8 }; /* of additions, which do not wait for each other */
     wide_scalar chain[CHAINS] = {0}, sum = 0;
     int64_t i = rows.first;
@@ -26,7 +26,7 @@ ALWAYS_INLINE tally sum_rows(step_kind kind, const scalar *x, const scalar *y, s
         for (int k = 0; k < CHAINS; k++) chain[k] += term_of_row(kind, x[i + k], y[i + k]);
     for (; i < rows.end; i++) sum += term_of_row(kind, x[i], y[i]);
     for (int k = 0; k < CHAINS; k++) sum += chain[k];
-    return to_tally(sum);
+    return sum;
 }
 
 static void multiply_rows(const csr_matrix *a, const scalar *x, scalar *z, span rows) {
@@ -44,10 +44,10 @@ static void multiply_rows(const csr_matrix *a, const scalar *x, scalar *z, span 
     }
 }
 
-static tally take_step(const vector_pass *pass, const vector_step *step, span rows, scalar a,
-                       scalar b) {
+static wide_scalar take_step(const vector_pass *pass, const vector_step *step, span rows, scalar a,
+                             scalar b) {
     const step_kind kind = step->kind;
-    tally found = {0, 0};
+    wide_scalar found = 0;
     if (kind == MULTIPLY) {
         multiply_rows(&pass->matrix, step->x, step->z, rows);
         if (step->finds != NO_TALLY) found = sum_rows(FIND_PAIRING, step->x, step->z, rows);
@@ -65,7 +65,7 @@ static tally take_step(const vector_pass *pass, const vector_step *step, span ro
             if (step->z)
                 ((scalar *)step->z)[i] = value_of_row(pass, kind, i, a, x, b, y);
             else
-                found.re = wide_larger(found.re, size_of_row(pass, kind, i, a, x, b, y));
+                found = merged(kind, found, size_of_row(pass, kind, i, a, x, b, y));
         }
     }
     return found;
@@ -75,14 +75,14 @@ void run_vector_pass(const vector_pass *pass, int threads) {
     const int64_t chunks = count_tiles(pass->matrix.n, ROWS_A_CHUNK);
     const int parts = least((int32_t)chunks, MOST_PARTS);
     scalar a[MOST_STEPS], b[MOST_STEPS];
-    tally by_part[MOST_PARTS][MOST_STEPS];
+    wide_scalar by_part[MOST_PARTS][MOST_STEPS];
     for (int s = 0; s < pass->count; s++) {
         a[s] = evaluate(pass->steps[s].a, pass->tallies);
         b[s] = evaluate(pass->steps[s].b, pass->tallies);
     }
 #pragma omp parallel for num_threads(threads) schedule(static)
     for (int part = 0; part < parts; part++) {
-        tally found[MOST_STEPS] = {0};
+        wide_scalar found[MOST_STEPS] = {0};
         for (int64_t chunk = chunks * part / parts; chunk < chunks * (part + 1) / parts; chunk++) {
             const span rows = {(int32_t)chunk * ROWS_A_CHUNK,
                                (int32_t)fmin((double)(chunk + 1) * ROWS_A_CHUNK, pass->matrix.n)};
@@ -94,9 +94,9 @@ void run_vector_pass(const vector_pass *pass, int threads) {
     }
     for (int s = 0; s < pass->count; s++) {
         if (pass->steps[s].finds == NO_TALLY) continue;
-        tally total = {0, 0};
+        wide_scalar total = 0;
         for (int part = 0; part < parts; part++)
             total = merged(pass->steps[s].kind, total, by_part[part][s]);
-        pass->tallies[pass->steps[s].finds] = total;
+        pass->tallies[pass->steps[s].finds] = to_tally(total);
     }
 }
