@@ -22,6 +22,7 @@ void record_totals(mf_solver *s) {
     set_statistic(&s->stats, STAT_GPU_COPIES, (double)s->link.copies);
     if (s->stage < FILLED) return;
     set_statistic(&s->stats, STAT_HOST_BYTES, (double)s->run.host_memory.peak);
+    set_statistic(&s->stats, STAT_DISK_BYTES, (double)s->run.disk_bytes);
     set_statistic(&s->stats, STAT_GPU_BYTES, (double)s->link.memory.peak);
 }
 
@@ -74,6 +75,7 @@ void forget_matrix(mf_solver *s) {
     clear_matrix(&s->matrix);
     forget_statistics(&s->stats, FIRST_OF_ANALYSIS);
     s->run.host_memory.peak = s->run.host_memory.bytes;
+    s->run.disk_bytes = 0;
     s->link.memory.peak = s->link.memory.bytes;
     s->stage = CREATED;
 }
@@ -139,6 +141,7 @@ mf_status begin_phase(mf_solver *s, const char *call, unsigned flags, unsigned a
     restart_progress(&s->run.progress);
     const int threads = (int)s->settings.value[OPTION_THREADS];
     s->run.times.recording = s->settings.value[OPTION_TIMELINE] != 0;
+    s->run.limits = limits_of(&s->settings);
     s->run.threads = threads ? threads : omp_get_max_threads();
     if (omp_get_active_level() >= omp_get_max_active_levels()) s->run.threads = 1;
     if (!(flags & ~allowed)) return MF_OK;

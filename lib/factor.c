@@ -48,10 +48,12 @@ static bool divide_fronts(factorization *work, double gpu_threshold) {
     result->division++;
     bool *on_gpu = result->gpu.holds =
         region_take_zeros(&result->memory, tree->fronts + 1, sizeof(bool));
-    result->fronts = region_take(&result->memory, tree->fronts, sizeof(dense_front));
+    result->off_host = region_take_zeros(&result->memory, tree->fronts + 1, sizeof(bool));
+    result->fronts = region_take_zeros(&result->memory, tree->fronts, sizeof(dense_front));
     if (result->memory.failed) return false;
     for (int32_t f = 0; f < tree->fronts; f++) {
-        on_gpu[f] |= front_flops(tree, f) >= gpu_threshold;
+        on_gpu[f] |= front_flops(tree, f) >= gpu_threshold && !result->elsewhere;
+        result->off_host[f] = on_gpu[f] || is_elsewhere(result, tree, f);
         on_gpu[tree->parent[f]] |= on_gpu[f];
     }
     on_gpu[tree->fronts] = false;
@@ -66,7 +68,7 @@ static bool divide_fronts(factorization *work, double gpu_threshold) {
 
 /* One chunk: a pool that grows as it goes is left with pieces too small for the top fronts. */
 static bool reserve_on_host(factorization *work) {
-    const double need = predict_memory(work->run, work->tree, work->result->gpu.holds);
+    const double need = predict_memory(work->run, work->tree, work->result->off_host);
     pool *storage = &work->result->storage;
     if (need >= (double)INT64_MAX / 2) return false;
     if (storage->capacity < (int64_t)need) pool_clear(storage);
@@ -76,7 +78,7 @@ static bool reserve_on_host(factorization *work) {
 
 static mf_status report_no_room(factorization *work) {
     runtime *run = work->run;
-    const bool *on_gpu = work->result->gpu.holds;
+    const bool *on_gpu = work->result->off_host;
     const double needed = predict_memory(run, work->tree, on_gpu);
     const double alone = predict_memory(&(runtime){run->kernels, run->front_kernels, .threads = 1},
                                         work->tree, on_gpu);
@@ -100,7 +102,7 @@ static mf_status plan(factorization *work, double gpu_threshold) {
     if (!divided && !divide_fronts(work, gpu_threshold))
         return out_of_memory(work->run, "making room for the factors");
     if (has_host_fronts(work->result, work->tree)) {
-        if (!plan_walk(work->run, work->tree, factor_cost, work->result->gpu.holds,
+        if (!plan_walk(work->run, work->tree, factor_cost, work->result->off_host,
                        &work->host_walk))
             return out_of_memory(work->run, "making room for the factors");
         if (!reserve_on_host(work)) return report_no_room(work);

@@ -16,7 +16,8 @@ typedef struct {
 
     region memory;
     void *values;                /* S A S, as the tree lists its entries, for the host's fronts */
-    contribution *contributions; /* by slot */
+    const void *given_values;    /* or NULL; they then stand in for those of the matrix */
+    contribution *contributions; /* by slot; those for parents elsewhere outlast `factorize` */
     double placed_at;            /* the threshold that the plans are for */
     int placed_threads;          /* and the threads; 0 before the first time */
     schedule host_walk;

@@ -15,7 +15,8 @@ typedef struct {
 static front_inputs inputs_of(const factorization *work, int32_t f) {
     const front_tree *tree = work->tree;
     const front_entries entries = {own_pivots(tree, f), tree->entry_start + tree->first[f],
-                                   tree->entry_row, work->values};
+                                   tree->entry_row,
+                                   work->given_values ? work->given_values : work->values};
     return (front_inputs){entries, work->contributions + tree->child_start[f],
                           child_count(tree, f)};
 }
@@ -109,7 +110,7 @@ static factor_facts sum_up_fronts(const factorization *work, int32_t first, int3
     const factors *result = work->result;
     factor_facts facts = no_facts();
     for (int32_t f = first; f < end; f++) {
-        if (result->gpu.holds[f] || is_schur_root(tree, f)) continue;
+        if (result->off_host[f] || is_schur_root(tree, f)) continue;
         add_sizes(&facts, &result->fronts[f], tree->first[f]);
         work->run->front_kernels->summarize(&result->fronts[f], &facts);
         for (int32_t j = tree->first[f]; j < tree->first[f + 1]; j++)
@@ -138,9 +139,10 @@ mf_status factor_on_host(factorization *work, factor_facts *facts) {
     if (!workspace_prepare(run, work->space, &work->result->storage, work->host_walk.threads))
         return out_of_memory(run, "making room for the factors");
     const int64_t timed = begin_span(&run->times, "factor on the host");
-    run->kernels->gather_scaled(a, work->result->scale, tree->original, tree->entry_start,
-                                tree->entry_offset, work->values, is_mixed(run),
-                                threads_for(run, (double)a->start[a->n]));
+    if (!work->given_values)
+        run->kernels->gather_scaled(a, work->result->scale, tree->original, tree->entry_start,
+                                    tree->entry_offset, work->values, is_mixed(run),
+                                    threads_for(run, (double)a->start[a->n]));
 
     const int64_t share = work->result->storage.capacity / SLABS_A_THREAD / work->host_walk.threads;
     host_pass pass = {work, least64(share, LARGEST_SLAB), false};

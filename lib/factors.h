@@ -24,11 +24,19 @@ typedef struct {
     double *scale;       /* S, by the caller's numbering */
     dense_front *fronts; /* of the host; `order` holds the unknown of each candidate */
     gpu_share gpu;
+    /* NULL, or by front: those that are left to other processes, and with each its ancestors. The
+     * owner sets it while the factorization is clear. */
+    const bool *elsewhere;
+    bool *off_host;   /* by front: on the GPU or elsewhere */
     int64_t division; /* changes whenever the fronts are divided anew between the two */
     null_space null;
     contribution root_sum; /* what a Schur root has collected, in one piece on its own side */
     bool outdated;         /* the matrix has had new values since */
 } factors;
+
+static inline bool is_elsewhere(const factors *stored, const front_tree *tree, int32_t f) {
+    return stored->elsewhere && f < tree->fronts && stored->elsewhere[f];
+}
 
 static inline bool has_gpu_fronts(const factors *stored) { return stored->gpu.plan.fronts > 0; }
 

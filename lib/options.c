@@ -107,9 +107,13 @@ const mf_description *mf_describe_option(int index) {
 }
 
 options default_options(void) {
-    options settings;
+    options settings = {0};
     for (int k = 0; k < OPTION_COUNT; k++) settings.value[k] = rules[k].preset;
     return settings;
+}
+
+memory_limits limits_of(const options *settings) {
+    return (memory_limits){INFINITY, INFINITY, settings->scratch};
 }
 
 /* The place of `text` among "a|b|c", or NaN. */

@@ -3,6 +3,8 @@
 #define LIB_OPTIONS_H
 #include "lib/runtime.h"
 
+#include <limits.h>
+
 typedef enum {
     OPTION_DEVICE,
     OPTION_GPU_DEVICE,
@@ -35,9 +37,12 @@ enum { AUTOMATIC = -1 };
 /* A choice is its place in the option's list of words. A number is itself, or AUTOMATIC. */
 typedef struct {
     double value[OPTION_COUNT];
+    char scratch[PATH_MAX];
 } options;
 
 options default_options(void);
+/* They point into the options. */
+memory_limits limits_of(const options *settings);
 mf_status set_option(runtime *run, options *settings, const char *name, const char *text);
 
 /* Applies "name=value name=value", up to the first mistake. */

@@ -7,11 +7,19 @@
 
 enum { MESSAGE_BYTES = 512 };
 
+/* In bytes; INFINITY for what the machine allows. */
+typedef struct {
+    double host, gpu;
+    const char *scratch; /* a folder, or "" for the system's */
+} memory_limits;
+
 typedef struct {
     const host_kernels *kernels;       /* for the matrix and the caller's vectors */
     const host_kernels *front_kernels; /* for the factors: the same, or those on floats */
     int threads;
+    memory_limits limits;
     ledger host_memory;
+    int64_t disk_bytes; /* the most since the analysis began */
     timeline times;
     progress_meter progress;
     char message[MESSAGE_BYTES];

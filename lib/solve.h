@@ -30,9 +30,12 @@ void need_matrix(const substitution *work);
 
 /* Where an mf_part is asked for, this stands for all three. */
 #define WHOLE_SOLVE ((mf_part)0)
+/* And this for the first two. Like MF_FORWARD, it adds to x what it has for the fronts elsewhere.
+ */
+#define UPWARD_HALF ((mf_part)4)
 
 static inline bool includes(mf_part asked, mf_part part) {
-    return asked == WHOLE_SOLVE || asked == part;
+    return asked == WHOLE_SOLVE || asked == part || (asked == UPWARD_HALF && part != MF_BACKWARD);
 }
 
 /* A part of the solve through the GPU's fronts, for x in their type: on the host, and in device

@@ -31,6 +31,7 @@ static const mf_description descriptions[STAT_COUNT] = {
                                  "of the equilibrated matrix, outside its null space"},
     [STAT_HOST_BYTES] = {"host_bytes", "", "the most host memory that the solver has held"},
     [STAT_GPU_BYTES] = {"gpu_bytes", "", "the most GPU memory that the solver has held"},
+    [STAT_DISK_BYTES] = {"disk_bytes", "", "the most that the solver has held in scratch files"},
     [STAT_FACTOR_SECONDS] = {"factor_seconds", "", "the time of the last factorization"},
 
     [STAT_BACKWARD_ERROR] = {"backward_error", "",

@@ -39,7 +39,8 @@ static void multiply_rows(const csr_matrix *a, const scalar *x, scalar *z, span 
             even += values[p] * x[a->column[p]];
             odd += values[p + 1] * x[a->column[p + 1]];
         }
-        for (; p < end; p++) even += values[p] * x[a->column[p]];
+        if (p < end) even += values[p] * x[a->column[p]];
+        p = end;
         z[i] = even + odd;
     }
 }

@@ -75,7 +75,7 @@ static bool plan(substitution *work) {
     region_clear(&work->memory);
     work->updates = region_take(&work->memory, work->tree->fronts, sizeof(contribution));
     const bool planned = work->updates && plan_walk(work->run, work->tree, solve_cost,
-                                                    stored->gpu.holds, &work->walk);
+                                                    stored->off_host, &work->walk);
     work->planned_threads = planned ? work->run->threads : 0;
     return planned;
 }
@@ -87,12 +87,12 @@ static void project(const null_space *null, bool flip, scalar *x, int32_t column
                            x + (int64_t)null->parts[k].unknowns.first * columns, columns);
 }
 
-/* The host's updates for the GPU's fronts go straight to their unknowns, and so travel with x. */
+/* The host's updates for the other fronts go straight to their unknowns, and so travel with x. */
 static void hand_over_updates(const sweep *s) {
     const front_tree *tree = s->work->tree;
-    const bool *on_gpu = s->work->factors->gpu.holds;
+    const bool *off_host = s->work->factors->off_host;
     for (int32_t f = 0; f < tree->fronts; f++) {
-        if (on_gpu[f] || !on_gpu[tree->parent[f]]) continue;
+        if (off_host[f] || !off_host[tree->parent[f]]) continue;
         const scalar *update = s->work->updates[tree->slot[f]].values;
         for (int64_t b = tree->border_start[f]; b < tree->border_start[f + 1];
              b++, update += s->columns)
@@ -107,7 +107,7 @@ static void divide_by_d(const sweep *s) {
 #pragma omp parallel for num_threads(s->work->walk.threads) schedule(dynamic, 64)
     for (int32_t f = 0; f < s->work->tree->fronts; f++) {
         const dense_front *front = &stored->fronts[f];
-        for (int32_t k = 0; !stored->gpu.holds[f] && k < front->pivots; k++) {
+        for (int32_t k = 0; !stored->off_host[f] && k < front->pivots; k++) {
             const pivot_row first = row_of_inverse(front->d, k),
                             second = row_of_inverse(front->d, first.partner);
             scalar *x = (scalar *)s->x + (int64_t)front->order[k] * s->columns;
@@ -132,10 +132,10 @@ bool sweep_part(substitution *work, void *x, int32_t columns, mf_part part) {
     if (includes(part, MF_FORWARD))
         walk_up(work->tree, &work->walk, work->space, visit_forward, &s);
     if (part == MF_DIAGONAL) divide_by_d(&s);
-    if (has_gpu_fronts(work->factors) && !s.out_of_memory) {
-        if (includes(part, MF_FORWARD)) hand_over_updates(&s);
-        if (!sweep_on_gpu(work, x, columns, part)) return false;
-    }
+    if (s.out_of_memory) return false;
+    const bool on_gpu = has_gpu_fronts(work->factors);
+    if (includes(part, MF_FORWARD) && (on_gpu || work->factors->elsewhere)) hand_over_updates(&s);
+    if (on_gpu && !sweep_on_gpu(work, x, columns, part)) return false;
     if (includes(part, MF_BACKWARD))
         walk_down(work->tree, &work->walk, work->space, visit_backward, &s);
     return !s.out_of_memory;
