@@ -14,14 +14,15 @@
 #include <stddef.h>
 
 enum {
-    GPU_INTERFACE = 5, /* changes with anything here or in the headers above */
+    GPU_INTERFACE = 6, /* changes with anything here or in the headers above */
     GPU_EVENTS = 4,
 
     GPU_MAX_COLUMNS = GPU_TILE, /* right-hand sides at a time */
     GPU_FACT_PARTS = 256
 };
 
-typedef enum { DEVICE_MEMORY, PINNED_MEMORY } gpu_memory;
+/* Mapped memory is the host's, and serves in place of the device's for all but copies. */
+typedef enum { DEVICE_MEMORY, PINNED_MEMORY, MAPPED_MEMORY } gpu_memory;
 typedef enum { TO_DEVICE, FROM_DEVICE } gpu_direction;
 
 /* What the card can do at best, a second. */
@@ -157,12 +158,15 @@ typedef struct {
     /* A full memory gives NULL, and is no error. Nothing queued may still use what is released. */
     void *(*allocate)(gpu *g, gpu_memory kind, int64_t bytes);
     void (*release)(gpu *g, gpu_memory kind, void *data);
+    int64_t (*free_bytes)(gpu *g);
     /* Whether this is memory of the device of that number, which may be another. */
     bool (*is_on_device)(gpu *g, int device, const void *data);
     /* The queue waits for the caller's work on the legacy default stream. */
     void (*follow_caller)(gpu *g);
     /* Between device and pinned memory, inside one allocation of each. */
     void (*copy)(gpu *g, gpu_direction way, void *to, const void *from, int64_t bytes);
+    /* From the device, beside the queue and with no wait for it; and then it records the event. */
+    void (*copy_beside)(gpu *g, void *to, const void *from, int64_t bytes, int event);
     void (*clear)(gpu *g, void *data, int64_t bytes);
     void (*record)(gpu *g, int event);
     void (*wait)(gpu *g, int event);

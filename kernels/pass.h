@@ -33,6 +33,7 @@ typedef enum {
 
     FIND_DOT,     /* xᴴ y */
     FIND_PAIRING, /* xᵀ y, transposed as the matrix is */
+    FIND_TOTAL,   /* ‖x‖₁ */
     FIND_LARGEST, /* ‖x‖∞ */
     FIND_ERROR, /* the backward error, for the residual a x, the right-hand side y, and ‖x‖∞ = b */
 

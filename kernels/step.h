@@ -72,7 +72,8 @@ HOST_AND_DEVICE scalar value_of_row(const vector_pass *pass, step_kind kind, int
     }
 }
 
-/* What row i adds to a sum; or its part in a maximum, where NaN counts as infinite. */
+/* What row i adds to a product of two vectors; and to any other tally, where NaN counts as
+ * infinite. */
 HOST_AND_DEVICE wide_scalar term_of_row(step_kind kind, scalar x, scalar y) {
     return (wide_scalar)(kind == FIND_DOT ? conjugate(x) : mirrored(x)) * (wide_scalar)y;
 }

@@ -167,19 +167,25 @@ typedef struct {
     demand total;
     int64_t first_slot;
     wave_counters *counters;
-    /* By lifetime: for good; until the wave's contributions are formed; until the next wave's. */
-    char *stored, *scratch, *passed, *large_passed;
+    /* By lifetime: the first two for good; until the wave's contributions are formed; and the last
+     * two until those are used, as the delayed unknowns in `pivots` must be. */
+    char *stored, *pivots, *scratch, *passed, *large_passed;
 } gpu_wave;
 
-/* `stored` holds L, then the pivots, and then the solve's tasks in the order of their kinds. */
+/* `stored` holds L. `pivots` holds D and the unknowns, and then the solve's tasks in the order of
+ * their kinds. */
 HOST_AND_DEVICE int64_t solve_tasks_at(const demand *total, demand_kind kind) {
     int64_t tasks = 0;
     for (int k = FORWARD_TASKS; k < (int)kind; k++) tasks += total->of[k];
-    return total->of[L_BYTES] + total->of[PIVOT_BYTES] + tasks * (int64_t)sizeof(gpu_task);
+    return total->of[PIVOT_BYTES] + tasks * (int64_t)sizeof(gpu_task);
+}
+
+HOST_AND_DEVICE int64_t wave_pivot_bytes(const demand *total) {
+    return solve_tasks_at(total, PANEL_STEPS);
 }
 
 HOST_AND_DEVICE int64_t wave_stored_bytes(const demand *total) {
-    return solve_tasks_at(total, PANEL_STEPS);
+    return total->of[L_BYTES] + wave_pivot_bytes(total);
 }
 
 /* `scratch` holds the fronts' own, then the queues, and then the fronts' numbers by their size. */

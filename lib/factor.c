@@ -2,10 +2,7 @@
  * GPU's top of the tree. */
 #include "lib/factor.h"
 
-#include "lib/machine.h"
-
-#include <math.h>
-#include <stdio.h>
+#include "lib/gpu_matrix.h"
 
 void factorization_init(factorization *work, runtime *run, const sparse_matrix *matrix,
                         const front_tree *tree, workspace *space, factors *result) {
@@ -18,7 +15,8 @@ void factorization_init(factorization *work, runtime *run, const sparse_matrix *
                             empty,
                             .host_walk = {.memory = empty, .flushes_subnormals = true}};
     result->memory = result->null.memory = result->gpu.plan.memory = empty;
-    pool_init(&result->storage, host_source(&run->host_memory));
+    disk_init(&result->disk, run);
+    pool_init(&result->storage, capped_source(&result->disk));
 }
 
 static void forget_null_space(null_space *null) {
@@ -34,14 +32,17 @@ void factorization_clear(factorization *work) {
     region_clear(&result->gpu.plan.memory);
     region_clear(&result->memory);
     pool_clear(&result->storage);
+    if (result->disk.places) workspace_clear(work->space);
+    disk_clear(&result->disk);
     link_free_factors(result->gpu.link);
     result->root_sum.values = NULL;
     result->gpu.plan.fronts = work->placed_threads = 0;
+    result->gpu.streams = false;
     work->gpu_history = NEVER_FACTORED;
 }
 
 /* A front follows its children to the GPU, so that contributions only ever travel one way. */
-static bool divide_fronts(factorization *work, double gpu_threshold) {
+static bool divide_fronts(factorization *work, double gpu_threshold, bool streams) {
     const front_tree *tree = work->tree;
     factors *result = work->result;
     factorization_clear(work);
@@ -49,16 +50,20 @@ static bool divide_fronts(factorization *work, double gpu_threshold) {
     bool *on_gpu = result->gpu.holds =
         region_take_zeros(&result->memory, tree->fronts + 1, sizeof(bool));
     result->off_host = region_take_zeros(&result->memory, tree->fronts + 1, sizeof(bool));
+    work->off_walk = region_take_zeros(&work->memory, tree->fronts + 1, sizeof(bool));
     result->fronts = region_take_zeros(&result->memory, tree->fronts, sizeof(dense_front));
-    if (result->memory.failed) return false;
+    if (result->memory.failed || work->memory.failed) return false;
     for (int32_t f = 0; f < tree->fronts; f++) {
-        on_gpu[f] |= front_flops(tree, f) >= gpu_threshold && !result->elsewhere;
-        result->off_host[f] = on_gpu[f] || is_elsewhere(result, tree, f);
+        const bool is_other = is_elsewhere(result, tree, f);
+        on_gpu[f] = !is_other && (on_gpu[f] || front_flops(tree, f) >= gpu_threshold);
+        work->off_walk[f] = is_other || on_gpu[f];
+        result->off_host[f] = is_other || (on_gpu[f] && !streams);
         on_gpu[tree->parent[f]] |= on_gpu[f];
     }
     on_gpu[tree->fronts] = false;
     work->handed_bytes = predict_handed_bytes(work);
-    if (!plan_waves(work->run, tree, on_gpu, &result->gpu.plan)) return false;
+    if (!plan_waves(work->run, tree, on_gpu, 0, &result->gpu.plan)) return false;
+    result->gpu.streams = streams && result->gpu.plan.fronts > 0;
     if (!has_host_fronts(result, tree)) return true;
     work->values = region_take(&work->memory, tree->entry_start[tree->n],
                                work->run->front_kernels->scalar_bytes);
@@ -66,56 +71,40 @@ static bool divide_fronts(factorization *work, double gpu_threshold) {
     return !work->memory.failed;
 }
 
-/* One chunk: a pool that grows as it goes is left with pieces too small for the top fronts. */
-static bool reserve_on_host(factorization *work) {
-    const double need = predict_memory(work->run, work->tree, work->result->off_host);
-    pool *storage = &work->result->storage;
-    if (need >= (double)INT64_MAX / 2) return false;
-    if (storage->capacity < (int64_t)need) pool_clear(storage);
-    storage->thrifty = true;
-    return pool_reserve(storage, (int64_t)need);
+static void take_matrix_if_there(const factorization *work) {
+    if (!work->result->gpu.link->matrix.block.data) return;
+    matrix_to_host(work->result->gpu.link, work->matrix, work->result->scale);
+    link_free_memory(work->result->gpu.link);
 }
 
-static mf_status report_no_room(factorization *work) {
+static mf_status plan(factorization *work, double gpu_threshold, bool streams, bool for_factors) {
     runtime *run = work->run;
-    const bool *on_gpu = work->result->off_host;
-    const double needed = predict_memory(run, work->tree, on_gpu);
-    const double alone = predict_memory(&(runtime){run->kernels, run->front_kernels, .threads = 1},
-                                        work->tree, on_gpu);
-    const double available = available_memory("");
-    char cause[80] = "the system refuses that much (see ulimit -v and -d)", fewer[60] = "";
-    if (needed > available)
-        snprintf(cause, sizeof cause, "%s is available", in_words(available).text);
-    if (alone < 0.95 * needed && alone < available)
-        snprintf(fewer, sizeof fewer, "fewer threads (one needs %s), ", in_words(alone).text);
-    return report(run, MF_NO_MEMORY,
-                  "the factorization needs %s more memory, but %s; try %s%sa GPU or a machine "
-                  "with that much, or a coarser model",
-                  in_words(needed).text, cause,
-                  work->tree->ordering == ORDER_NATURAL ? "ordering=auto, " : "", fewer);
-}
-
-static mf_status plan(factorization *work, double gpu_threshold) {
-    const bool divided = work->placed_threads && work->placed_at == gpu_threshold;
-    if (divided && work->placed_threads == work->run->threads) return MF_OK;
+    const factors *result = work->result;
+    const memory_limits *before = &work->placed_limits;
+    const bool divided = work->placed_threads && work->placed_at == gpu_threshold &&
+                         before->gpu == run->limits.gpu && (!streams || result->gpu.streams);
+    const bool planned =
+        divided && work->placed_threads == run->threads && before->host == run->limits.host;
     work->placed_threads = 0;
-    if (!divided && !divide_fronts(work, gpu_threshold))
-        return out_of_memory(work->run, "making room for the factors");
-    if (has_host_fronts(work->result, work->tree)) {
-        if (!plan_walk(work->run, work->tree, factor_cost, work->result->off_host,
-                       &work->host_walk))
-            return out_of_memory(work->run, "making room for the factors");
-        if (!reserve_on_host(work)) return report_no_room(work);
-    }
-    work->placed_threads = work->run->threads;
+    if (!divided && !divide_fronts(work, gpu_threshold, streams || result->elsewhere))
+        return out_of_memory(run, "making room for the factors");
     work->placed_at = gpu_threshold;
-    return MF_OK;
+    work->placed_limits = run->limits;
+    if (result->gpu.streams) take_matrix_if_there(work);
+
+    mf_status status = result->gpu.plan.fronts ? make_room_on_gpu(work, for_factors) : MF_OK;
+    if (status == MF_NO_MEMORY && !result->gpu.streams && !link_error(result->gpu.link)) {
+        run->message[0] = '\0';
+        return plan(work, gpu_threshold, true, for_factors);
+    }
+    if (status == MF_OK && !planned && has_host_fronts(result, work->tree))
+        status = make_room_on_host(work);
+    if (status == MF_OK) work->placed_threads = run->threads;
+    return status;
 }
 
 mf_status place_fronts(factorization *work, double gpu_threshold, bool for_factors) {
-    const mf_status status = plan(work, gpu_threshold);
-    return status == MF_OK && has_gpu_fronts(work->result) ? make_room_on_gpu(work, for_factors)
-                                                           : status;
+    return plan(work, gpu_threshold, false, for_factors);
 }
 
 static mf_status report_stuck(const factorization *work, int32_t unknown) {
@@ -130,28 +119,72 @@ static mf_status report_stuck(const factorization *work, int32_t unknown) {
                   unknown);
 }
 
+/* What the user did not ask for, or asked for in vain. */
+static void explain_memory(const factorization *work) {
+    runtime *run = work->run;
+    const factors *result = work->result;
+    if (result->gpu.streams && isinf(run->limits.gpu) && !result->elsewhere)
+        report_too(run, MF_OK,
+                   "the factors are on the host, since the GPU has too little free memory");
+    if (result->disk.places && isinf(run->limits.host))
+        report_too(
+            run, MF_OK, "%s of the factors are in the scratch folder %.200s, for want of memory",
+            in_words((double)result->disk.file_bytes).text, scratch_folder(run->limits.scratch));
+    if ((double)run->host_memory.bytes > run->limits.host || result->disk.mapped_count > 0)
+        report_too(
+            run, MF_OK,
+            "host_memory is too low for the matrix and the largest fronts: the solver holds %s, "
+            "and %s more in mapped files",
+            in_words((double)run->host_memory.bytes).text,
+            in_words((double)result->disk.mapped_bytes).text);
+}
+
+static mf_status factor_on_both(factorization *work, factor_facts *facts, double *gpu_flops) {
+    const front_tree *tree = work->tree;
+    factors *result = work->result;
+    work->stuck_front = tree->fronts;
+    factor_facts on_gpu = *facts = no_facts();
+    if (!open_disk(&result->disk)) return out_of_memory(work->run, "factoring");
+    mf_status status = has_host_fronts(result, tree) ? factor_on_host(work, facts) : MF_OK;
+    if (status == MF_OK && work->stuck_front == tree->fronts && result->gpu.plan.fronts > 0) {
+        status = factor_on_gpu(work, &on_gpu);
+        if (work->stuck_front < tree->fronts) *facts = on_gpu;
+    }
+    record_disk(&result->disk);
+    set_mapped_aside(&result->disk);
+    if (status != MF_OK || work->stuck_front < tree->fronts) return status;
+
+    if (has_host_fronts(result, tree)) *facts = sum_up_on_host(work);
+    add_facts(facts, &on_gpu);
+    *gpu_flops = on_gpu.flops;
+    for (int32_t f = 0; f < tree->fronts && result->gpu.streams; f++)
+        if (result->gpu.holds[f])
+            *gpu_flops += count_flops(result->fronts[f].pivots,
+                                      result->fronts[f].rows - result->fronts[f].pivots);
+    return MF_OK;
+}
+
 mf_status factorize(factorization *work, pivot_rule rule, double predicted_flops,
                     factor_facts *facts, double *gpu_flops) {
     const front_tree *tree = work->tree;
     forget_null_space(&work->result->null);
     work->rule = rule;
-    work->stuck_front = tree->fronts;
-
-    factor_facts on_gpu = *facts = no_facts();
     progress_meter *progress = &work->run->progress;
     if (!set_progress(progress, "factor", 0, predicted_flops)) return cancelled(work->run);
-    mf_status status = has_host_fronts(work->result, tree) ? factor_on_host(work, facts) : MF_OK;
-    if (status == MF_OK && work->stuck_front == tree->fronts && has_gpu_fronts(work->result)) {
-        status = factor_on_gpu(work, &on_gpu);
-        if (work->stuck_front < tree->fronts) *facts = on_gpu;
+    mf_status status = factor_on_both(work, facts, gpu_flops);
+    /* Delayed pivots may have outgrown the GPU. */
+    if (status == MF_NO_MEMORY && has_gpu_fronts(work->result)) {
+        status = plan(work, work->placed_at, true, true);
+        if (status != MF_OK) return status;
+        work->run->message[0] = '\0';
+        return factorize(work, rule, predicted_flops, facts, gpu_flops);
     }
     if (status != MF_OK) return status;
-    add_facts(facts, &on_gpu);
-    *gpu_flops = on_gpu.flops;
     facts->log_abs_determinant -= 2 * M_LN2 * (double)facts->scale_exponents;
     if (tree->n > 0)
         facts->weakest_unknown = tree->original[facts->weakest_unknown] + work->matrix->base;
     if (work->stuck_front < tree->fronts) return report_stuck(work, facts->weakest_unknown);
+    explain_memory(work);
     return set_progress(progress, "factor", predicted_flops, predicted_flops)
                ? MF_OK
                : cancelled(work->run);

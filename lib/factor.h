@@ -17,6 +17,9 @@ typedef struct {
     region memory;
     void *values;                /* S A S, as the tree lists its entries, for the host's fronts */
     const void *given_values;    /* or NULL; they then stand in for those of the matrix */
+    bool *off_walk;              /* by front: not factored by this host */
+    int64_t room_for_waves;      /* then, in memory, for those of the GPU */
+    memory_limits placed_limits; /* that the plans are for */
     contribution *contributions; /* by slot; those for parents elsewhere outlast `factorize` */
     double placed_at;            /* the threshold that the plans are for */
     int placed_threads;          /* and the threads; 0 before the first time */
@@ -43,8 +46,8 @@ void factorization_init(factorization *work, runtime *run, const sparse_matrix *
 void factorization_clear(factorization *work);
 
 /* Plans for the fronts of at least `gpu_threshold` flops, and their ancestors, to go to the GPU,
- * whose link must be open if any do. With `for_factors` it also reserves the factors' memory, and
- * so ends the life of earlier ones. */
+ * whose link must be open if any do; their factors stream to the host if it cannot hold them. With
+ * `for_factors` it also reserves the factors' memory, and so ends the life of earlier ones. */
 mf_status place_fronts(factorization *work, double gpu_threshold, bool for_factors);
 
 /* Factors the matrix's current values, as placed for factors. `weakest_unknown` is as the caller
@@ -54,6 +57,16 @@ mf_status factorize(factorization *work, pivot_rule rule, double predicted_flops
 
 /* The rest is shared by the factorization's own files. */
 
+/* For a few delayed pivots. */
+#define DELAY_MARGIN 1.01
+
+/* The bytes of one front: what it keeps, what it passes on, and what its children passed to it. */
+typedef struct {
+    double stored, passed, received;
+    double at_work; /* the most that it needs beside `stored` */
+} footprint;
+
+footprint footprint_of(const runtime *run, const front_tree *tree, const bool *on_gpu, int32_t f);
 /* The bytes to reserve for the host's factors, contributions and scratch. */
 double predict_memory(const runtime *run, const front_tree *tree, const bool *on_gpu);
 
@@ -62,9 +75,22 @@ static inline pivot_rule rule_for(const factorization *work, int32_t f) {
     return is_schur_root(work->tree, f) ? (pivot_rule){0, true, INFINITY} : work->rule;
 }
 
-/* These two leave a stuck front's unknown as the weakest. */
+static inline const void *scaled_values(const factorization *work) {
+    return work->given_values ? work->given_values : work->values;
+}
+
+/* Whether front f's contribution is a result. */
+static inline bool leaves_the_factorization(const factorization *work, int32_t f) {
+    return is_schur_root(work->tree, f) ||
+           is_elsewhere(work->result, work->tree, work->tree->parent[f]);
+}
+
+/* These two leave a stuck front's unknown as the weakest. The second gives the facts of the factors
+ * that stay there. */
 mf_status factor_on_host(factorization *work, factor_facts *facts);
 mf_status factor_on_gpu(factorization *work, factor_facts *facts);
+factor_facts sum_up_on_host(const factorization *work);
+mf_status make_room_on_host(factorization *work);
 mf_status make_room_on_gpu(factorization *work, bool for_factors);
 
 int64_t predict_handed_bytes(const factorization *work);

@@ -4,26 +4,15 @@
  * pass reads a short report on each wave before it goes on. Once a factorization has gone through
  * with no such surprise, the next is queued whole, unattended. If that one meets any, it is done
  * again. A caller who watches the progress always gets an attended pass. */
-#include "lib/factor.h"
 #include "lib/gpu_matrix.h"
-
-/* For the pivots that are delayed. */
-#define MEMORY_MARGIN 1.03
-
-typedef struct {
-    gpu_link *link;
-    const wave_plan *plan;
-    gpu_factors *device;
-    gpu_report report;
-    const factorization *work;
-} gpu_pass;
+#include "lib/gpu_pass.h"
 
 /* A Schur root, the last front, is meant to be stuck. */
 static bool is_stuck(const gpu_pass *pass) {
     return pass->report.stuck >> 32 > (pass->work->tree->schur_count > 0);
 }
 
-static bool may_go_on(const gpu_pass *pass) { return !link_error(pass->link) && !is_stuck(pass); }
+bool may_go_on(const gpu_pass *pass) { return !link_error(pass->link) && !is_stuck(pass); }
 
 /* Closes what it can of `wave`, and learns the size of `next`. Either may be NULL. */
 static void survey(gpu_pass *pass, planned_wave *wave, planned_wave *next) {
@@ -37,17 +26,6 @@ static void survey(gpu_pass *pass, planned_wave *wave, planned_wave *next) {
     if (next) next->device.total = pass->report.next;
 }
 
-static void eliminate(gpu_pass *pass, planned_wave *wave, planned_wave *next) {
-    const gpu_kernels *ops = front_kernels_of(pass->link);
-    gpu *g = pass->link->device;
-    ops->eliminate(g, pass->device, &wave->device, (int32_t)wave->device.total.of[PANEL_STEPS]);
-    for (survey(pass, wave, next); pass->report.open > 0 && !link_error(pass->link);
-         survey(pass, wave, next)) {
-        if (pass->report.searching > 0) ops->search(g, pass->device, &wave->device);
-        ops->eliminate(g, pass->device, &wave->device, most(pass->report.steps, 1));
-    }
-}
-
 static bool begin_stage(const gpu_pass *pass, const char *name, const planned_wave *wave) {
     return begin_gpu_span(pass->link, (mf_span){.name = name,
                                                 .wave = (int)(wave - pass->plan->waves),
@@ -55,33 +33,54 @@ static bool begin_stage(const gpu_pass *pass, const char *name, const planned_wa
                                                 .flops = wave->flops});
 }
 
+void measure_first_wave(gpu_pass *pass) { survey(pass, NULL, pass->plan->waves); }
+
+void start_wave(gpu_pass *pass, planned_wave *wave, const planned_wave *next) {
+    gpu_link *link = pass->link;
+    if (!next) pass->device->rule = rule_for(pass->work, pass->work->tree->fronts - 1);
+    pass->timed = begin_stage(pass, "assemble", wave);
+    front_kernels_of(link)->assemble(link->device, pass->device, &wave->device);
+    end_gpu_span(link, pass->timed);
+    pass->timed = begin_stage(pass, "eliminate", wave);
+    front_kernels_of(link)->eliminate(link->device, pass->device, &wave->device,
+                                      (int32_t)wave->device.total.of[PANEL_STEPS]);
+}
+
+bool finish_wave(gpu_pass *pass, planned_wave *wave, planned_wave *next) {
+    const gpu_kernels *ops = front_kernels_of(pass->link);
+    gpu *g = pass->link->device;
+    for (survey(pass, wave, next); pass->report.open > 0 && !link_error(pass->link);
+         survey(pass, wave, next)) {
+        if (pass->report.searching > 0) ops->search(g, pass->device, &wave->device);
+        ops->eliminate(g, pass->device, &wave->device, most(pass->report.steps, 1));
+    }
+    end_gpu_span(pass->link, pass->timed);
+    return may_go_on(pass) &&
+           (next || pass->work->tree->schur_count || pass->work->result->elsewhere);
+}
+
+void pass_wave_on(gpu_pass *pass, const planned_wave *wave) {
+    pass->timed = begin_stage(pass, "contribute", wave);
+    front_kernels_of(pass->link)->contribute(pass->link->device, pass->device, &wave->device);
+    end_gpu_span(pass->link, pass->timed);
+}
+
 /* Returns false when the memory runs out. */
 static bool factor_wave(gpu_pass *pass, planned_wave *before, planned_wave *wave,
                         planned_wave *next) {
-    gpu_link *link = pass->link;
     wave->device.first_slot =
         before ? before->device.first_slot + before->device.total.of[CANDIDATES] : 0;
-    if (!take_for_fronts(&link->space, wave)) return false;
-    if (!next) pass->device->rule = rule_for(pass->work, pass->work->tree->fronts - 1);
-    bool timed = begin_stage(pass, "assemble", wave);
-    front_kernels_of(link)->assemble(link->device, pass->device, &wave->device);
-    end_gpu_span(link, timed);
-
-    timed = begin_stage(pass, "eliminate", wave);
-    eliminate(pass, wave, next);
-    end_gpu_span(link, timed);
-    if (!may_go_on(pass) || (!next && pass->work->tree->schur_count == 0)) return true;
-
-    if (!take_for_contributions(&link->space, wave)) return false;
-    timed = begin_stage(pass, "contribute", wave);
-    front_kernels_of(link)->contribute(link->device, pass->device, &wave->device);
-    end_gpu_span(link, timed);
+    if (!take_for_fronts(&pass->link->space, wave)) return false;
+    start_wave(pass, wave, next);
+    if (!finish_wave(pass, wave, next)) return true;
+    if (!take_for_contributions(&pass->link->space, wave)) return false;
+    pass_wave_on(pass, wave);
     return true;
 }
 
 static mf_status factor_waves(gpu_pass *pass) {
     planned_wave *first = pass->plan->waves, *last = first + pass->plan->count - 1;
-    survey(pass, NULL, first);
+    measure_first_wave(pass);
     for (planned_wave *wave = first; wave <= last && may_go_on(pass); wave++) {
         planned_wave *before = wave > first ? wave - 1 : NULL;
         if (!factor_wave(pass, before, wave, wave < last ? wave + 1 : NULL))
@@ -102,6 +101,7 @@ static mf_status run_pass(factorization *work, gpu_pass *pass, bool unattended) 
     share->device.rule = work->rule;
     share->device.unattended = unattended;
     pool_reset(&link->space);
+    pool_reset(&link->mapped);
     link->ops->clear(link->device, share->device.report, sizeof(gpu_report));
     link->ops->clear(link->device, share->all.counters,
                      share->plan.count * (int64_t)sizeof(wave_counters));
@@ -109,7 +109,7 @@ static mf_status run_pass(factorization *work, gpu_pass *pass, bool unattended) 
                      (work->tree->fronts + 1) * (int64_t)sizeof(int32_t));
     const int borrowed = link->borrowed_count;
     mf_status status = hand_over_contributions(work);
-    if (status == MF_OK) status = factor_waves(pass);
+    if (status == MF_OK) status = share->streams ? stream_waves(pass) : factor_waves(pass);
     link_return(link, borrowed);
     return status;
 }
@@ -130,28 +130,47 @@ static mf_status find_schur_root(factorization *work) {
     factors *result = work->result;
     const int32_t root = work->tree->fronts - 1;
     contribution there = {0};
-    download(result->gpu.link, &there, result->gpu.device.contributions + work->tree->slot[root],
-             sizeof there);
+    if (result->gpu.streams)
+        there = work->contributions[work->tree->slot[root]];
+    else
+        download(result->gpu.link, &there,
+                 result->gpu.device.contributions + work->tree->slot[root], sizeof there);
     if (link_error(result->gpu.link)) return MF_GPU_FAILED;
     if (there.delayed > work->tree->schur_count) work->stuck_front = root;
     result->root_sum = there;
     return MF_OK;
 }
 
+/* While the factors stream, the matrix stays on the host, which has scaled its values. */
+static bool send_values(const factorization *work) {
+    gpu_share *share = &work->result->gpu;
+    gpu_link *link = share->link;
+    if (share->streams)
+        upload(link, share->device.values, scaled_values(work),
+               work->tree->entry_start[work->tree->n] * work->run->front_kernels->scalar_bytes);
+    else if (matrix_to_gpu(link, work->matrix, work->result->scale))
+        kernels_of(link)->gather_scaled(link->device, &link->matrix.device, &share->device,
+                                        is_mixed(work->run));
+    else
+        return false;
+    return true;
+}
+
 static mf_status factor_entered(factorization *work, factor_facts *facts) {
     gpu_share *share = &work->result->gpu;
     gpu_link *link = share->link;
-    if (!matrix_to_gpu(link, work->matrix, work->result->scale))
-        return gpu_is_full(link, "hold the matrix");
-    kernels_of(link)->gather_scaled(link->device, &link->matrix.device, &share->device,
-                                    is_mixed(work->run));
+    if (!send_values(work)) return gpu_is_full(link, "hold the matrix");
 
     gpu_pass pass;
     const bool receives_delays = host_delays_to_gpu(work), watched = work->run->progress.callback;
-    const bool unattended = work->gpu_history == ALWAYS_REGULAR && !receives_delays && !watched;
+    const bool unattended =
+        work->gpu_history == ALWAYS_REGULAR && !receives_delays && !watched && !share->streams;
     mf_status status = run_pass(work, &pass, unattended);
     if (status == MF_OK && unattended && pass.report.irregular)
         status = run_pass(work, &pass, false);
+    /* The waves' totals are now partly those of values that may have been irregular. */
+    if (status == MF_CANCELLED && work->gpu_history == ALWAYS_REGULAR)
+        work->gpu_history = NEVER_FACTORED;
     if (status == MF_CANCELLED) return status;
     const bool regular =
         status == MF_OK && !link_error(link) && !pass.report.irregular && !receives_delays;
@@ -164,7 +183,7 @@ static mf_status factor_entered(factorization *work, factor_facts *facts) {
         facts->weakest_unknown = (int32_t)(uint32_t)pass.report.stuck;
         return MF_OK;
     }
-    *facts = sum_up(share);
+    if (!share->streams) *facts = sum_up(share);
     return work->tree->schur_count ? find_schur_root(work) : MF_OK;
 }
 
@@ -174,28 +193,4 @@ mf_status factor_on_gpu(factorization *work, factor_facts *facts) {
     const mf_status status = factor_entered(work, facts);
     link_leave(link);
     return link_error(link) ? MF_GPU_FAILED : status;
-}
-
-mf_status make_room_on_gpu(factorization *work, bool for_factors) {
-    gpu_share *share = &work->result->gpu;
-    gpu_link *link = share->link;
-    link_enter(link, "make room");
-    mf_status status = pattern_to_gpu(link, work->matrix) ? upload_maps(work->tree, share)
-                                                          : gpu_is_full(link, "hold the matrix");
-    const int64_t schur = work->tree->schur_count;
-    prepare_staging(link, schur * schur * work->run->kernels->scalar_bytes);
-    if (status == MF_OK && for_factors) {
-        const int64_t values = work->matrix->given_entries * work->run->kernels->scalar_bytes;
-        const double waves = MEMORY_MARGIN * (double)(share->plan.peak_bytes + work->handed_bytes);
-        const int64_t bytes = most64(values, (int64_t)waves);
-        pool_reset(&link->space);
-        if (!pool_reserve(&link->space, bytes))
-            status = report(
-                work->run, MF_NO_MEMORY,
-                "the GPU has too little free memory: this factorization needs %s; "
-                "a gpu_threshold keeps the smaller fronts on the host",
-                in_words((double)(bytes + link->maps.bytes + link->matrix.block.bytes)).text);
-    }
-    link_leave(link);
-    return status;
 }

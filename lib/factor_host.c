@@ -1,7 +1,8 @@
 /* The multifrontal method on the host: for each front, assemble, eliminate, pass on.
  *
  * One pool holds the factors, from its low end, and the contributions and scratch, from its high
- * end, so those lie where later fronts will be stored. */
+ * end, so those lie where later fronts will be stored. Where some L goes to the disk, the work has
+ * a pool of its own. */
 #include "lib/factor.h"
 
 enum { LARGEST_SLAB = 1 << 20, SLABS_A_THREAD = 128 };
@@ -15,8 +16,7 @@ typedef struct {
 static front_inputs inputs_of(const factorization *work, int32_t f) {
     const front_tree *tree = work->tree;
     const front_entries entries = {own_pivots(tree, f), tree->entry_start + tree->first[f],
-                                   tree->entry_row,
-                                   work->given_values ? work->given_values : work->values};
+                                   tree->entry_row, scaled_values(work)};
     return (front_inputs){entries, work->contributions + tree->child_start[f],
                           child_count(tree, f)};
 }
@@ -55,10 +55,13 @@ static bool factor_front(host_pass *pass, int32_t f, worker w) {
     const int32_t delayed = receive_delayed(work, f), candidates = own_pivots(tree, f) + delayed;
     const int32_t rows = candidates + border_rows(tree, f);
     const int64_t scratch_bytes = kernels->eliminate_scratch_bytes(rows, candidates);
-    const front_source source = {&work->result->storage, w.slab, pass->slab_bytes};
+    const front_size size = {rows, candidates, delayed};
+    disk_store *disk = &work->result->disk;
+    const bool leaves = disk->places && l_bytes(run, size) >= disk->least_bytes;
+    const front_source lasting = {&work->result->storage, w.slab, pass->slab_bytes};
     dense_front *front = &work->result->fronts[f];
     void *scratch = pool_take_high(w.local, scratch_bytes);
-    if (!scratch || !take_front(run, source, (front_size){rows, candidates, delayed}, front))
+    if (!scratch || !take_front(run, leaves ? (front_source){w.local} : lasting, size, front))
         return false;
 
     kernels->assemble(front, &inputs, w.team);
@@ -70,13 +73,21 @@ static bool factor_front(host_pass *pass, int32_t f, worker w) {
 
     contribution *passed = &work->contributions[tree->slot[f]];
     *passed = describe_contribution(tree, f, candidates - front->pivots);
-    passed->delayed_unknown = front->order + front->pivots;
     if (rows > front->pivots) {
-        if (!take_contribution(run, w.for_parent, passed)) return false;
+        if (!take_contribution(
+                run, leaves_the_factorization(work, f) ? lasting.storage : w.for_parent, passed))
+            return false;
         kernels->contribute(front, &inputs, passed, w.team);
     }
     for (int32_t c = 0; c < inputs.child_count; c++)
         give_contribution(run, w.local, &inputs.children[c]);
+
+    if (disk->places) disk->places[f].bytes = 0;
+    if (leaves &&
+        !(store_front(disk, f, front) && keep_pivots_alone(run, w.local, lasting, size, front)))
+        return false;
+    if (leaves && w.team.size > 1) set_mapped_aside(disk);
+    passed->delayed_unknown = front->order + front->pivots;
     return true;
 }
 
@@ -120,7 +131,7 @@ static factor_facts sum_up_fronts(const factorization *work, int32_t first, int3
 }
 
 /* In a fixed number of parts, so that the sums round alike on any number of threads. */
-static factor_facts sum_up(const factorization *work) {
+factor_facts sum_up_on_host(const factorization *work) {
     enum { PARTS = 64 };
     const int64_t fronts = work->tree->fronts;
     factor_facts parts[PARTS], facts = no_facts();
@@ -136,7 +147,11 @@ mf_status factor_on_host(factorization *work, factor_facts *facts) {
     runtime *run = work->run;
     const front_tree *tree = work->tree;
     const csr_matrix *a = &work->matrix->csr;
-    if (!workspace_prepare(run, work->space, &work->result->storage, work->host_walk.threads))
+    pool *storage = &work->result->storage;
+    pool_reset(storage);
+    if (!workspace_prepare(run, work->space,
+                           work->result->disk.places ? &work->space->spare : storage,
+                           work->host_walk.threads))
         return out_of_memory(run, "making room for the factors");
     const int64_t timed = begin_span(&run->times, "factor on the host");
     if (!work->given_values)
@@ -144,15 +159,14 @@ mf_status factor_on_host(factorization *work, factor_facts *facts) {
                                     tree->entry_offset, work->values, is_mixed(run),
                                     threads_for(run, (double)a->start[a->n]));
 
-    const int64_t share = work->result->storage.capacity / SLABS_A_THREAD / work->host_walk.threads;
+    const int64_t share = storage->capacity / SLABS_A_THREAD / work->host_walk.threads;
     host_pass pass = {work, least64(share, LARGEST_SLAB), false};
     walk_up(tree, &work->host_walk, work->space, visit_front, &pass);
     end_span(&run->times, timed);
     if (run->progress.cancelled) return cancelled(run);
     if (pass.out_of_memory) return out_of_memory(run, "factoring");
     if (work->stuck_front == tree->fronts) {
-        *facts = sum_up(work);
-        if (tree->schur_count && !has_gpu_fronts(work->result))
+        if (tree->schur_count && !work->off_walk[tree->fronts - 1])
             work->result->root_sum = work->contributions[tree->slot[tree->fronts - 1]];
     } else {
         const dense_front *stuck = &work->result->fronts[work->stuck_front];

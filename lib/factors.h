@@ -1,6 +1,7 @@
 /* The stored factors, P S A S Pᵀ = L D Lᵀ: the one place where factoring and solving meet. */
 #ifndef LIB_FACTORS_H
 #define LIB_FACTORS_H
+#include "lib/disk.h"
 #include "lib/gpu_factors.h"
 
 /* The null vectors of one connected part of the scaled matrix. */
@@ -23,11 +24,12 @@ typedef struct {
     pool storage;        /* what the host's fronts point into, and their contributions */
     double *scale;       /* S, by the caller's numbering */
     dense_front *fronts; /* of the host; `order` holds the unknown of each candidate */
+    disk_store disk;
     gpu_share gpu;
     /* NULL, or by front: those that are left to other processes, and with each its ancestors. The
      * owner sets it while the factorization is clear. */
     const bool *elsewhere;
-    bool *off_host;   /* by front: on the GPU or elsewhere */
+    bool *off_host;   /* by front: stored on the GPU or elsewhere */
     int64_t division; /* changes whenever the fronts are divided anew between the two */
     null_space null;
     contribution root_sum; /* what a Schur root has collected, in one piece on its own side */
@@ -38,11 +40,14 @@ static inline bool is_elsewhere(const factors *stored, const front_tree *tree, i
     return stored->elsewhere && f < tree->fronts && stored->elsewhere[f];
 }
 
-static inline bool has_gpu_fronts(const factors *stored) { return stored->gpu.plan.fronts > 0; }
+/* These two are of where the factors lie. */
+static inline bool has_gpu_fronts(const factors *stored) {
+    return stored->gpu.plan.fronts > 0 && !stored->gpu.streams;
+}
 
 /* An empty tree counts as the host's. */
 static inline bool has_host_fronts(const factors *stored, const front_tree *tree) {
-    return stored->gpu.plan.fronts < most(tree->fronts, 1);
+    return stored->gpu.streams || stored->gpu.plan.fronts < most(tree->fronts, 1);
 }
 
 static inline bool is_singular(const factors *stored) {

@@ -3,18 +3,11 @@
 
 #include <math.h>
 
-/* Room for the gaps between contributions, and for a few delayed pivots. */
+/* Room for the gaps between contributions. */
 #define GAP_MARGIN 1.25
-#define DELAY_MARGIN 1.01
 /* What a thread keeps to itself, at least and at most: its slab, and its pool of small pieces. */
 #define LEAST_THREAD_BYTES 8e4
 #define MOST_THREAD_BYTES 1.5e6
-
-/* The bytes of one front: what it keeps, what it passes on, and what its children passed to it. */
-typedef struct {
-    double stored, passed, received;
-    double at_work; /* the most that it needs beside `stored` */
-} footprint;
 
 static double passed_bytes(const runtime *run, const front_tree *tree, const bool *on_gpu,
                            int32_t f) {
@@ -22,8 +15,7 @@ static double passed_bytes(const runtime *run, const front_tree *tree, const boo
     return (double)contribution_bytes(run, describe_contribution(tree, f, 0));
 }
 
-static footprint footprint_of(const runtime *run, const front_tree *tree, const bool *on_gpu,
-                              int32_t f) {
+footprint footprint_of(const runtime *run, const front_tree *tree, const bool *on_gpu, int32_t f) {
     footprint bytes = {.passed = passed_bytes(run, tree, on_gpu, f)};
     for (int32_t c = tree->child_start[f]; c < tree->child_start[f + 1]; c++)
         bytes.received += passed_bytes(run, tree, on_gpu, tree->child[c]);

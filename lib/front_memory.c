@@ -1,5 +1,7 @@
 #include "lib/front_memory.h"
 
+#include <string.h>
+
 enum { FRONTS_A_SLAB = 16 };
 
 /* A table of bands leads the first piece. */
@@ -7,7 +9,7 @@ static int64_t table_bytes(int32_t bands) {
     return bands > 1 ? round_up(bands * (int64_t)sizeof(void *), CACHE_LINE) : 0;
 }
 
-static int32_t count_bands(front_size size) { return count_tiles(size.candidates, L_BAND_COLUMNS); }
+int32_t count_bands(front_size size) { return count_tiles(size.candidates, L_BAND_COLUMNS); }
 
 /* With an odd number of cache lines in it, no band's columns share cache sets. */
 static int64_t ld_of(front_size size) {
@@ -63,6 +65,33 @@ bool take_front(const runtime *run, front_source source, front_size size, dense_
         front->bands[band] = pool_take(source.storage, band_bytes(run, size, band));
         if (!front->bands[band]) return false;
     }
+    return true;
+}
+
+int64_t l_bytes(const runtime *run, front_size size) {
+    int64_t bytes = 0;
+    for (int32_t band = 0; band < count_bands(size); band++) bytes += band_bytes(run, size, band);
+    return bytes;
+}
+
+extent band_of(const runtime *run, const dense_front *front, int32_t band) {
+    return (extent){band ? front->bands[band] : front->l,
+                    band_bytes(run, size_of_front(front), band)};
+}
+
+bool keep_pivots_alone(const runtime *run, pool *taken_from, front_source lasting, front_size size,
+                       dense_front *front) {
+    const int64_t bytes = d_bytes(run, size) + size.candidates * (int64_t)sizeof(int32_t);
+    char *d = take_stored(lasting, round_up(bytes, CACHE_LINE));
+    if (!d) return false;
+    memcpy(d, front->d, bytes);
+    for (int32_t band = count_bands(size) - 1; band > 0; band--)
+        pool_give(taken_from, front->bands[band], band_bytes(run, size, band));
+    pool_give(taken_from, front->bands ? (void *)front->bands : front->l,
+              first_piece_bytes(run, size));
+    front->l = front->bands = NULL;
+    front->d = d;
+    front->order = (int32_t *)(d + d_bytes(run, size));
     return true;
 }
 

@@ -22,6 +22,18 @@ typedef struct {
 int64_t stored_bytes(const runtime *run, front_size size);
 bool take_front(const runtime *run, front_source source, front_size size, dense_front *front);
 
+static inline front_size size_of_front(const dense_front *front) {
+    return (front_size){front->rows, front->candidates};
+}
+
+/* L alone, and its bands. */
+int64_t l_bytes(const runtime *run, front_size size);
+int32_t count_bands(front_size size);
+extent band_of(const runtime *run, const dense_front *front, int32_t band);
+/* Moves D and the order to `lasting`, and gives the rest back. The front came from no slab. */
+bool keep_pivots_alone(const runtime *run, pool *taken_from, front_source lasting, front_size size,
+                       dense_front *front);
+
 /* What front f passes on if it delays this many pivots; the values are still to be placed. */
 contribution describe_contribution(const front_tree *tree, int32_t f, int32_t delayed);
 /* In one piece, as on the GPU. */

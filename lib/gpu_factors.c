@@ -49,7 +49,10 @@ static source_lists list_sources(const front_tree *tree, const gpu_share *share,
     return lists;
 }
 
-static bool place_maps(const front_tree *tree, source_lists lists, gpu_share *share) {
+/* All that factoring needs but the entries of A; and after that, if there are `lists`, the rest. */
+static bool place_maps(const front_tree *tree, const source_lists *lists, gpu_memory kind,
+                       gpu_share *share) {
+    enum { FOR_FACTORING = 14 };
     const int64_t n = tree->n, fronts = tree->fronts;
     const int64_t borders = tree->border_start[fronts], entries = tree->entry_start[n];
     const int64_t narrow = sizeof(int32_t), wide = sizeof(int64_t);
@@ -59,36 +62,62 @@ static bool place_maps(const front_tree *tree, source_lists lists, gpu_share *sh
     *t = (gpu_tree){.n = tree->n, .fronts = tree->fronts};
     share->all = (gpu_wave){.count = plan->fronts - (tree->schur_count > 0)};
     const device_array arrays[] = {
-        {(void *)&t->original, tree->original, n, narrow},
-        {(void *)&t->position, tree->position, n, narrow},
         {(void *)&t->first, tree->first, fronts + 1, narrow},
         {(void *)&t->parent, tree->parent, fronts, narrow},
         {(void *)&t->child_start, tree->child_start, fronts + 2, narrow},
         {(void *)&t->slot, tree->slot, fronts, narrow},
         {(void *)&t->border_start, tree->border_start, fronts + 1, wide},
         {(void *)&t->entry_start, tree->entry_start, n + 1, wide},
-        {(void *)&t->border, tree->border, borders, narrow},
         {(void *)&t->parent_row, tree->parent_row, borders, narrow},
-        {(void *)&t->entry_row, tree->entry_row, entries, narrow},
-        {(void *)&t->entry_offset, tree->entry_offset, entries, narrow},
         {(void *)&t->update_at, plan->update_at, fronts, narrow},
-        {(void *)&t->source_start, lists.start, n + borders + 1, wide},
-        {(void *)&t->source, lists.source, lists.start[n + borders], narrow},
         {(void *)&share->all.front, plan->front, plan->fronts, narrow},
         {(void *)&share->all.counters, NULL, plan->count, sizeof(wave_counters)},
-        {(void *)&share->fact_parts, NULL, GPU_FACT_PARTS, sizeof(factor_facts)},
         {(void *)&device->fronts, NULL, fronts, sizeof(gpu_front)},
         {(void *)&device->contributions, NULL, fronts, sizeof(contribution)},
         {(void *)&device->received, NULL, fronts + 1, narrow},
+        {(void *)&device->report, NULL, 1, sizeof(gpu_report)},
+
+        {(void *)&t->entry_row, tree->entry_row, entries, narrow},
         {(void *)&device->values, NULL, entries, share->link->run->front_kernels->scalar_bytes},
-        {(void *)&device->report, NULL, 1, sizeof(gpu_report)}};
-    if (!link_place(share->link, &share->link->maps, arrays, sizeof arrays / sizeof *arrays))
+        {(void *)&t->entry_offset, tree->entry_offset, entries, narrow},
+        {(void *)&t->original, tree->original, n, narrow},
+        {(void *)&t->position, tree->position, n, narrow},
+        {(void *)&t->border, tree->border, borders, narrow},
+        {(void *)&t->source_start, lists ? lists->start : NULL, n + borders + 1, wide},
+        {(void *)&t->source, lists ? lists->source : NULL, lists ? lists->start[n + borders] : 0,
+         narrow},
+        {(void *)&share->fact_parts, NULL, GPU_FACT_PARTS, sizeof(factor_facts)}};
+    if (!link_place(share->link, kind, &share->link->maps, arrays,
+                    lists ? (int)(sizeof arrays / sizeof *arrays) : FOR_FACTORING))
         return false;
     for (int32_t w = 0, first = 0; w < plan->count; first += plan->waves[w++].device.count) {
         plan->waves[w].device.front = share->all.front + first;
         plan->waves[w].device.counters = share->all.counters + w;
     }
     return true;
+}
+
+/* From above: there are no more waves than fronts. */
+int64_t streamed_tree_bytes(const front_tree *tree) {
+    const int64_t a_front =
+        sizeof(gpu_front) + sizeof(contribution) + sizeof(wave_counters) + 9 * sizeof(int32_t);
+    return (tree->fronts + 8) * a_front + tree->n * (int64_t)sizeof(int64_t) +
+           tree->border_start[tree->fronts] * (int64_t)sizeof(int32_t);
+}
+
+mf_status upload_streamed_maps(const front_tree *tree, gpu_share *share, bool tree_on_device,
+                               bool entries_on_device) {
+    gpu_link *link = share->link;
+    const int64_t count = tree->entry_start[tree->n];
+    const device_array entries[] = {
+        {(void *)&share->device.tree.entry_row, tree->entry_row, count, sizeof(int32_t)},
+        {(void *)&share->device.values, NULL, count, link->run->front_kernels->scalar_bytes}};
+    const bool placed =
+        ((tree_on_device && place_maps(tree, NULL, DEVICE_MEMORY, share)) ||
+         place_maps(tree, NULL, MAPPED_MEMORY, share)) &&
+        ((entries_on_device && link_place(link, DEVICE_MEMORY, &link->entries, entries, 2)) ||
+         link_place(link, MAPPED_MEMORY, &link->entries, entries, 2));
+    return placed ? MF_OK : gpu_is_full(link, "hold the tree, and the host cannot lend it any");
 }
 
 mf_status upload_maps(const front_tree *tree, gpu_share *share) {
@@ -99,7 +128,7 @@ mf_status upload_maps(const front_tree *tree, gpu_share *share) {
     mf_status status = MF_OK;
     if (scratch.failed)
         status = out_of_memory(link->run, "planning for the GPU");
-    else if (!place_maps(tree, lists, share))
+    else if (!place_maps(tree, &lists, DEVICE_MEMORY, share))
         status = gpu_is_full(link, "hold the tree");
     region_clear(&scratch);
     return status;
@@ -107,7 +136,14 @@ mf_status upload_maps(const front_tree *tree, gpu_share *share) {
 
 static extent pivots_of(const planned_wave *wave) {
     const gpu_wave *w = &wave->device;
-    return (extent){w->stored + w->total.of[L_BYTES], w->total.of[PIVOT_BYTES]};
+    return (extent){w->pivots, w->total.of[PIVOT_BYTES]};
+}
+
+dense_front with_pivots_at(dense_front given, const char *there, char *here) {
+    given.l = NULL;
+    given.d = here + ((char *)given.d - there);
+    given.order = (int32_t *)(here + ((char *)given.order - there));
+    return given;
 }
 
 char *fetch_pivots(const gpu_share *share, region *memory, dense_front *fronts) {
@@ -125,15 +161,8 @@ char *fetch_pivots(const gpu_share *share, region *memory, dense_front *fronts) 
     for (int32_t w = 0; w < plan->count && !link_error(share->link); w++) {
         const extent there = pivots_of(&plan->waves[w]);
         download(share->link, next, there.data, there.bytes);
-        for (int32_t k = 0; k < plan->waves[w].device.count; k++, f++) {
-            const dense_front *given = &records[*f].factor;
-            fronts[*f] =
-                (dense_front){.rows = given->rows,
-                              .candidates = given->candidates,
-                              .pivots = given->pivots,
-                              .d = next + ((char *)given->d - there.data),
-                              .order = (int32_t *)(next + ((char *)given->order - there.data))};
-        }
+        for (int32_t k = 0; k < plan->waves[w].device.count; k++, f++)
+            fronts[*f] = with_pivots_at(records[*f].factor, there.data, next);
         next += there.bytes;
     }
     link_leave(share->link);

@@ -6,7 +6,8 @@
 
 typedef struct {
     gpu_link *link;
-    bool *holds; /* by front; with each front, its ancestors */
+    bool *holds;  /* the fronts that it factors; with each, its ancestors that are not elsewhere */
+    bool streams; /* their factors to the host, which then has them all */
     wave_plan plan;
 
     /* These point into the link's `maps`. */
@@ -17,6 +18,15 @@ typedef struct {
 
 /* Uploads the tree and the plan, unless they are there. */
 mf_status upload_maps(const front_tree *tree, gpu_share *share);
+
+/* The same for a plan that streams, which needs less of it. Either part may lie in mapped memory.
+ */
+int64_t streamed_tree_bytes(const front_tree *tree);
+mf_status upload_streamed_maps(const front_tree *tree, gpu_share *share, bool tree_on_device,
+                               bool entries_on_device);
+
+/* The GPU's record of a front without its L, for a copy of its wave's pivots. */
+dense_front with_pivots_at(dense_front given, const char *there, char *here);
 
 /* Downloads D and the unknowns of the GPU's fronts into `memory`, and makes those of `fronts`
  * describe them, without L. Returns the copy, or NULL when memory runs out. */

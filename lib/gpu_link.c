@@ -9,6 +9,8 @@ static ledger *ledger_for(gpu_link *link, gpu_memory kind) {
 }
 
 static void *allocate(gpu_link *link, gpu_memory kind, int64_t bytes) {
+    if (kind == DEVICE_MEMORY && (double)(link->memory.bytes + bytes) > link->run->limits.gpu)
+        return NULL;
     void *data = link->ops->allocate(link->device, kind, bytes);
     if (data) ledger_add(ledger_for(link, kind), bytes);
     return data;
@@ -30,6 +32,14 @@ static void release_chunk(void *link, void *data, int64_t bytes) {
     release(link, DEVICE_MEMORY, &(extent){data, bytes});
 }
 
+static void *obtain_mapped(void *link, int64_t bytes) {
+    return allocate(link, MAPPED_MEMORY, bytes);
+}
+
+static void release_mapped(void *link, void *data, int64_t bytes) {
+    release(link, MAPPED_MEMORY, &(extent){data, bytes});
+}
+
 bool link_reserve(gpu_link *link, gpu_memory kind, extent *block, int64_t bytes) {
     if (block->bytes >= bytes) return true;
     const extent larger = {allocate(link, kind, bytes), bytes};
@@ -43,10 +53,13 @@ static int64_t room_for(const device_array *array) {
     return round_up(array->count * array->size + 1, CACHE_LINE);
 }
 
-bool link_place(gpu_link *link, extent *block, const device_array *arrays, int count) {
+bool link_place(gpu_link *link, gpu_memory kind, extent *block, const device_array *arrays,
+                int count) {
     int64_t bytes = 0;
     for (int k = 0; k < count; k++) bytes += room_for(&arrays[k]);
-    if (!link_reserve(link, DEVICE_MEMORY, block, bytes)) return false;
+    if (kind == MAPPED_MEMORY) *block = (extent){pool_take(&link->mapped_maps, bytes), bytes};
+    if (kind == MAPPED_MEMORY ? !block->data : !link_reserve(link, kind, block, bytes))
+        return false;
     prepare_staging(link, bytes);
     char *next = block->data;
     for (const device_array *array = arrays; array < arrays + count; next += room_for(array++)) {
@@ -85,12 +98,15 @@ const char *link_error(const gpu_link *link) {
 }
 
 mf_status gpu_is_full(const gpu_link *link, const char *do_what) {
-    return report(link->run, MF_NO_MEMORY, "the GPU has too little free memory to %s", do_what);
+    return report(link->run, MF_NO_MEMORY, "the GPU has too little free memory%s to %s",
+                  isinf(link->run->limits.gpu) ? "" : " under gpu_memory", do_what);
 }
 
 void link_init(gpu_link *link, runtime *run) {
     *link = (gpu_link){.run = run};
     pool_init(&link->space, (pool_source){obtain_chunk, release_chunk, link});
+    pool_init(&link->mapped, (pool_source){obtain_mapped, release_mapped, link});
+    pool_init(&link->mapped_maps, link->mapped.source);
 }
 
 /* What every use of the link needs. */
@@ -122,11 +138,19 @@ bool link_open(gpu_link *link, int number) {
     return link->device;
 }
 
+static void release_maps(gpu_link *link, extent *block) {
+    if (!pool_holds(&link->mapped_maps, block->data)) release(link, DEVICE_MEMORY, block);
+    *block = (extent){NULL, 0};
+}
+
 void link_free_factors(gpu_link *link) {
-    if (!link->maps.data && link->space.capacity == 0) return;
+    if (!link->maps.data && !link->entries.data && link->space.capacity == 0) return;
     link_enter(link, "free");
     pool_clear(&link->space);
-    release(link, DEVICE_MEMORY, &link->maps);
+    pool_clear(&link->mapped);
+    release_maps(link, &link->maps);
+    release_maps(link, &link->entries);
+    pool_clear(&link->mapped_maps);
     link_leave(link);
 }
 

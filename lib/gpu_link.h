@@ -38,6 +38,10 @@ typedef struct {
     resident_matrix matrix;
     extent maps; /* of the tree, and the fronts' records */
     pool space;  /* for the factors, and for all that lives less long */
+    /* While the factors stream: the entries of A; and the host's memory that stands in for the
+     * GPU's, for either block and for what `space` has no room for. */
+    extent entries;
+    pool mapped, mapped_maps;
     extent borrowed[MOST_BORROWED];
     int borrowed_count;
 
@@ -91,8 +95,9 @@ typedef struct {
     int64_t count, size;
 } device_array;
 
-/* Puts arrays side by side into `block`. Returns false if there is no room. */
-bool link_place(gpu_link *link, extent *block, const device_array *arrays, int count);
+/* Puts arrays side by side into `block`, in device or mapped memory. False if there is no room. */
+bool link_place(gpu_link *link, gpu_memory kind, extent *block, const device_array *arrays,
+                int count);
 
 /* A piece of `space`, or NULL; and the return of all pieces since `borrowed_count` was this. */
 void *link_borrow(gpu_link *link, int64_t bytes);
@@ -110,6 +115,8 @@ bool prepare_staging(gpu_link *link, int64_t traffic);
 /* Both queue their copies, and return once the host's array is free or filled. */
 void upload(gpu_link *link, void *to, const void *from, int64_t bytes);
 void download(gpu_link *link, void *to, const void *from, int64_t bytes);
+/* A download that does not wait for the queue, of what that will not write. */
+void download_beside(gpu_link *link, void *to, const void *from, int64_t bytes);
 /* An upload that may wait to travel with those to the next addresses, until a plain one follows. */
 void upload_later(gpu_link *link, void *to, const void *from, int64_t bytes);
 

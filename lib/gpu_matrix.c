@@ -25,7 +25,8 @@ bool pattern_to_gpu(gpu_link *link, const sparse_matrix *a) {
         {(void *)&m->csr.row_sum, NULL, n, sizeof(double)},
         {(void *)&m->scale, NULL, n, sizeof(double)},
         {(void *)&m->work, NULL, n, sizeof(double)}};
-    if (!link_place(link, &link->matrix.block, arrays, sizeof arrays / sizeof *arrays))
+    if (!link_place(link, DEVICE_MEMORY, &link->matrix.block, arrays,
+                    sizeof arrays / sizeof *arrays))
         return false;
     if (!term_start) m->sources.start = NULL;
 

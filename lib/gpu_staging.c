@@ -59,8 +59,24 @@ static void send_slot(gpu_link *link) {
     s->filled = 0;
 }
 
+static bool is_mapped(const gpu_link *link, const void *data) {
+    return pool_holds(&link->mapped, data) || pool_holds(&link->mapped_maps, data);
+}
+
+/* The GPU itself takes such bytes over the bus, at least once. */
+static void copy_mapped(gpu_link *link, int64_t *count, void *to, const void *from, int64_t bytes) {
+    copy_on_threads(link, to, from, bytes);
+    *count += bytes;
+    link->copies++;
+}
+
 void upload_later(gpu_link *link, void *to, const void *from, int64_t bytes) {
     staging *s = &link->stage;
+    if (is_mapped(link, to)) {
+        link_settle(link);
+        copy_mapped(link, &link->bytes_up, to, from, bytes);
+        return;
+    }
     if (s->filled > 0 && to != s->to + s->filled) send_slot(link);
     for (int64_t sent = 0, count; sent < bytes; sent += count) {
         if (s->filled == 0) {
@@ -79,16 +95,42 @@ void upload(gpu_link *link, void *to, const void *from, int64_t bytes) {
     send_slot(link);
 }
 
-void download(gpu_link *link, void *to, const void *from, int64_t bytes) {
+static void fill_slot(gpu_link *link, const void *from, int64_t bytes) {
+    copy_slot(link, FROM_DEVICE, slot_at(&link->stage, link->stage.used), from, bytes);
+}
+
+static void fill_slot_beside(gpu_link *link, const void *from, int64_t bytes) {
     staging *s = &link->stage;
+    link->ops->wait(link->device, (int)(s->used % SLOTS));
+    link->ops->copy_beside(link->device, slot_at(s, s->used), from, bytes, (int)(s->used % SLOTS));
+    s->used++;
+    link->bytes_down += bytes;
+    link->copies++;
+}
+
+static void download_by(gpu_link *link, void (*fill)(gpu_link *, const void *, int64_t), void *to,
+                        const void *from, int64_t bytes) {
+    staging *s = &link->stage;
+    if (is_mapped(link, from)) {
+        copy_mapped(link, &link->bytes_down, to, from, bytes);
+        return;
+    }
     const int64_t size = slot_bytes(s);
     for (int64_t asked = 0, received = 0, turn = s->used; received < bytes;
          received += size, turn++) {
         for (; asked < bytes && s->used < turn + SLOTS; asked += size)
-            copy_slot(link, FROM_DEVICE, slot_at(s, s->used), (const char *)from + asked,
-                      least64(size, bytes - asked));
+            fill(link, (const char *)from + asked, least64(size, bytes - asked));
         link->ops->wait(link->device, (int)(turn % SLOTS));
         copy_on_threads(link, (char *)to + received, slot_at(s, turn),
                         least64(size, bytes - received));
     }
+}
+
+void download(gpu_link *link, void *to, const void *from, int64_t bytes) {
+    if (is_mapped(link, from)) link_settle(link);
+    download_by(link, fill_slot, to, from, bytes);
+}
+
+void download_beside(gpu_link *link, void *to, const void *from, int64_t bytes) {
+    download_by(link, fill_slot_beside, to, from, bytes);
 }

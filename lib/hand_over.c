@@ -69,7 +69,9 @@ mf_status hand_over_contributions(const factorization *work) {
     region scratch = {.book = &work->run->host_memory};
     contribution *described = region_take_zeros(&scratch, tree->fronts, sizeof *described);
     int32_t *received = region_take_zeros(&scratch, tree->fronts, sizeof *received);
-    char *block = link_borrow(link, values + names);
+    const bool spills = work->result->gpu.streams && values + names > link->space.capacity / 8;
+    char *block =
+        spills ? pool_take(&link->mapped, values + names) : link_borrow(link, values + names);
     mf_status status = MF_OK;
     prepare_staging(link, values);
     if (scratch.failed) {

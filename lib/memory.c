@@ -9,8 +9,6 @@
 /* Huge pages take most of the cost out of touching memory for the first time, and out of walking
  * along the rows of a large front. */
 enum { HUGE_PAGE = 2 << 20 };
-/* From this size on, asking whether the machine has the memory takes no time beside using it. */
-enum { WORTH_ASKING = 64 << 20 };
 
 struct region_block {
     struct region_block *next;

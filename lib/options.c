@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { CHOICE, WHOLE_NUMBER, NUMBER } option_kind;
+typedef enum { CHOICE, WHOLE_NUMBER, NUMBER, BYTES, FOLDER } option_kind;
 
 typedef struct {
     mf_description description;
@@ -98,6 +98,23 @@ static const option_rule rules[OPTION_COUNT] = {
     [OPTION_GPU_SYNC] = {{"gpu_sync", "no|yes",
                           "yes waits for the GPU after each operation of an iteration, to time it"},
                          CHOICE},
+    [OPTION_GPU_MEMORY] =
+        {{"gpu_memory", "auto|BYTES",
+          "the most to take there, with K, M or G; factors that do not fit go to the host"},
+         BYTES,
+         AUTOMATIC,
+         4096,
+         DBL_MAX},
+    [OPTION_HOST_MEMORY] =
+        {{"host_memory", "auto|BYTES",
+          "the most to take there, with K, M or G; factors that do not fit go to scratch"},
+         BYTES,
+         AUTOMATIC,
+         4096,
+         DBL_MAX},
+    [OPTION_SCRATCH] = {{"scratch", "auto|FOLDER",
+                         "for factors beyond host_memory; auto is TMPDIR, or /var/tmp"},
+                        FOLDER},
     [OPTION_TIMELINE] = {{"timeline", "no|yes", "yes records what took how long, for mf_timeline"},
                          CHOICE},
 };
@@ -113,7 +130,10 @@ options default_options(void) {
 }
 
 memory_limits limits_of(const options *settings) {
-    return (memory_limits){INFINITY, INFINITY, settings->scratch};
+    const double host = settings->value[OPTION_HOST_MEMORY],
+                 gpu = settings->value[OPTION_GPU_MEMORY];
+    return (memory_limits){host == AUTOMATIC ? INFINITY : host, gpu == AUTOMATIC ? INFINITY : gpu,
+                           settings->scratch};
 }
 
 /* The place of `text` among "a|b|c", or NaN. */
@@ -126,20 +146,29 @@ static double parse_choice(const char *words, const char *text) {
     return NAN;
 }
 
+/* "", "K", "kB", "KiB" and so on, all in powers of 1024; else NaN. */
+static double parse_unit(const char *text) {
+    static const char prefixes[] = "KkMmGgTt";
+    const char *prefix = *text ? strchr(prefixes, *text) : NULL;
+    if (!prefix) return !*text || strcmp(text, "B") == 0 ? 1 : NAN;
+    const bool is_unit = !text[1] || strcmp(text + 1, "B") == 0 || strcmp(text + 1, "iB") == 0;
+    return is_unit ? ldexp(1, 10 * (1 + (int)(prefix - prefixes) / 2)) : NAN;
+}
+
 /* With a decimal point whatever the caller's locale; NaN if it is no number. */
-static double parse_number(const char *text) {
+static double parse_number(const char *text, bool has_unit) {
     const locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
     if (!plain) return NAN;
     char *end;
     const double number = strtod_l(text, &end, plain);
     freelocale(plain);
-    return end > text && *end == '\0' ? number : NAN;
+    return end == text ? NAN : has_unit ? number * parse_unit(end) : *end ? NAN : number;
 }
 
 static double parse(const option_rule *rule, const char *text) {
     if (rule->kind == CHOICE) return parse_choice(rule->description.values, text);
     if (rule->preset == AUTOMATIC && strcmp(text, "auto") == 0) return AUTOMATIC;
-    const double number = parse_number(text);
+    const double number = parse_number(text, rule->kind == BYTES);
     if (rule->kind == WHOLE_NUMBER && number != floor(number)) return NAN;
     return number >= rule->least && number <= rule->most ? number : NAN;
 }
@@ -149,11 +178,26 @@ static mf_status refuse(runtime *run, const option_rule *rule, const char *text)
     if (rule->kind == CHOICE)
         return report(run, MF_BAD_CALL, "option %s takes one of %s, not \"%.100s\"", name,
                       rule->description.values, text);
+    if (rule->kind == BYTES)
+        return report(
+            run, MF_BAD_CALL,
+            "option %s takes auto or a size from 4K up, such as 512M or 1.5G, not \"%.100s\"", name,
+            text);
     char range[40] = "up";
     if (rule->most < INT32_MAX) snprintf(range, sizeof range, "to %g", rule->most);
     return report(run, MF_BAD_CALL, "option %s takes %sa %snumber from %g %s, not \"%.100s\"", name,
                   rule->preset == AUTOMATIC ? "auto or " : "",
                   rule->kind == WHOLE_NUMBER ? "whole " : "", rule->least, range, text);
+}
+
+/* Whether it will serve shows only once it is needed, perhaps on another machine. */
+static mf_status set_folder(runtime *run, options *settings, const char *text) {
+    if (!*text || strlen(text) >= sizeof settings->scratch)
+        return report(run, MF_BAD_CALL, "option scratch takes auto or a folder, not \"%.100s\"",
+                      text);
+    snprintf(settings->scratch, sizeof settings->scratch, "%s",
+             strcmp(text, "auto") == 0 ? "" : text);
+    return MF_OK;
 }
 
 /* '-' stands for '_', as on the command line. */
@@ -166,6 +210,7 @@ static bool is_named(const option_rule *rule, const char *name) {
 mf_status set_option(runtime *run, options *settings, const char *name, const char *text) {
     for (int k = 0; k < OPTION_COUNT; k++) {
         if (!is_named(&rules[k], name)) continue;
+        if (rules[k].kind == FOLDER) return set_folder(run, settings, text);
         const double value = parse(&rules[k], text);
         if (isnan(value)) return refuse(run, &rules[k], text);
         settings->value[k] = value;

@@ -100,6 +100,13 @@ int64_t pool_largest_gap(const pool *p) {
     return largest;
 }
 
+bool pool_holds(const pool *p, const void *data) {
+    for (int i = 0; i < p->chunk_count; i++)
+        if ((uintptr_t)data - (uintptr_t)p->chunks[i].data < (uintptr_t)p->chunks[i].bytes)
+            return true;
+    return false;
+}
+
 void pool_give(pool *p, void *data, int64_t bytes) {
     if (!data) return;
     p = serving(p, bytes);
@@ -112,12 +119,14 @@ void pool_init(pool *p, pool_source source) {
     *p = (pool){.source = source, .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
 }
 
-void pool_init_boundless(pool *p) {
+void pool_init_imaginary(pool *p, char *first, int64_t capacity) {
     pool_init(p, (pool_source){0});
     p->chunk_count = POOL_CHUNKS; /* so that it never asks for one */
-    p->capacity = (int64_t)1 << 60;
-    add_gap(p, (extent){(char *)p, p->capacity});
+    p->capacity = capacity;
+    add_gap(p, p->chunks[0] = (extent){first, capacity});
 }
+
+void pool_init_boundless(pool *p) { pool_init_imaginary(p, (char *)p, (int64_t)1 << 60); }
 
 void pool_clear(pool *p) {
     for (int i = 0; i < p->chunk_count; i++)

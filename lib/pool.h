@@ -34,9 +34,10 @@ typedef struct pool {
 pool_source host_source(ledger *book);
 
 void pool_init(pool *p, pool_source source);
-/* A pool of addresses alone, with more than any machine has, to try a plan on. It is never cleared.
- */
+/* A pool of addresses alone, with more than any machine has, or with these, to try a plan on. It is
+ * never cleared. */
 void pool_init_boundless(pool *p);
+void pool_init_imaginary(pool *p, char *first, int64_t capacity);
 /* Returns the chunks to their source. The pool can be used again. */
 void pool_clear(pool *p);
 /* Makes everything free, and keeps the chunks. */
@@ -45,6 +46,7 @@ void pool_reset(pool *p);
 bool pool_reserve(pool *p, int64_t capacity);
 
 int64_t pool_largest_gap(const pool *p);
+bool pool_holds(const pool *p, const void *data);
 
 /* A piece on a cache line, or NULL: as low as there is room, or as high. The pool grows if it must.
  */

@@ -1,5 +1,6 @@
 #include "lib/runtime.h"
 
+#include "lib/scratch.h"
 #include "lib/spelling.h"
 
 #include <stdarg.h>
@@ -23,6 +24,7 @@ mf_status report_too(runtime *run, mf_status status, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(first, sizeof first, format, arguments);
     va_end(arguments);
+    if (strstr(run->message, first)) return status;
     memcpy(earlier, run->message, sizeof earlier);
     return report(run, status, "%s%s%s", first, *earlier ? "; " : "", earlier);
 }
@@ -36,7 +38,13 @@ size_text in_words(double bytes) {
 }
 
 mf_status out_of_memory(runtime *run, const char *doing) {
+    const int error = atomic_exchange(&run->disk_error, 0);
     if (run->progress.cancelled) return cancelled(run);
+    char words[100];
+    if (error)
+        return report(run, MF_IO_FAILED, "cannot use the scratch folder %.200s while %s: %s",
+                      scratch_folder(run->limits.scratch), doing,
+                      strerror_r(error, words, sizeof words));
     return report(run, MF_NO_MEMORY, "out of memory while %s; the solver holds %s", doing,
                   in_words((double)run->host_memory.bytes).text);
 }

@@ -19,7 +19,8 @@ typedef struct {
     int threads;
     memory_limits limits;
     ledger host_memory;
-    int64_t disk_bytes; /* the most since the analysis began */
+    atomic_int disk_error; /* the system's number, until it is reported */
+    int64_t disk_bytes;    /* the most since the analysis began */
     timeline times;
     progress_meter progress;
     char message[MESSAGE_BYTES];
@@ -43,7 +44,8 @@ typedef struct {
 size_text in_words(double bytes);
 
 /* MF_NO_MEMORY, with a message that ends "while <doing>". */
-/* Work that was cancelled stops by the same way, and gets MF_CANCELLED here. */
+/* Work that was cancelled stops by the same way, and gets MF_CANCELLED here; and work that the
+ * disk failed, MF_IO_FAILED. */
 mf_status out_of_memory(runtime *run, const char *doing);
 
 /* MF_BAD_CALL, for a name of this kind that is not among those described. */

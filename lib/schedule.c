@@ -9,6 +9,7 @@ enum { JOBS_A_THREAD = 8 };
 
 /* Of a shared front, this much cost keeps one more thread busy. */
 #define COST_A_HELPER 1e6
+#define LEAST_STAGE_SHARE 0.1
 
 typedef struct {
     const front_tree *tree;
@@ -50,14 +51,38 @@ static int32_t cut(const cutting *c, job *jobs) {
     return count;
 }
 
+/* A stage may hold what each of its jobs holds at its worst. It always gets a small share of the
+ * budget, so that the stages stay few where that is hopeless. */
+static void cut_into_stages(schedule *plan) {
+    const walk_budget *budget = &plan->budget;
+    double waiting = 0, room = budget->bytes;
+    plan->stage_count = plan->count > 0;
+    for (job *j = plan->jobs; j < plan->jobs + plan->count && budget->demand; j++) {
+        double peak = 0, left = 0;
+        for (int32_t f = j->first; f <= j->last; f++) {
+            const front_demand demand = budget->demand(budget->context, f);
+            peak = fmax(peak, left + demand.peak);
+            left += demand.left;
+        }
+        if (peak > room && j > plan->jobs) {
+            plan->stage_count++;
+            room = fmax(budget->bytes - waiting, LEAST_STAGE_SHARE * budget->bytes);
+        }
+        j->stage = plan->stage_count - 1;
+        room -= peak;
+        waiting += left;
+    }
+}
+
 static void link_jobs(const cutting *c, schedule *plan) {
-    plan->first_root = -1;
+    for (int32_t s = 0; s < plan->stage_count; s++) plan->stages[s].first_root = -1;
     for (int32_t j = plan->count - 1; j >= 0; j--) {
         job *this = &plan->jobs[j];
         this->parent = c->job_of[this->parent];
+        if (this->parent >= 0 && plan->jobs[this->parent].stage != this->stage) this->parent = -1;
         this->first_child = -1;
-        int32_t *head =
-            this->parent < 0 ? &plan->first_root : &plan->jobs[this->parent].first_child;
+        int32_t *head = this->parent < 0 ? &plan->stages[this->stage].first_root
+                                         : &plan->jobs[this->parent].first_child;
         this->sibling = *head;
         *head = j;
         if (this->parent >= 0) plan->jobs[this->parent].children++;
@@ -86,12 +111,16 @@ static void order_jobs(const cutting *c, schedule *plan) {
         if (j->shared) j->path /= fmin(1 + j->path / COST_A_HELPER, plan->threads);
         j->path += put_critical_first(c, jobs, &j->first_child);
     }
-    put_critical_first(c, jobs, &plan->first_root);
-    plan->leaf_count = 0;
-    for (int32_t j = plan->first_root; j >= 0; j = jobs[j].sibling) {
-        while (jobs[j].first_child >= 0) j = jobs[j].first_child;
-        plan->leaves[plan->leaf_count++] = j;
-        while (jobs[j].sibling < 0 && jobs[j].parent >= 0) j = jobs[j].parent;
+    int32_t listed = 0;
+    for (walk_stage *s = plan->stages; s < plan->stages + plan->stage_count; s++) {
+        put_critical_first(c, jobs, &s->first_root);
+        s->first_leaf = listed;
+        for (int32_t j = s->first_root; j >= 0; j = jobs[j].sibling) {
+            while (jobs[j].first_child >= 0) j = jobs[j].first_child;
+            plan->leaves[listed++] = j;
+            while (jobs[j].sibling < 0 && jobs[j].parent >= 0) j = jobs[j].parent;
+        }
+        s->leaf_count = listed - s->first_leaf;
     }
 }
 
@@ -112,11 +141,13 @@ bool plan_walk(const runtime *run, const front_tree *tree, front_cost *cost, con
         c.limit = plan->threads == 1 ? total : total / (JOBS_A_THREAD * plan->threads);
         plan->count = cut(&c, NULL);
         plan->jobs = region_take(&plan->memory, plan->count, sizeof(job));
+        plan->stages = region_take(&plan->memory, plan->count, sizeof(walk_stage));
         plan->leaves = region_take(&plan->memory, plan->count, sizeof(int32_t));
     }
     const bool allocated = !scratch.failed && !plan->memory.failed;
     if (allocated) {
         cut(&c, plan->jobs);
+        cut_into_stages(plan);
         link_jobs(&c, plan);
         order_jobs(&c, plan);
     }

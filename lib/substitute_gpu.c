@@ -22,6 +22,11 @@ static bool borrow_for_sweep(const substitution *work, int32_t columns, sweep_me
 }
 
 int32_t columns_that_fit(const substitution *work, int32_t wanted) {
+    enum { BLOCKS = 5 }; /* b, the residual, a trial, the sweep's own, and its updates */
+    const double room =
+        work->factors->disk.cap - (double)(work->run->host_memory.bytes - work->vectors.capacity);
+    const double a_column = BLOCKS * (double)work->run->kernels->scalar_bytes * work->tree->n;
+    wanted = (int32_t)fmin(wanted, fmax(1, room / a_column));
     if (!has_gpu_fronts(work->factors) || wanted <= 1) return wanted;
     gpu_link *link = work->factors->gpu.link;
     const int borrowed = link->borrowed_count;

@@ -77,8 +77,11 @@ void walk_up(const front_tree *tree, const schedule *plan, workspace *space, vis
     {
         const int callers_setting = blas_thread_begin();
         const unsigned callers_mode = plan->flushes_subnormals ? flush_subnormals_begin() : 0;
+        for (const walk_stage *s = plan->stages; s < plan->stages + plan->stage_count; s++) {
 #pragma omp for schedule(dynamic)
-        for (int32_t k = 0; k < plan->leaf_count; k++) climb(&w, &w.jobs[plan->leaves[k]]);
+            for (int32_t k = 0; k < s->leaf_count; k++)
+                climb(&w, &w.jobs[plan->leaves[s->first_leaf + k]]);
+        }
         if (plan->flushes_subnormals) flush_subnormals_end(callers_mode);
         blas_thread_end(callers_setting);
     }
@@ -108,8 +111,10 @@ void walk_down(const front_tree *tree, const schedule *plan, workspace *space, v
 #pragma omp parallel num_threads(plan->threads)
     {
         const int callers_setting = blas_thread_begin();
+        for (int32_t s = plan->stage_count - 1; s >= 0; s--) {
 #pragma omp single
-        descend(&w, spawn_siblings(&w, plan->first_root));
+            descend(&w, spawn_siblings(&w, plan->stages[s].first_root));
+        }
         blas_thread_end(callers_setting);
     }
     blas_serial_end();

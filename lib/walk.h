@@ -10,19 +10,40 @@ typedef struct {
     int32_t parent;               /* job, or -1 */
     int32_t first_child, sibling; /* jobs, most urgent first, or -1 */
     int32_t children;
+    int32_t stage;
     bool shared; /* one front, for the whole team */
     double path; /* the time from the start of its subtree to its own end, on idle threads */
     atomic_int waiting;
 } job;
+
+/* The most bytes that a visit adds to those that wait, and what it leaves added. */
+typedef struct {
+    double peak, left;
+} front_demand;
+
+typedef struct {
+    front_demand (*demand)(const void *context, int32_t f); /* NULL for no limit */
+    const void *context;
+    double bytes;
+} walk_budget;
+
+/* A run of jobs that stays within the budget however they overlap, and ends before the next starts.
+ * To its jobs, those of other stages are no parents or children. */
+typedef struct {
+    int32_t first_root;
+    int32_t first_leaf, leaf_count;
+} walk_stage;
 
 /* The jobs of a walk, in postorder. Starts as {.memory.book = ...}. */
 typedef struct {
     region memory;
     int threads;
     bool flushes_subnormals; /* on the way up; set by the owner */
-    int32_t count, first_root;
+    walk_budget budget;      /* likewise */
+    int32_t count, stage_count;
     job *jobs;
-    int32_t leaf_count, *leaves; /* the jobs without children, as they are to start */
+    walk_stage *stages;
+    int32_t *leaves; /* the jobs without children, as they are to start */
 } schedule;
 
 typedef double front_cost(const front_tree *tree, int32_t f);

@@ -8,6 +8,7 @@ bool take_for_fronts(pool *space, planned_wave *wave) {
     w->stored = pool_take(space, wave_stored_bytes(&w->total));
     w->scratch = pool_take(space, wave_scratch_bytes(&w->total));
     w->passed = pool_take_high(space, w->total.of[PASSED_BYTES]);
+    if (w->stored) w->pivots = w->stored + w->total.of[L_BYTES];
     return w->stored && w->scratch && w->passed;
 }
 
@@ -56,7 +57,6 @@ static void measure(const runtime *run, const front_tree *tree, wave_plan *plan)
         }
         plan->most_updates = most64(plan->most_updates, updates);
     }
-    plan->peak_bytes = rehearse(plan);
 }
 
 /* A counting sort: the highest key first, and equal ones as they were. */
@@ -72,40 +72,71 @@ static bool sort_falling(int32_t *front, int32_t count, const int32_t *key, regi
     return true;
 }
 
-static bool list_waves(const front_tree *tree, const bool *on_gpu, region *scratch,
-                       wave_plan *plan) {
-    int32_t *depth = region_take(scratch, tree->fronts + 1, sizeof *depth);
-    int32_t *pivots = region_take(scratch, tree->fronts, sizeof *pivots);
-    plan->front = region_take(&plan->memory, plan->fronts, sizeof(int32_t));
-    if (scratch->failed || !plan->front) return false;
-    depth[tree->fronts] = 0;
-    for (int32_t f = tree->fronts - 1, k = plan->fronts; f >= 0; f--) {
-        depth[f] = depth[tree->parent[f]] + 1;
-        pivots[f] = own_pivots(tree, f);
-        if (on_gpu[f]) plan->front[--k] = f;
-    }
-    if (!sort_falling(plan->front, plan->fronts, pivots, scratch) ||
-        !sort_falling(plan->front, plan->fronts, depth, scratch))
-        return false;
+/* By front, to sort by. Within a piece, those whose parent lies outside it go after the others of
+ * their depth, so that their contributions do not keep the others' memory. */
+typedef struct {
+    int32_t *piece, *level, *pivots;
+} front_keys;
 
-    plan->count = depth[plan->front[0]];
-    plan->waves = region_take_zeros(&plan->memory, plan->count, sizeof(planned_wave));
-    plan->update_at = region_take_zeros(&plan->memory, tree->fronts, sizeof(int32_t));
-    if (plan->memory.failed) return false;
-    for (int32_t k = 0; k < plan->fronts; k++)
-        plan->waves[plan->count - depth[plan->front[k]]].device.count++;
+static bool find_keys(const runtime *run, const front_tree *tree, const bool *on_gpu,
+                      int64_t capacity, region *scratch, front_keys *keys) {
+    int32_t *depth = region_take_zeros(scratch, tree->fronts + 1, sizeof *depth);
+    *keys = (front_keys){region_take_zeros(scratch, tree->fronts + 1, sizeof(int32_t)),
+                         region_take(scratch, tree->fronts, sizeof(int32_t)),
+                         region_take(scratch, tree->fronts, sizeof(int32_t))};
+    if (scratch->failed) return false;
+    for (int32_t f = tree->fronts - 1; f >= 0; f--) depth[f] = depth[tree->parent[f]] + 1;
+    if (capacity && !cut_into_pieces(run, tree, on_gpu, depth, capacity, scratch, keys->piece))
+        return false;
+    for (int32_t f = 0; f < tree->fronts; f++) {
+        keys->level[f] = 2 * (depth[f] - 1) + (keys->piece[f] == keys->piece[tree->parent[f]]);
+        keys->pivots[f] = own_pivots(tree, f);
+    }
     return true;
 }
 
-bool plan_waves(const runtime *run, const front_tree *tree, const bool *on_gpu, wave_plan *plan) {
+static bool list_waves(const front_tree *tree, const bool *on_gpu, front_keys keys, region *scratch,
+                       int32_t *wave_of, wave_plan *plan) {
+    int32_t *front = plan->front = region_take(&plan->memory, plan->fronts, sizeof(int32_t));
+    if (!front) return false;
+    for (int32_t f = 0, k = 0; f < tree->fronts; f++)
+        if (on_gpu[f]) front[k++] = f;
+    if (!sort_falling(front, plan->fronts, keys.pivots, scratch) ||
+        !sort_falling(front, plan->fronts, keys.level, scratch) ||
+        !sort_falling(front, plan->fronts, keys.piece, scratch))
+        return false;
+
+    for (int32_t k = 0; k < plan->fronts; k++) {
+        plan->count += k == 0 || keys.level[front[k]] != keys.level[front[k - 1]] ||
+                       keys.piece[front[k]] != keys.piece[front[k - 1]];
+        wave_of[front[k]] = plan->count - 1;
+    }
+    plan->waves = region_take_zeros(&plan->memory, plan->count, sizeof(planned_wave));
+    plan->update_at = region_take_zeros(&plan->memory, tree->fronts, sizeof(int32_t));
+    if (plan->memory.failed) return false;
+    for (int32_t f = 0; f <= tree->fronts; f++)
+        if (on_gpu[f])
+            plan->waves[wave_of[f]].device.count++;
+        else
+            wave_of[f] = plan->count;
+    return true;
+}
+
+bool plan_waves(const runtime *run, const front_tree *tree, const bool *on_gpu, int64_t capacity,
+                wave_plan *plan) {
     region_clear(&plan->memory);
     *plan = (wave_plan){.memory = plan->memory};
     for (int32_t f = 0; f < tree->fronts; f++) plan->fronts += on_gpu[f];
     if (plan->fronts == 0) return true;
 
     region scratch = {.book = plan->memory.book};
-    const bool listed = list_waves(tree, on_gpu, &scratch, plan);
+    int32_t *wave_of = region_take(&scratch, tree->fronts + 1, sizeof *wave_of);
+    front_keys keys;
+    const bool listed = wave_of && find_keys(run, tree, on_gpu, capacity, &scratch, &keys) &&
+                        list_waves(tree, on_gpu, keys, &scratch, wave_of, plan);
     if (listed) measure(run, tree, plan);
+    if (listed && capacity) plan_streaming(tree, wave_of, capacity, plan);
+    if (listed && !capacity) plan->peak_bytes = rehearse(plan);
     region_clear(&scratch);
     return listed;
 }

@@ -82,6 +82,7 @@ endforeach()
 
 add_subdirectory(embedding)
 add_subdirectory(iterative)
+add_subdirectory(beyond)
 
 add_program(test_analysis analysis mfsolve)
 add_test(NAME analysis COMMAND test_analysis cpu)

@@ -13,6 +13,7 @@ enum { UNSPLIT, LOW_SPLIT, HIGH_SPLIT, PLACEMENTS };
 enum { FEWEST_FRONTS_TO_SPLIT = 6 };
 
 static const char *device = "cpu";
+static const char *more_options = "";
 static mf_solver *shared;
 
 bool on_gpu(void) { return strcmp(device, "gpu") == 0; }
@@ -54,6 +55,11 @@ static mf_solver *with_options_reset(mf_solver *solver) {
     }
     set(solver, "device", device);
     set(solver, "gpu_threshold", "0");
+    char name[32], value[32];
+    int length = 0;
+    for (const char *rest = more_options;
+         sscanf(rest, ",%31[^=]=%31[^,]%n", name, value, &length) == 2; rest += length)
+        set(solver, name, value);
     return solver;
 }
 
@@ -130,11 +136,13 @@ static bool gpu_is_missing(void) {
 }
 
 int run_on_device(int argc, char **argv, const test_case *cases, int count) {
-    if (argc < 2 || argc > 3 || (strcmp(argv[1], "cpu") != 0 && strcmp(argv[1], "gpu") != 0)) {
-        printf("usage: %s cpu|gpu [CASE]\n", argv[0]);
+    if (argc < 2 || argc > 3 ||
+        (strncmp(argv[1], "cpu", 3) != 0 && strncmp(argv[1], "gpu", 3) != 0)) {
+        printf("usage: %s cpu|gpu[,OPTION=VALUE...] [CASE]\n", argv[0]);
         return EXIT_FAILURE;
     }
-    device = argv[1];
+    device = argv[1][0] == 'g' ? "gpu" : "cpu";
+    more_options = argv[1] + 3;
     unsetenv("MFSOLVE_OPTIONS");
     const int status =
         on_gpu() && gpu_is_missing() ? EXIT_SKIPPED : run_cases(cases, count, argv[2]);

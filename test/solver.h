@@ -6,7 +6,8 @@
 
 #include <mfsolve.h>
 
-/* The main function of `PROGRAM cpu|gpu [CASE]`. It skips only where no GPU can be opened. */
+/* The main function of `PROGRAM cpu|gpu[,OPTION=VALUE...] [CASE]`, whose options every solver gets.
+ * It skips only where no GPU can be opened. */
 int run_on_device(int argc, char **argv, const test_case *cases, int count);
 bool on_gpu(void);
 

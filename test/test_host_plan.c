@@ -68,7 +68,8 @@ static void too_large_a_factorization_is_refused_at_once(void) {
     analyze(solver, &a);
     CHECK_STATUS(solver, mf_factor(solver, a.value, 0), MF_NO_MEMORY);
     CHECK_CONTAINS(mf_message(solver), "needs 16.2 TB");
-    CHECK_CONTAINS(mf_message(solver), "B is available; try ordering=auto");
+    CHECK_CONTAINS(mf_message(solver),
+                   "even with the factors in the scratch folder; try ordering=auto");
     set(solver, "ordering", "auto");
     analyze(solver, &a);
     CHECK_OK(solver, mf_factor(solver, a.value, 0));

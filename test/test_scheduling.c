@@ -144,7 +144,15 @@ static void full_gpu(void) {
     matrix a = model();
     for (int64_t cap = demand_of(&a).gpu_bytes / 4; cap > 4096; cap /= 4) {
         note(NOTE_OPTIONS, "a cap of %ld bytes", (long)cap);
-        CHECK_EQUAL(meet_trouble((simulation){.memory_cap = cap}, &a, "memory"), MF_NO_MEMORY);
+        mf_solver *solver = analyzed_in((simulation){.memory_cap = cap}, "gpu", &a);
+        CHECK_OK(solver, mf_factor(solver, a.value, 0));
+        CHECK_CONTAINS(mf_message(solver), "the factors are on the host");
+        CHECK_EQUAL(get(solver, "gpu_fronts"), get(solver, "fronts"));
+        check_solves(solver, &a);
+        mf_destroy(solver);
+        CHECK_EQUAL(
+            meet_trouble((simulation){.memory_cap = cap, .maps_nothing = true}, &a, "memory"),
+            MF_NO_MEMORY);
     }
     note(NOTE_OPTIONS, "too little memory to open it");
     CHECK_EQUAL(meet_trouble((simulation){.memory_cap = 1}, &a, "no free memory"), MF_GPU_FAILED);
@@ -152,7 +160,8 @@ static void full_gpu(void) {
 }
 
 /* A pool that is refused a generous step asks again for just what it needs. That shows as one more
- * call, and is the only way for a factorization to survive a failed one. */
+ * call, as does streaming the factors, and these are the only ways for a factorization to survive a
+ * failed one. */
 static bool gets_by_with_less(int64_t call, const matrix *a) {
     const int64_t calls = demand_of(a).calls;
     mf_solver *solver = analyzed_in((simulation){.failing_call = call}, "gpu", a);

@@ -61,6 +61,7 @@ void close_device(gpu *g) {
     if (g->callers_work) cudaEventDestroy(g->callers_work);
     for (int64_t k = 0; k < g->stamp_count; k++) cudaEventDestroy(g->stamps[k]);
     if (g->stream) cudaStreamDestroy(g->stream);
+    if (g->side_stream) cudaStreamDestroy(g->side_stream);
     leave(g);
     free(g->stamps);
     free(g);
@@ -154,6 +155,12 @@ void release(gpu *g, gpu_memory kind, void *data) {
     check(g, kind == DEVICE_MEMORY ? cudaFree(data) : cudaFreeHost(data), "freeing memory");
 }
 
+int64_t free_bytes(gpu *g) {
+    size_t unused = 0, all = 0;
+    check(g, cudaMemGetInfo(&unused, &all), "asking for the free memory");
+    return (int64_t)unused;
+}
+
 bool is_on_device(gpu *, int device, const void *data) {
     cudaPointerAttributes found = {};
     if (cudaPointerGetAttributes(&found, data) != cudaSuccess) cudaGetLastError();
@@ -169,6 +176,14 @@ void follow_caller(gpu *g) {
 void copy(gpu *g, gpu_direction way, void *to, const void *from, int64_t bytes) {
     const cudaMemcpyKind kind = way == TO_DEVICE ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
     check(g, cudaMemcpyAsync(to, from, bytes, kind, g->stream), "copying");
+}
+
+void copy_beside(gpu *g, void *to, const void *from, int64_t bytes, int event) {
+    if (!g->side_stream)
+        check(g, cudaStreamCreateWithFlags(&g->side_stream, cudaStreamNonBlocking),
+              "creating a stream");
+    check(g, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, g->side_stream), "copying");
+    check(g, cudaEventRecord(g->events[event], g->side_stream), "recording an event");
 }
 
 void record(gpu *g, int event) {
@@ -210,9 +225,11 @@ extern "C" const gpu_operations mf_cuda_operations = {
     .leave = leave,
     .allocate = allocate,
     .release = release,
+    .free_bytes = free_bytes,
     .is_on_device = is_on_device,
     .follow_caller = follow_caller,
     .copy = copy,
+    .copy_beside = copy_beside,
     .clear = clear,
     .record = record,
     .wait = wait,

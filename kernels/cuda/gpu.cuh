@@ -14,7 +14,7 @@ struct gpu {
     bool overlaps_launches;
     gpu_rates rates;
     CUcontext callers_context;
-    cudaStream_t stream;
+    cudaStream_t stream, side_stream; /* the second is made on first need */
     cudaEvent_t events[GPU_EVENTS], callers_work;
     cudaEvent_t *stamps;
     int64_t stamp_count;

@@ -53,7 +53,7 @@ __device__ void list_solve_tasks(const wave_view &wave, int32_t f, const demand 
 #pragma unroll
     for (int kind = FORWARD_TASKS; kind <= LIGHT_FRONTS; kind++) {
         gpu_task *tasks =
-            (gpu_task *)(wave.stored + solve_tasks_at(&wave.total, (demand_kind)kind));
+            (gpu_task *)(wave.pivots + solve_tasks_at(&wave.total, (demand_kind)kind));
         const int32_t count = (int32_t)mine.of[kind];
         for (int32_t k = 0; k < count; k++)
             tasks[start.of[kind] + k] = {f, kind < BACKWARD_TASKS ? k : count - 1 - k, 0};
@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(LAYOUT_THREADS) place_fronts(const wave_view w
     const gpu_tree &tree = wave.tree;
     const int32_t f = wave.front[thread_number()], candidates = (int32_t)mine.of[CANDIDATES];
     const int32_t rows = candidates + (int32_t)(tree.border_start[f + 1] - tree.border_start[f]);
-    scalar *d = (scalar *)(wave.stored + wave.total.of[L_BYTES] + start.of[PIVOT_BYTES]);
+    scalar *d = (scalar *)(wave.pivots + start.of[PIVOT_BYTES]);
     char *scratch = wave.scratch + start.of[SCRATCH_BYTES];
     gpu_front front = {};
     front.factor = {rows,

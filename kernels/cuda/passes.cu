@@ -26,7 +26,7 @@ __device__ void take_step(const vector_pass &pass, const vector_step &step, int6
     else if (step.kind == FIND_DOT || step.kind == FIND_PAIRING)
         found += term_of_row(step.kind, x, y);
     else
-        found = merged(FIND_LARGEST, found, take_rare_step(pass, step, i, a, x, b, y));
+        found = merged(step.kind, found, take_rare_step(pass, step, i, a, x, b, y));
 }
 
 /* A thread takes a row through all the steps, so it reads only what it wrote itself. */

@@ -8,7 +8,7 @@ void sweep_wave(gpu *g, direction way, const gpu_factors *factors, const gpu_wav
                 gpu_sweep vectors) {
     const demand &total = wave->total;
     const auto list = [&](demand_kind kind) {
-        return (const gpu_task *)(wave->stored + solve_tasks_at(&total, kind));
+        return (const gpu_task *)(wave->pivots + solve_tasks_at(&total, kind));
     };
     const demand_kind tiles = way == FORWARD ? FORWARD_TASKS : BACKWARD_TASKS;
     const bool one = vectors.columns == 1;

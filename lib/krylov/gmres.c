@@ -6,6 +6,7 @@
 typedef struct {
     iteration *it;
     double complex *triangle, *target, *cosine, *sine;
+    double unit; /* of A, which takes the place of a preconditioner that there is not */
 } arnoldi;
 
 static int32_t vectors(const iteration_rules *rules) { return 2 * rules->restart + 1; }
@@ -28,7 +29,8 @@ static void rotate(double complex cosine, double complex sine, double complex *p
 static void extend(const arnoldi *g, int32_t k) {
     vector_space *v = &g->it->space;
     void *z = direction(g, k), *next = basis(g, k + 1);
-    set_by(v, SET_TIMES_NORM, z, basis(g, k), NULL);
+    if (g->it->rules.preconditioner == BY_NOTHING) set_multiple(v, z, 1 / g->unit, basis(g, k));
+    set_by(v, SET_TIMES_NORM, z, g->it->rules.preconditioner == BY_NOTHING ? z : basis(g, k), NULL);
     set_product(v, next, precondition(g->it, z, z));
     set_by(v, SET_OVER_NORM, next, next, NULL);
     tally_number first = NO_TALLY;
@@ -69,7 +71,7 @@ static void move_x(const arnoldi *g, int32_t steps, double length) {
     add_to(&it->space, it->x, constant(length), it->spare);
 }
 
-static ending run_cycle(const arnoldi *g) {
+static ending run_cycle(arnoldi *g) {
     iteration *it = g->it;
     vector_space *v = &it->space;
     set_by(v, SET_OVER_NORM, basis(g, 0), it->r, NULL);
@@ -77,6 +79,10 @@ static ending run_cycle(const arnoldi *g) {
     set_multiple(v, basis(g, 0), 1 / unit, basis(g, 0));
     set_multiple(v, basis(g, 0), unit / length, basis(g, 0));
     g->target[0] = 1;
+    if (it->rules.preconditioner == BY_NOTHING) {
+        set_by(v, SET_TIMES_NORM, it->spare, basis(g, 0), NULL);
+        g->unit = unit_near(v, creal(value_of(v, find_tally(v, FIND_LARGEST, it->spare, NULL))));
+    }
 
     /* Of the first residual; and rounding spoils what lies below the second share. */
     const double needed = it->aim / it->error / 2;

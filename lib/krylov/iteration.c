@@ -3,7 +3,7 @@
 
 /* A cycle that should have gained, and has not cut the error to this share, was fruitless. */
 #define LEAST_GAIN 0.5
-enum { MOST_FRUITLESS_CYCLES = 3, SHARED_VECTORS = 6 };
+enum { MOST_FRUITLESS_CYCLES = 3, SHARED_VECTORS = 7 };
 
 const krylov_method *method_of(const iteration_rules *rules) {
     return rules->method == METHOD_CG ? &cg : rules->method == METHOD_GMRES ? &gmres : &bicgstab;
@@ -21,8 +21,8 @@ bool open_iteration(iteration *it, substitution *work, const vector_side *side,
                     LONGEST_BATCH * TALLIES_AN_ITERATION + rules.restart))
         return false;
     v->waits = rules.waits_for_gpu;
-    void **const shared[SHARED_VECTORS] = {&it->b, &it->best,  &it->x,
-                                           &it->r, &it->spare, &it->jacobi};
+    void **const shared[SHARED_VECTORS] = {&it->b,     &it->best,   &it->x,        &it->r,
+                                           &it->spare, &it->jacobi, &it->promising};
     for (int k = 0; k < SHARED_VECTORS; k++) *shared[k] = vector_number(v, k);
     /* With a definite preconditioner, CG cannot converge past a negative eigenvalue unawares. */
     const bool is_definite =
@@ -56,6 +56,11 @@ void count_iteration(iteration *it, double length) {
     log_residual(it, length);
 }
 
+void keep_if_promising(iteration *it, double error) {
+    it->promised_error = error;
+    set_multiple(&it->space, it->promising, 1, it->x);
+}
+
 static double own_length(iteration *it, const void *x) {
     const bool weighs = method_of(&it->rules)->weighs_rows;
     if (weighs) set_by(&it->space, SET_OVER_NORM, it->spare, x, NULL);
@@ -64,15 +69,16 @@ static double own_length(iteration *it, const void *x) {
 
 static double weighted_size(iteration *it, const void *x) {
     set_by(&it->space, SET_OVER_NORM, it->spare, x, NULL);
-    return creal(value_of(&it->space, find_tally(&it->space, FIND_LARGEST, it->spare, NULL)));
+    return creal(value_of(&it->space, find_tally(&it->space, FIND_TOTAL, it->spare, NULL)));
 }
 
 /* Sets r and the error, and returns what must meet the tolerance. A huge x has a small backward
  * error for any b, and an iteration finds one where there is no solution. So the residual must also
- * be a small share of b. */
+ * be a small share of b: in the 1-norm, where spreading a load that has no balance does not shrink
+ * it. */
 static double judge(iteration *it, double b_size) {
     const double tolerance = it->rules.tolerance;
-    const double share = fmax(tolerance, is_single(it) ? 1e-1 : 1e-3);
+    const double share = fmax(tolerance, is_single(it) ? 1e-2 : 1e-3);
     it->error = set_residual(&it->space, it->r, it->b, it->x);
     if (it->rules.trusts_large_x || it->error == 0 || tolerance == 0) return it->error;
     return fmax(it->error, tolerance * (weighted_size(it, it->r) / b_size / share));
@@ -103,8 +109,13 @@ ending iterate(iteration *it) {
             break;
         }
         it->aim = fmax(margin * tolerance * (it->error / fault), least_aim);
+        it->promised_error = INFINITY;
         end = method_of(&it->rules)->cycle(it);
         fault = judge(it, b_size);
+        if (end != REACHED && it->error > 2 * it->promised_error) {
+            set_multiple(v, it->x, 1, it->promising);
+            fault = judge(it, b_size);
+        }
 
         /* Rounding makes the true residual larger than a cycle's own, so the next aims lower. */
         if (end == REACHED) margin /= 2;

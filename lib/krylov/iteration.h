@@ -22,6 +22,8 @@ typedef struct {
     void *b, *best; /* the caller sets these two, and finds the result in the second */
     void *x, *r, *spare;
     void *jacobi;
+    void *promising;
+    double promised_error; /* infinite while there is none */
 
     int64_t count;
     double error;    /* the backward error of x as the cycle starts; in the end, that of `best` */
@@ -53,6 +55,8 @@ const krylov_method *method_of(const iteration_rules *rules);
 void *own_vector(const iteration *it, int32_t k);
 /* Returns M⁻¹ x: in z, or as x itself where there is no preconditioner. */
 const void *precondition(iteration *it, void *z, const void *x);
+/* Keeps x aside, for the case that the cycle goes on to diverge. */
+void keep_if_promising(iteration *it, double error);
 /* Counts an iteration that left a residual of this length. */
 void count_iteration(iteration *it, double length);
 
@@ -70,7 +74,8 @@ typedef struct {
     bool needs_positive;
     double unit; /* of the residual and the directions, which keeps their squares in range */
     int32_t batch, unseen;
-    int64_t first_count;
+    int64_t first_count, best_count;
+    double best_error; /* by the recurrence, to within a half */
     iteration_tallies tallies[LONGEST_BATCH];
 } recurrence;
 

@@ -3,13 +3,14 @@
 #include "lib/krylov/iteration.h"
 
 /* A batch adds at most this share to the iterations so far, should it go past the aim. */
-enum { BATCH_DIVISOR = 8 };
+enum { BATCH_DIVISOR = 8, PATIENCE_WITH_FACTORS = 5 };
 
 recurrence begin_recurrence(iteration *it, const char *const *divisor_names, bool needs_positive) {
     vector_space *v = &it->space;
     const double unit = unit_near(v, creal(value_of(v, find_tally(v, FIND_LARGEST, it->r, NULL))));
     set_multiple(v, it->r, 1 / unit, it->r);
-    return (recurrence){it, divisor_names, needs_positive, unit, 1, 0, it->count};
+    return (recurrence){it, divisor_names, needs_positive, unit,     1,
+                        0,  it->count,     it->count,      it->error};
 }
 
 /* A third of the way that is left at the rate so far. */
@@ -26,7 +27,7 @@ static ending check_divisors(recurrence *c, const iteration_tallies *tallies) {
         const double complex divisor = value_of(&c->it->space, tallies->divisors[k]);
         const bool is_finite = isfinite(cabs(divisor));
         c->it->breakdown = c->divisor_names[k];
-        if (c->needs_positive && is_finite && creal(divisor) <= 0) return NOT_DEFINITE;
+        if (c->needs_positive && is_finite && creal(divisor) < 0) return NOT_DEFINITE;
         if (divisor == 0 || !is_finite) return BROKE_DOWN;
     }
     return GOING_ON;
@@ -49,6 +50,16 @@ ending end_iteration(recurrence *c, iteration_tallies tallies) {
     /* Later in a batch the residual may have been mere rounding, whose signs mean nothing. */
     if (error <= it->aim && !(end == NOT_DEFINITE && c->unseen == 1)) return REACHED;
     c->unseen = 0;
+    if (error <= c->best_error / 2) {
+        c->best_error = error;
+        c->best_count = it->count;
+        keep_if_promising(it, error);
+    }
+    /* Rounding in the factors can spoil the recurrence, where a new start does well. */
+    const bool is_stuck = it->rules.preconditioner == BY_FACTORS &&
+                          it->rules.method == METHOD_BICGSTAB &&
+                          it->count - c->best_count >= PATIENCE_WITH_FACTORS;
+    if (end == GOING_ON && is_stuck && !is_last) return STALLED;
     c->batch = next_batch(c, error);
     return end == GOING_ON && is_last ? EXHAUSTED : end;
 }

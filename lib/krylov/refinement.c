@@ -51,6 +51,8 @@ mf_status try_refinement(substitution *work) {
     const bool converges = has_room && errors_shrink(&v);
     close_space(&v);
     if (side->on_gpu) link_leave(work->factors->gpu.link);
+    if (side->on_gpu && v.seen && (!has_room || v.status == MF_NO_MEMORY))
+        return gpu_is_full(work->factors->gpu.link, "try the factors");
     if (!has_room || v.status != MF_OK) return out_of_memory(work->run, "trying the factors");
     return converges ? MF_OK : MF_INACCURATE;
 }

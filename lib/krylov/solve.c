@@ -34,7 +34,7 @@ static mf_status report_ending(const request *q, ending end) {
     char what[MESSAGE_BYTES / 2], column[40] = "";
     if (q->given.columns > 1) snprintf(column, sizeof column, " in column %" PRId64, it->column);
     if (end == NOT_DEFINITE) {
-        snprintf(what, sizeof what, "needs a positive definite matrix, but found %s ≤ 0",
+        snprintf(what, sizeof what, "needs a positive definite matrix, but found %s < 0",
                  it->breakdown);
         remedy = "try method=gmres or direct";
     } else if (end == BROKE_DOWN) {
@@ -112,9 +112,10 @@ mf_status solve_iteratively(substitution *work, right_hand_sides given, iteratio
         status = check_finite(work, given, given.x, "the first guess");
     if (status != MF_OK) return status;
 
+    const gpu_link *link = work->factors->gpu.link;
     const bool suits_gpu = rules.preconditioner == BY_FACTORS
                                ? solves_on_gpu(work)
-                               : work->factors->gpu.link->matrix.block.data != NULL;
+                               : link->matrix.block.data && link->matrix.values != ON_HOST;
     request q = {.given = given, .facts = facts};
     if (suits_gpu && solve_on(&gpu_vectors, work, rules, log, &q)) return q.status;
     if (!solve_on(&host_vectors, work, rules, log, &q))

@@ -64,7 +64,7 @@ tally_number set_product_and_pair(vector_space *v, void *z, const void *x);
 /* z = A⁻¹ x, as far as the factors are those of A. */
 void apply_factors(vector_space *v, void *z, const void *x);
 
-/* FIND_DOT, FIND_PAIRING, or FIND_LARGEST with y as NULL. */
+/* FIND_DOT or FIND_PAIRING; or FIND_TOTAL or FIND_LARGEST with y as NULL. */
 tally_number find_tally(vector_space *v, step_kind kind, const void *x, const void *y);
 /* The backward error of x, if its residual is c r. */
 tally_number find_error(vector_space *v, double c, const void *r, const void *b, const void *x);

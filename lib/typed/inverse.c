@@ -97,11 +97,15 @@ static bool hand_down(const inversion *pass, int32_t f, const front_inverse *s) 
 static void visit(void *context, int32_t f, worker w) {
     inversion *pass = context;
     const factors *stored = pass->work->factors;
-    const dense_front *front = &stored->fronts[f];
+    loaded_front loaded = {stored->fronts[f]};
+    const dense_front *front = &loaded.front;
     const int64_t rows = front->rows, block = rows * least(WIDTH, front->rows);
     const int64_t bytes = square_bytes(rows) + 2 * block * (int64_t)sizeof(scalar) +
                           3 * rows * (int64_t)sizeof(int32_t);
-    scalar *z = pass->out_of_memory ? NULL : pool_take(w.local, bytes);
+    const bool is_there =
+        !pass->out_of_memory &&
+        load_front(&stored->disk, pass->work->tree->fronts, f, -1, w.team, w.local, &loaded);
+    scalar *z = is_there ? pool_take(w.local, bytes) : NULL;
     if (!z) {
         pass->out_of_memory = true;
         return;
@@ -117,6 +121,7 @@ static void visit(void *context, int32_t f, worker w) {
     }
     if (!hand_down(pass, f, &s)) pass->out_of_memory = true;
     pool_give(w.local, z, bytes);
+    pool_give(w.local, loaded.borrowed.data, loaded.borrowed.bytes);
 }
 
 mf_status invert_selectively(substitution *work, void *diagonal) {

@@ -30,16 +30,28 @@ static front_vectors vectors_of(sweep *s, int32_t f, pool *memory) {
                            work,           !includes(s->part, MF_DIAGONAL)};
 }
 
+/* With its L, unless the sweep has failed. */
+static loaded_front load(sweep *s, int32_t f, int way, worker w) {
+    const factors *stored = s->work->factors;
+    loaded_front loaded = {stored->fronts[f]};
+    if (!s->out_of_memory &&
+        !load_front(&stored->disk, s->work->tree->fronts, f, way, w.team, w.local, &loaded))
+        s->out_of_memory = true;
+    return loaded;
+}
+
 static void visit_forward(void *context, int32_t f, worker w) {
     sweep *s = context;
     const front_tree *tree = s->work->tree;
     const dense_front *fronts = s->work->factors->fronts;
     contribution *updates = s->work->updates;
+    const loaded_front loaded = load(s, f, 1, w);
     const front_vectors v = vectors_of(s, f, w.for_parent);
     if (!v.work) return;
 
-    s->work->run->front_kernels->forward(&fronts[f], &v, updates + tree->child_start[f],
+    s->work->run->front_kernels->forward(&loaded.front, &v, updates + tree->child_start[f],
                                          child_count(tree, f), w.team);
+    pool_give(w.local, loaded.borrowed.data, loaded.borrowed.bytes);
     updates[tree->slot[f]] =
         (contribution){.values = (char *)v.work + rows_bytes(s, fronts[f].candidates),
                        .border = border_rows(tree, f),
@@ -55,11 +67,17 @@ static void visit_forward(void *context, int32_t f, worker w) {
 
 static void visit_backward(void *context, int32_t f, worker w) {
     sweep *s = context;
-    const dense_front *front = &s->work->factors->fronts[f];
+    const loaded_front loaded = load(s, f, -1, w);
+    const dense_front *front = &loaded.front;
     const front_vectors v = vectors_of(s, f, w.local);
     if (!v.work) return;
     s->work->run->front_kernels->backward(front, &v, w.team);
     pool_give(w.local, v.work, rows_bytes(s, front->rows));
+    pool_give(w.local, loaded.borrowed.data, loaded.borrowed.bytes);
+}
+
+static front_demand demand_to_load(const void *disk, int32_t f) {
+    return (front_demand){(double)bytes_on_disk(disk, f), 0};
 }
 
 /* A solve reads each entry of L once a pass. */
@@ -72,6 +90,8 @@ static bool plan(substitution *work) {
     if (work->planned_threads == work->run->threads && work->planned_division == stored->division)
         return true;
     work->planned_division = stored->division;
+    work->walk.budget = (walk_budget){stored->disk.places ? demand_to_load : NULL, &stored->disk,
+                                      0.75 * (double)work->space->spare.capacity};
     region_clear(&work->memory);
     work->updates = region_take(&work->memory, work->tree->fronts, sizeof(contribution));
     const bool planned = work->updates && plan_walk(work->run, work->tree, solve_cost,
@@ -138,6 +158,7 @@ bool sweep_part(substitution *work, void *x, int32_t columns, mf_part part) {
     if (on_gpu && !sweep_on_gpu(work, x, columns, part)) return false;
     if (includes(part, MF_BACKWARD))
         walk_down(work->tree, &work->walk, work->space, visit_backward, &s);
+    set_mapped_aside(&work->factors->disk);
     return !s.out_of_memory;
 }
 

@@ -114,6 +114,21 @@ static void singular_systems(void) {
     free(inside), free(outside), free_matrix(&a);
 }
 
+/* Spread over all the unknowns, what is left of the load is tiny in each. */
+static void a_local_load_without_balance(void) {
+    matrix a = neumann_matrix(30, 30, 1);
+    double *b = allocate(a.n, sizeof *b);
+    b[3] = 1, b[500] = -0.9;
+    for (int m = 0; m < COUNT(methods); m++) {
+        mf_solver *solver = filled(methods[m], "jacobi", &a);
+        set(solver, "tolerance", "1e-5");
+        set(solver, "max_iterations", "1500");
+        const mf_status status = solve(solver, &a, b);
+        CHECK(status == MF_INACCURATE || status == MF_NOT_DEFINITE);
+    }
+    free(b), free_matrix(&a);
+}
+
 static void one_bad_column_spoils_no_other(void) {
     matrix a = {.n = 2};
     add_entry(&a, 0, 0, 2), add_entry(&a, 1, 1, -1);
@@ -149,6 +164,7 @@ int main(int argc, char **argv) {
                                CASE(breakdowns),
                                CASE(a_tolerance_below_rounding),
                                CASE(singular_systems),
+                               CASE(a_local_load_without_balance),
                                CASE(one_bad_column_spoils_no_other),
                                CASE(a_long_iteration_can_be_cancelled)};
     return run_on_device(argc, argv, cases, COUNT(cases));

@@ -98,8 +98,9 @@ static void any_magnitude(void) {
         note(NOTE_MATRIX, "A times %g, b times %g", sizes[k][0], sizes[k][1]);
         for (int32_t e = 0; e < a.entries; e++) a.value[e] *= sizes[k][0];
         for (int32_t i = 0; i < a.n; i++) b[i] *= sizes[k][1];
-        for (int m = 0; m < COUNT(methods); m++) {
-            mf_solver *solver = filled(methods[m], "jacobi", &a);
+        for (int m = 0; m <= COUNT(methods); m++) {
+            mf_solver *solver =
+                m < COUNT(methods) ? filled(methods[m], "jacobi", &a) : filled("gmres", "none", &a);
             CHECK_OK(solver, mf_solve(solver, 1, b, a.n, x, a.n, 0));
             CHECK_AT_MOST(backward_error(&a, b, x), 1.1e-14);
         }
@@ -214,6 +215,19 @@ static void nothing_is_ordered_until_it_is_needed(void) {
     free(x), free_matrix(&a);
 }
 
+/* The GPU then has the pattern, or older values, and the host the present ones. */
+static void values_that_the_gpu_does_not_have(void) {
+    matrix a = grid_matrix(6, 5, 4, 2, DEFINITE);
+    mf_solver *solver = filled("cg", "jacobi", &a);
+    for (int32_t e = 0; e < a.entries; e++) a.value[e] *= 3;
+    set(solver, "method", "direct");
+    set(solver, "gpu_threshold", "1e30");
+    CHECK_OK(solver, mf_factor(solver, a.value, 0));
+    set(solver, "method", "cg");
+    check_solves(solver, &a);
+    free_matrix(&a);
+}
+
 static void an_empty_matrix(void) {
     matrix a = {0};
     mf_solver *solver = filled("gmres", "jacobi", &a);
@@ -264,6 +278,7 @@ int main(int argc, char **argv) {
                                CASE(cg_is_the_textbooks),
                                CASE(columns_guesses_and_memories),
                                CASE(nothing_is_ordered_until_it_is_needed),
+                               CASE(values_that_the_gpu_does_not_have),
                                CASE(an_empty_matrix),
                                CASE(same_bits_on_any_threads),
                                CASE(no_vector_is_copied_while_it_iterates)};

@@ -88,9 +88,11 @@ double seconds_between_stamps(gpu *g, int64_t earlier, int64_t later);
 /* memory.c */
 void *allocate_memory(gpu *g, gpu_memory kind, int64_t bytes);
 void release_memory(gpu *g, gpu_memory kind, void *data);
+int64_t free_bytes(gpu *g);
 bool is_on_device(gpu *g, int device, const void *data);
 void follow_caller_stream(gpu *g);
 void queue_copy(gpu *g, gpu_direction way, void *to, const void *from, int64_t bytes);
+void copy_beside(gpu *g, void *to, const void *from, int64_t bytes, int event);
 void queue_clear(gpu *g, void *data, int64_t bytes);
 void expect_on_device(const gpu *g, const void *data, int64_t bytes, const char *what);
 #define EXPECT_ARRAY(g, array, count)                                                              \

@@ -23,7 +23,9 @@ static bool lies_in(const gpu *g, gpu_memory kind, const void *data, int64_t byt
 }
 
 void expect_on_device(const gpu *g, const void *data, int64_t bytes, const char *what) {
-    insist(bytes == 0 || (bytes > 0 && lies_in(g, DEVICE_MEMORY, data, bytes)), what);
+    insist(bytes == 0 || (bytes > 0 && (lies_in(g, DEVICE_MEMORY, data, bytes) ||
+                                        lies_in(g, MAPPED_MEMORY, data, bytes))),
+           what);
 }
 
 void spoil(const gpu *g, void *data, int64_t bytes, const char *what) {
@@ -33,7 +35,9 @@ void spoil(const gpu *g, void *data, int64_t bytes, const char *what) {
 
 void *allocate_memory(gpu *g, gpu_memory kind, int64_t bytes) {
     const int64_t on_device = g->device_bytes + (kind == DEVICE_MEMORY ? bytes : 0);
-    if (call_fails(g) || g->failed || (simulated.memory_cap && on_device > simulated.memory_cap))
+    const bool is_full =
+        kind == DEVICE_MEMORY && simulated.memory_cap && on_device > simulated.memory_cap;
+    if (call_fails(g) || g->failed || is_full || (kind == MAPPED_MEMORY && simulated.maps_nothing))
         return NULL;
     allocation *a = resized(NULL, sizeof *a);
     void *data = bytes > 0 ? memalign(ALIGNMENT, bytes) : NULL;
@@ -59,6 +63,11 @@ void release_memory(gpu *g, gpu_memory kind, void *data) {
     free(a);
 }
 
+int64_t free_bytes(gpu *g) {
+    const int64_t all = simulated.memory_cap ? simulated.memory_cap : (int64_t)1 << 50;
+    return all > g->device_bytes ? all - g->device_bytes : 0;
+}
+
 bool is_on_device(gpu *g, int device, const void *data) {
     return device == 0 && lies_in(g, DEVICE_MEMORY, data, 1);
 }
@@ -76,6 +85,15 @@ void queue_copy(gpu *g, gpu_direction way, void *to, const void *from, int64_t b
                lies_in(g, PINNED_MEMORY, up ? from : to, bytes),
            "copies between device and pinned memory");
     enqueue(g, (command){run_copy, from, to, bytes, .downloads = !up});
+}
+
+/* At once, so that what the queue has yet to write is missed. */
+void copy_beside(gpu *g, void *to, const void *from, int64_t bytes, int event) {
+    insist(lies_in(g, DEVICE_MEMORY, from, bytes) && lies_in(g, PINNED_MEMORY, to, bytes),
+           "copies between device and pinned memory");
+    insist(g->events[event] <= g->finished, "no copy under way in a slot that is filled");
+    g->failed |= call_fails(g);
+    if (!g->failed) memcpy(to, from, bytes);
 }
 
 static void run_clear(gpu *g, const command *c) {

@@ -94,7 +94,13 @@ static void sweep_wave(const gpu *g, const command *c, void (*work)(const gpu *,
     const int64_t columns = c->sweep.columns;
     insist(columns > 0 && columns <= GPU_MAX_COLUMNS, "as many columns as the kernels take");
     expect_wave(g, &c->factors, wave);
-    EXPECT_ARRAY(g, wave->stored, wave_stored_bytes(&wave->total));
+    const gpu_tree *t = &c->factors.tree;
+    const int64_t borders = t->border_start[t->fronts];
+    EXPECT_ARRAY(g, t->border, borders);
+    EXPECT_ARRAY(g, t->source_start, t->n + borders + 1);
+    EXPECT_ARRAY(g, t->source, t->source_start[t->n + borders]);
+    EXPECT_ARRAY(g, wave->stored, wave->total.of[L_BYTES]);
+    EXPECT_ARRAY(g, wave->pivots, wave_pivot_bytes(&wave->total));
     EXPECT_SCALARS(g, c->sweep.x, c->factors.tree.n * columns);
     EXPECT_SCALARS(g, c->sweep.y, (wave->first_slot + wave->total.of[CANDIDATES]) * columns);
     for (int32_t k = 0; k < wave->count; k++) {

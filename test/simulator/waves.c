@@ -17,7 +17,6 @@ static int32_t children_of(const gpu_tree *t, int32_t f) {
 }
 
 static void expect_tree(const gpu *g, const gpu_tree *t) {
-    EXPECT_ARRAY(g, t->original, t->n);
     EXPECT_ARRAY(g, t->first, t->fronts + 1);
     EXPECT_ARRAY(g, t->parent, t->fronts);
     EXPECT_ARRAY(g, t->child_start, t->fronts + 2);
@@ -26,12 +25,8 @@ static void expect_tree(const gpu *g, const gpu_tree *t) {
     EXPECT_ARRAY(g, t->border_start, t->fronts + 1);
     EXPECT_ARRAY(g, t->entry_start, t->n + 1);
     const int64_t borders = t->border_start[t->fronts], entries = t->entry_start[t->n];
-    EXPECT_ARRAY(g, t->border, borders);
     EXPECT_ARRAY(g, t->parent_row, borders);
     EXPECT_ARRAY(g, t->entry_row, entries);
-    EXPECT_ARRAY(g, t->entry_offset, entries);
-    EXPECT_ARRAY(g, t->source_start, t->n + borders + 1);
-    EXPECT_ARRAY(g, t->source, t->source_start[t->n + borders]);
 }
 
 void expect_wave(const gpu *g, const gpu_factors *factors, const gpu_wave *wave) {
@@ -80,7 +75,7 @@ static dense_front *place_front(const command *c, int32_t f, const demand *start
     const gpu_tree *t = &c->factors.tree;
     const int32_t candidates = own_of(t, f) + c->factors.received[f];
     const int32_t rows = candidates + border_of(t, f);
-    scalar *d = (scalar *)(c->wave.stored + c->wave.total.of[L_BYTES] + start->of[PIVOT_BYTES]);
+    scalar *d = (scalar *)(c->wave.pivots + start->of[PIVOT_BYTES]);
     gpu_front *front = &c->factors.fronts[f];
     *front = (gpu_front){.factor = {rows, candidates, 0, gpu_leading_dimension(rows),
                                     c->wave.stored + start->of[L_BYTES], d,
@@ -146,7 +141,8 @@ static void take_in_hand(gpu *g, const gpu_factors *factors, const gpu_wave *wav
     EXPECT_ARRAY(g, wave->counters, 1);
     insist(memcmp(wave->counters, &zero, sizeof zero) == 0, "a wave's counters to start at zero");
     insist(memcmp(&total, &wave->total, sizeof total) == 0, "a wave's totals to be its fronts'");
-    spoil(g, wave->stored, wave_stored_bytes(&total), "a wave's factors in device memory");
+    spoil(g, wave->stored, total.of[L_BYTES], "a wave's factors in device memory");
+    spoil(g, wave->pivots, wave_pivot_bytes(&total), "a wave's pivots in device memory");
     spoil(g, wave->passed, total.of[PASSED_BYTES], "small contributions in device memory");
     spoil_scratch(g, wave);
     g->wave_at_hand = wave->counters;
