@@ -117,13 +117,26 @@ HOST_AND_DEVICE int64_t gpu_leading_dimension(int32_t rows) {
  * of its diagonal block, and for each mapped child and each row the child's row there, or -1. */
 enum { MOST_MOVES = 2 * GPU_TILE, STEP_INDICES = 3 * MOST_MOVES + GPU_TILE };
 
+/* Without a border there is no contribution, so L D serves only until `assembled` has seen it: for
+ * twelve panels at most. In a large root it therefore lies in L itself, this many columns ahead. */
+enum { SCALED_LEAD = 16 * GPU_TILE };
+
+HOST_AND_DEVICE bool keeps_scaled_in_l(int32_t candidates, int32_t border) {
+    return border == 0 && candidates > 2 * SCALED_LEAD;
+}
+
+HOST_AND_DEVICE int64_t bytes_of_columns(int32_t rows, int32_t columns, int64_t scalar_bytes) {
+    return round_up(gpu_leading_dimension(rows) * columns * scalar_bytes, 64);
+}
+
 HOST_AND_DEVICE demand demand_of(int32_t candidates, int32_t border, int32_t children,
                                  int64_t scalar_bytes) {
     const int32_t rows = candidates + border;
     const int64_t down = count_tiles(rows, GPU_TILE), across = count_tiles(candidates, GPU_TILE);
     const bool light = candidates <= LIGHT_CANDIDATES && rows <= LIGHT_ROWS;
     demand d = {{0}};
-    d.of[L_BYTES] = round_up(gpu_leading_dimension(rows) * candidates * scalar_bytes, 64);
+    const bool shares = keeps_scaled_in_l(candidates, border);
+    d.of[L_BYTES] = bytes_of_columns(rows, candidates + (shares ? SCALED_LEAD : 0), scalar_bytes);
     d.of[PIVOT_BYTES] = round_up(candidates * (2 * scalar_bytes + 4), 16);
     d.of[CANDIDATES] = candidates;
     d.of[light ? LIGHT_FORWARD_TASKS : FORWARD_TASKS] = down;
@@ -135,7 +148,7 @@ HOST_AND_DEVICE demand demand_of(int32_t candidates, int32_t border, int32_t chi
     }
     const int64_t indices = 2 * (int64_t)candidates + STEP_INDICES +
                             (int64_t)least(children, GPU_MAPPED_CHILDREN) * rows;
-    d.of[SCRATCH_BYTES] = 2 * d.of[L_BYTES] + round_up(4 * indices, 64);
+    d.of[SCRATCH_BYTES] = (shares ? 1 : 2) * bytes_of_columns(rows, candidates, scalar_bytes) + round_up(4 * indices, 64);
     d.of[QUEUED_TASKS] = candidates + (down + 1) * (down + 2) / 2;
     d.of[LARGE_FRONTS] = 1;
     d.of[CROWDED_FRONTS] = children > GPU_MAPPED_CHILDREN;

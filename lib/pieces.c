@@ -113,6 +113,7 @@ static bool rehearse(wave_plan *plan, int64_t capacity) {
     pool device, mapped;
     const wave_pools pools = {&device, &mapped};
     bool changed = false;
+    plan->mapped_bytes = 0;
     pool_init_boundless(&mapped);
     pool_init_imaginary(&device, mapped.chunks[0].data + mapped.capacity + CACHE_LINE, capacity);
     for (int32_t now = 0; now < plan->count; now++) {
@@ -128,6 +129,7 @@ static bool rehearse(wave_plan *plan, int64_t capacity) {
         take_for_streamed_fronts(pools, wave);
         if (follows) give_back_factors(pools, wave - 1);
         take_for_streamed_contributions(pools, wave);
+        plan->mapped_bytes = most64(plan->mapped_bytes, mapped.capacity - pool_largest_gap(&mapped));
         give_back_streamed_wave(pools, plan, wave);
     }
     return changed;

@@ -54,6 +54,8 @@ static mf_status make_room_to_stream(factorization *work) {
                     &share->plan))
         return out_of_memory(work->run, "planning for the GPU");
     prepare_staging(link, share->plan.fetched_bytes);
+    /* In one chunk, if that can be had; the pool grows as it must in any case. */
+    pool_reserve(&link->mapped, (int64_t)(MEMORY_MARGIN * (double)share->plan.mapped_bytes));
     return upload_streamed_maps(work->tree, share, has_tree, has_entries);
 }
 

@@ -18,6 +18,8 @@ static mf_solver *shared;
 
 bool on_gpu(void) { return strcmp(device, "gpu") == 0; }
 
+bool has_more_options(void) { return *more_options; }
+
 bool check_status(check_site site, const mf_solver *solver, mf_status got, mf_status wanted) {
     return check_that(site, got == wanted, "gave %s, not %s (\"%s\")", mf_status_name(got),
                       mf_status_name(wanted), mf_message(solver));

@@ -10,6 +10,7 @@
  * It skips only where no GPU can be opened. */
 int run_on_device(int argc, char **argv, const test_case *cases, int count);
 bool on_gpu(void);
+bool has_more_options(void);
 
 /* A solver for the device of this run, with gpu_threshold=0. The caller destroys it. */
 mf_solver *new_solver(void);

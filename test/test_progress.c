@@ -194,8 +194,28 @@ static void cancelled_stricter_factors_leave_the_first(void) {
     free_matrix(&a);
 }
 
+/* The cancelled pass has measured its first waves with pivots delayed, which the next must not trust.
+ */
+static int cancel_after_some_work(void *context, const mf_progress *progress) {
+    return (void)context, progress->done > 0.02 * progress->total;
+}
+
+static void cancelling_other_values_misleads_no_later_factorization(void) {
+    matrix a = grid_matrix(9, 8, 7, 2, DEFINITE), weak = grid_matrix(9, 8, 7, 2, TINY_DIAGONAL);
+    mf_solver *solver = shared_solver();
+    set(solver, "ordering", "natural");
+    analyze(solver, &a);
+    CHECK_OK(solver, mf_factor(solver, a.value, 0));
+    mf_set_progress(solver, cancel_after_some_work, NULL);
+    CHECK_STATUS(solver, mf_factor(solver, weak.value, 0), MF_CANCELLED);
+    mf_set_progress(solver, NULL, NULL);
+    CHECK_OK(solver, mf_factor(solver, a.value, 0));
+    check_solves(solver, &a);
+    free_matrix(&a), free_matrix(&weak);
+}
+
 int main(int argc, char **argv) {
-    const test_case cases[] = {CASE(each_phase_is_heard_from_start_to_end),
+    const test_case cases[] = {CASE(cancelling_other_values_misleads_no_later_factorization), CASE(each_phase_is_heard_from_start_to_end),
                                CASE(cancelled_in_a_tree),
                                CASE(cancelled_among_delays),
                                CASE(one_large_front_is_heard_and_cancelled_midway),

@@ -153,7 +153,7 @@ __global__ void __launch_bounds__(SCATTER_THREADS) scatter_borders(const wave_vi
 
 void assemble(gpu *g, const gpu_factors *factors, const gpu_wave *wave) {
     const profiler_range range("assemble");
-    g->step = 0;
+    g->step = g->updated_at = 0;
     const wave_view view = view_of(g, factors, wave);
     lay_out(g, view);
     factor_small_fronts(g, view);

@@ -3,7 +3,7 @@ add_gpu_tests(gpu_memory)
 add_device_tests(host_memory)
 
 # The tests of other topics again, with room for only a few fronts on each side.
-foreach(topic pivoting rank schur types)
+foreach(topic parts pivoting rank schur types)
   set(few gpu_memory=200K,host_memory=600K)
   add_test(NAME ${topic}_on_disk COMMAND test_${topic} cpu,${few})
   add_test(NAME ${topic}_streamed_simulated COMMAND test_${topic}_simulated gpu,${few})

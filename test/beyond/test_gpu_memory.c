@@ -53,6 +53,22 @@ static void with_delayed_pivots(void) {
 
 static void one_front_larger_than_the_cap(void) { check_each_cap(dense_matrix(400, INDEFINITE)); }
 
+/* It keeps L D among its own later columns, here through passes and searches. */
+static void a_large_root(void) {
+    static const matrix_kind kinds[] = {DEFINITE, NO_DIAGONAL};
+    for (int k = 0; k < COUNT(kinds); k++) {
+        matrix a = dense_matrix(2100, kinds[k]);
+        mf_solver *solver = shared_solver();
+        set(solver, "refine", "3");
+        set(solver, "pivot_threshold", "0.3");
+        if (k == 0) set(solver, "gpu_memory", "90M");
+        analyze(solver, &a);
+        CHECK_OK(solver, mf_factor(solver, a.value, 0));
+        check_solves(solver, &a);
+        free_matrix(&a);
+    }
+}
+
 static void many_parts(void) {
     matrix a = band_matrix(300, 70, MIXED_SIGNS);
     for (int k = 0; k < 20; k++) append_part(&a, dense_matrix(1 + 5 * k, INDEFINITE));
@@ -108,7 +124,7 @@ int main(int argc, char **argv) {
     const test_case cases[] = {CASE(a_definite_mesh),
                                CASE(with_delayed_pivots),
                                CASE(one_front_larger_than_the_cap),
-                               CASE(many_parts),
+                               CASE(a_large_root), CASE(many_parts),
                                CASE(with_fronts_on_the_host_too),
                                CASE(the_cap_may_change_between_factorizations),
                                CASE(a_pivot_that_is_not_positive_is_named)};

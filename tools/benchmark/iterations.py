@@ -49,12 +49,14 @@ def solve(library: Path, a: sp.csr_matrix, b: Vector, **options: str) -> Outcome
             x, before = b.copy(), solver.get("bytes_to_gpu") + solver.get("bytes_from_gpu")
             solver.solve(x)
             copied = solver.get("bytes_to_gpu") + solver.get("bytes_from_gpu") - before
-            outcomes.append(Outcome(x, solver.get("solve_seconds"), solver.get("iterations"), copied))
+            seconds, iterations = solver.get("solve_seconds"), solver.get("iterations")
+            outcomes.append(Outcome(x, seconds, iterations, copied))
     return min(outcomes, key=lambda outcome: outcome.seconds)
 
 
 def random_side(a: sp.csr_matrix) -> Vector:
-    return np.random.default_rng(0).uniform(-1, 1, a.shape[0])
+    side: Vector = np.random.default_rng(0).uniform(-1, 1, a.shape[0])
+    return side
 
 
 def compare_sides(library: Path, edge: int, with_gpu: bool) -> Iterator[list[str]]:
