@@ -1,0 +1,119 @@
+/* The numeric factorization, and with it the analysis, which is better for seeing the values. */
+#include "factor.h"
+
+#include <string.h>
+
+static const unsigned build_flags = (PetscDefined(USE_64BIT_INDICES) ? MF_INDEX64 : 0) |
+                                    (PetscDefined(USE_REAL_SINGLE) ? MF_SINGLE : 0);
+
+static PetscInt count_entries(const entries *matrix) { return matrix->start[matrix->rows]; }
+
+static PetscBool same_pattern(const entries *a, const entries *b) {
+    return a->start && !memcmp(a->start, b->start, sizeof(PetscInt) * (size_t)(b->rows + 1)) &&
+           !memcmp(a->column, b->column, sizeof(PetscInt) * (size_t)count_entries(b));
+}
+
+static PetscBool all_real(const entries *matrix) {
+    for (PetscInt k = 0; k < count_entries(matrix); k++)
+        if (PetscImaginaryPart(matrix->values[k]) != 0) return PETSC_FALSE;
+    return PETSC_TRUE;
+}
+
+/* Complex values may be symmetric or Hermitian. Real ones are both, and as Hermitian they have an
+ * inertia. Of one triangle only the caller can tell; of two, this is a first guess. */
+static unsigned choose_symmetry(const factorization *self, Mat matrix, const entries *whole,
+                                PetscBool upper_triangle) {
+    if (!PetscDefined(USE_COMPLEX)) return 0;
+    if (matrix->hermitian == PETSC_BOOL3_TRUE || all_real(whole)) return MF_HERMITIAN;
+    return !upper_triangle && self->flags & MF_HERMITIAN ? MF_HERMITIAN : MF_COMPLEX;
+}
+
+/* `reusable` says whether the solver holds an analysis of this pattern, before and after. */
+static mf_status factor_as(factorization *self, const entries *whole, unsigned flags,
+                           PetscBool *reusable) {
+    if (!*reusable || flags != self->flags) {
+        const mf_status status = mf_analyze_csr(self->solver, whole->rows, whole->start,
+                                                whole->column, whole->values, flags);
+        self->flags = flags;
+        *reusable = status == MF_OK;
+        if (status != MF_OK) return status;
+    }
+    return mf_factor(self->solver, whole->values, 0);
+}
+
+/* Factors on the first rank, and keeps the pattern if it was analyzed. */
+static PetscErrorCode factor_entries(factorization *self, Mat matrix, PetscBool upper_triangle,
+                                     entries *whole, mf_status *status, PetscBool *finite) {
+    PetscFunctionBegin;
+    const unsigned flags = build_flags | (upper_triangle ? 0 : MF_FULL) |
+                           choose_symmetry(self, matrix, whole, upper_triangle);
+    PetscBool reusable = same_pattern(&self->analyzed, whole);
+    *status = factor_as(self, whole, flags, &reusable);
+    *finite = *status != MF_BAD_INPUT || all_finite(whole->values, count_entries(whole));
+    if (PetscDefined(USE_COMPLEX) && !upper_triangle && *status == MF_BAD_INPUT && *finite)
+        *status = factor_as(self, whole, flags ^ (MF_COMPLEX | MF_HERMITIAN), &reusable);
+
+    PetscCall(free_entries(&self->analyzed));
+    if (reusable) {
+        PetscCall(PetscFree(whole->values));
+        self->analyzed = *whole;
+        *whole = (entries){0};
+    }
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PETSc keeps a numerical failure in the factor matrix, for a caller that can try other values. It
+ * only ever clears a zero pivot, so a NaN is one too, as in its own factorizations. */
+static PetscErrorCode report_failure(Mat factor, Mat matrix, PetscBool finite) {
+    PetscFunctionBegin;
+    const outcome *last = &((const factorization *)factor->data)->last;
+    MPI_Comm ranks = communicator(factor);
+    PetscCheck(last->status != MF_BAD_CALL, ranks, PETSC_ERR_ARG_WRONG, "mfsolve: %s",
+               last->message);
+    PetscCheck(last->status != MF_BAD_INPUT || !finite, ranks, PETSC_ERR_SUP,
+               "mfsolve, which takes symmetric and Hermitian matrices only: %s", last->message);
+
+    PetscErrorCode code = PETSC_ERR_LIB;
+    factor->factorerrortype = MAT_FACTOR_OTHER;
+    if (last->status == MF_NO_MEMORY) {
+        factor->factorerrortype = MAT_FACTOR_OUTMEMORY;
+    } else if (last->status == MF_SINGULAR || last->status == MF_NOT_DEFINITE || !finite) {
+        double row;
+        PetscCall(share_statistic(factor, "failed_unknown", -1, &row));
+        factor->factorerrortype = MAT_FACTOR_NUMERIC_ZEROPIVOT;
+        factor->factorerror_zeropivot_row = (PetscInt)row;
+        factor->factorerror_zeropivot_value = 0;
+        code =
+            factor->factortype == MAT_FACTOR_LU ? PETSC_ERR_MAT_LU_ZRPVT : PETSC_ERR_MAT_CH_ZRPVT;
+    }
+    /* Other values will not bring back a GPU, and PETSc would not say what went wrong. */
+    PetscCheck(!matrix->erroriffailure && factor->factorerrortype != MAT_FACTOR_OTHER, ranks, code,
+               "mfsolve: %s", last->message);
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode factor_numeric(Mat factor, Mat matrix, const MatFactorInfo *info) {
+    PetscFunctionBegin;
+    factorization *self = factor->data;
+    PetscBool upper_triangle, finite = PETSC_TRUE;
+    PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)matrix, &upper_triangle, MATSEQSBAIJ,
+                                            MATMPISBAIJ, ""));
+    upper_triangle = upper_triangle || self->upper_triangle;
+
+    entries whole;
+    mf_status status = MF_OK;
+    PetscCall(gather_entries(matrix, upper_triangle, &whole));
+    if (self->rank == FIRST_RANK)
+        PetscCall(factor_entries(self, matrix, upper_triangle, &whole, &status, &finite));
+    PetscCall(free_entries(&whole));
+    PetscCall(share_outcome(factor, status));
+    PetscCallMPI(MPI_Bcast(&finite, 1, MPIU_BOOL, FIRST_RANK, communicator(factor)));
+
+    factor->assembled = PETSC_TRUE;
+    factor->factorerrortype = MAT_FACTOR_NOERROR;
+    self->best_effort = self->last.status == MF_SINGULAR && (int)info->shifttype != MAT_SHIFT_NONE;
+    const PetscBool known_singular = self->last.status == MF_SINGULAR && matrix->nullsp;
+    if (self->last.status != MF_OK && !self->best_effort && !known_singular)
+        PetscCall(report_failure(factor, matrix, finite));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
