@@ -1,0 +1,20 @@
+# PETSc and SLEPc programs for .ci/clients. They are not linked with mfsolve.
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  cmake_minimum_required(VERSION 3.18)
+  project(petsc_clients LANGUAGES C)
+  list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_SOURCE_DIR}/../../../bindings/petsc)
+  find_package(PETSc REQUIRED)
+endif()
+
+add_library(petsc_grid OBJECT grid.c)
+target_link_libraries(petsc_grid PUBLIC PETSc::PETSc m)
+foreach(name solve factors failures)
+  add_executable(petsc_${name} ${name}.c)
+  target_link_libraries(petsc_${name} PRIVATE petsc_grid)
+endforeach()
+
+pkg_check_modules(slepc IMPORTED_TARGET SLEPc)
+if(slepc_FOUND)
+  add_executable(petsc_slice slice.c)
+  target_link_libraries(petsc_slice PRIVATE petsc_grid PkgConfig::slepc)
+endif()
