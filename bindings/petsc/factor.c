@@ -43,14 +43,14 @@ static mf_status factor_as(factorization *self, const entries *whole, unsigned f
 
 /* Factors on the first rank, and keeps the pattern if it was analyzed. */
 static PetscErrorCode factor_entries(factorization *self, Mat matrix, PetscBool upper_triangle,
-                                     entries *whole, mf_status *status, PetscBool *finite) {
+                                     entries *whole, mf_status *status, PetscBool *not_finite) {
     PetscFunctionBegin;
     const unsigned flags = build_flags | (upper_triangle ? 0 : MF_FULL) |
                            choose_symmetry(self, matrix, whole, upper_triangle);
     PetscBool reusable = same_pattern(&self->analyzed, whole);
     *status = factor_as(self, whole, flags, &reusable);
-    *finite = *status != MF_BAD_INPUT || all_finite(whole->values, count_entries(whole));
-    if (PetscDefined(USE_COMPLEX) && !upper_triangle && *status == MF_BAD_INPUT && *finite)
+    *not_finite = *status == MF_BAD_INPUT && !all_finite(whole->values, count_entries(whole));
+    if (PetscDefined(USE_COMPLEX) && !upper_triangle && *status == MF_BAD_INPUT && !*not_finite)
         *status = factor_as(self, whole, flags ^ (MF_COMPLEX | MF_HERMITIAN), &reusable);
 
     PetscCall(free_entries(&self->analyzed));
@@ -64,20 +64,20 @@ static PetscErrorCode factor_entries(factorization *self, Mat matrix, PetscBool 
 
 /* PETSc keeps a numerical failure in the factor matrix, for a caller that can try other values. It
  * only ever clears a zero pivot, so a NaN is one too, as in its own factorizations. */
-static PetscErrorCode report_failure(Mat factor, Mat matrix, PetscBool finite) {
+static PetscErrorCode report_failure(Mat factor, Mat matrix) {
     PetscFunctionBegin;
     const outcome *last = &((const factorization *)factor->data)->last;
     MPI_Comm ranks = communicator(factor);
     PetscCheck(last->status != MF_BAD_CALL, ranks, PETSC_ERR_ARG_WRONG, "mfsolve: %s",
                last->message);
-    PetscCheck(last->status != MF_BAD_INPUT || !finite, ranks, PETSC_ERR_SUP,
+    PetscCheck(last->status != MF_BAD_INPUT || last->not_finite, ranks, PETSC_ERR_SUP,
                "mfsolve, which takes symmetric and Hermitian matrices only: %s", last->message);
 
     PetscErrorCode code = PETSC_ERR_LIB;
     factor->factorerrortype = MAT_FACTOR_OTHER;
     if (last->status == MF_NO_MEMORY) {
         factor->factorerrortype = MAT_FACTOR_OUTMEMORY;
-    } else if (last->status == MF_SINGULAR || last->status == MF_NOT_DEFINITE || !finite) {
+    } else if (last->status == MF_SINGULAR || last->status == MF_NOT_DEFINITE || last->not_finite) {
         double row;
         PetscCall(share_statistic(factor, "failed_unknown", -1, &row));
         factor->factorerrortype = MAT_FACTOR_NUMERIC_ZEROPIVOT;
@@ -95,7 +95,7 @@ static PetscErrorCode report_failure(Mat factor, Mat matrix, PetscBool finite) {
 PetscErrorCode factor_numeric(Mat factor, Mat matrix, const MatFactorInfo *info) {
     PetscFunctionBegin;
     factorization *self = factor->data;
-    PetscBool upper_triangle, finite = PETSC_TRUE;
+    PetscBool upper_triangle, not_finite = PETSC_FALSE;
     PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)matrix, &upper_triangle, MATSEQSBAIJ,
                                             MATMPISBAIJ, ""));
     upper_triangle = upper_triangle || self->upper_triangle;
@@ -104,16 +104,15 @@ PetscErrorCode factor_numeric(Mat factor, Mat matrix, const MatFactorInfo *info)
     mf_status status = MF_OK;
     PetscCall(gather_entries(matrix, upper_triangle, &whole));
     if (self->rank == FIRST_RANK)
-        PetscCall(factor_entries(self, matrix, upper_triangle, &whole, &status, &finite));
+        PetscCall(factor_entries(self, matrix, upper_triangle, &whole, &status, &not_finite));
     PetscCall(free_entries(&whole));
-    PetscCall(share_outcome(factor, status));
-    PetscCallMPI(MPI_Bcast(&finite, 1, MPIU_BOOL, FIRST_RANK, communicator(factor)));
+    PetscCall(share_outcome(factor, status, not_finite));
 
     factor->assembled = PETSC_TRUE;
     factor->factorerrortype = MAT_FACTOR_NOERROR;
     self->best_effort = self->last.status == MF_SINGULAR && (int)info->shifttype != MAT_SHIFT_NONE;
     const PetscBool known_singular = self->last.status == MF_SINGULAR && matrix->nullsp;
     if (self->last.status != MF_OK && !self->best_effort && !known_singular)
-        PetscCall(report_failure(factor, matrix, finite));
+        PetscCall(report_failure(factor, matrix));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
     mf_status status;
+    PetscBool not_finite; /* the matrix was refused for a NaN or an infinity */
     char message[TEXT_BYTES];
 } outcome;
 
@@ -47,7 +48,7 @@ PetscErrorCode gather(MPI_Comm ranks, MPI_Datatype type, PetscInt count, const v
                       void *whole);
 PetscErrorCode scatter(MPI_Comm ranks, MPI_Datatype type, PetscInt count, const void *whole,
                        void *part);
-PetscErrorCode share_outcome(Mat factor, mf_status status);
+PetscErrorCode share_outcome(Mat factor, mf_status status, PetscBool not_finite);
 PetscErrorCode share_statistic(Mat factor, const char *name, double absent, double *value);
 
 /* factor.c */

@@ -40,11 +40,12 @@ PetscErrorCode scatter(MPI_Comm ranks, MPI_Datatype type, PetscInt count, const 
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Sets `last` from the first rank's status and message, which -info also prints. */
-PetscErrorCode share_outcome(Mat factor, mf_status status) {
+/* Sets `last` to the first rank's outcome. -info prints the message. */
+PetscErrorCode share_outcome(Mat factor, mf_status status, PetscBool not_finite) {
     PetscFunctionBegin;
     factorization *self = factor->data;
     self->last.status = status;
+    self->last.not_finite = not_finite;
     PetscCall(PetscStrncpy(self->last.message, mf_message(self->solver), TEXT_BYTES));
     PetscCallMPI(
         MPI_Bcast(&self->last, sizeof self->last, MPI_BYTE, FIRST_RANK, communicator(factor)));

@@ -80,7 +80,7 @@ static PetscErrorCode solve_block(Mat factor, PetscBool transposed, block part, 
         status = solve_whole(self, transposed, part);
     else
         PetscCall(solve_gathered(factor, transposed, part, &status));
-    PetscCall(share_outcome(factor, status));
+    PetscCall(share_outcome(factor, status, PETSC_FALSE));
     status = self->last.status;
     *failed = status != MF_OK && !(status == MF_INACCURATE && self->best_effort);
     PetscFunctionReturn(PETSC_SUCCESS);
