@@ -126,7 +126,8 @@ void ma97_factor_d(int kind, const int *start, const int *index, const double *v
     if (kkt)
         *report = kkt->report = factor(kkt, start, index, values, settings);
     else
-        *report = failure("Ipopt asked for a factorization before an analysis");
+        *report = failure("Ipopt skipped the analysis, as it does for ma97_order matched-amd or "
+                          "matched-metis without an ma97_scaling");
 }
 
 void ma97_solve_d(int job, int columns, double *x, int ldx, void **analysis, void **factors,

@@ -1,8 +1,11 @@
-# An Ipopt program for .ci/clients. It is not linked with mfsolve.
+# Programs for .ci/clients. They are not linked with mfsolve.
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   cmake_minimum_required(VERSION 3.18)
   project(ipopt_clients LANGUAGES C)
 endif()
+
+add_executable(ipopt_calls calls.c)
+target_link_libraries(ipopt_calls PRIVATE ${CMAKE_DL_LIBS} m)
 
 find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND)

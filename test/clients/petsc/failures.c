@@ -167,12 +167,27 @@ static PetscErrorCode check_upper_triangle(void) {
     return end(&test);
 }
 
+/* An iterative method solves, but counts no eigenvalues. */
+static PetscErrorCode check_iterative(void) {
+    trial test;
+    PC preconditioner;
+    Mat factor;
+    PetscInt negative;
+    PetscCall(begin((grid){SIDE}, "-my_mat_mfsolve_method cg", &test));
+    PetscCall(expect_solution(&test));
+    PetscCall(KSPGetPC(test.solver, &preconditioner));
+    PetscCall(PCFactorGetMatrix(preconditioner, &factor));
+    EXPECT_ERROR(MatGetInertia(factor, &negative, NULL, NULL), PETSC_ERR_SUP, "method=direct");
+    return end(&test);
+}
+
 int main(int count, char **arguments) {
     PetscCall(PetscInitialize(&count, &arguments, NULL, NULL));
     PetscCall(check_recovery());
     PetscCall(check_not_definite());
     PetscCall(check_null_space());
     PetscCall(check_upper_triangle());
+    PetscCall(check_iterative());
     PetscCall(check_setup_error((grid){SIDE, .below = 1e-6}, "", PETSC_ERR_SUP, "A(1,0)"));
     PetscCall(check_setup_error((grid){SIDE}, "-my_mat_mfsolve_ordering best", PETSC_ERR_ARG_WRONG,
                                 "-my_mat_mfsolve_ordering: option ordering takes one of"));
