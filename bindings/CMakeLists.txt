@@ -1,0 +1,16 @@
+# Each binding uses the public header alone. Python's is built by pip, from pyproject.toml.
+
+# Also for a parent project that has the language, and has asked for no other binding.
+if(CMAKE_Fortran_COMPILER_LOADED)
+  add_subdirectory(fortran)
+endif()
+
+if(MFSOLVE_BINDINGS)
+  # Each decides for itself whether it finds what it needs.
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/ipopt)
+    add_subdirectory(ipopt)
+  endif()
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/petsc)
+    add_subdirectory(petsc)
+  endif()
+endif()
