@@ -1,0 +1,35 @@
+"""A sparse direct solver for symmetric and Hermitian systems, on the cores and the GPU.
+
+    x = mfsolve.spsolve(A, b)
+
+    factors = mfsolve.factorize(A)
+    x = factors.solve(b)
+
+A is a sparse matrix of scipy or of CuPy, with both triangles.
+"""
+
+from ._errors import GpuError, InaccurateWarning, NotDefiniteError, SingularWarning, SolverWarning
+from ._factorization import Factorization, factorize, spsolve
+from ._factors import Inertia
+from ._library import library as _loaded
+from ._schur import SchurComplement, schur_complement
+
+__version__: str = _loaded.mf_version().decode()
+
+__all__ = [
+    "Factorization",
+    "GpuError",
+    "InaccurateWarning",
+    "Inertia",
+    "NotDefiniteError",
+    "SchurComplement",
+    "SingularWarning",
+    "SolverWarning",
+    "factorize",
+    "schur_complement",
+    "spsolve",
+]
+
+# Tracebacks and pickles then have the names that last, not those of the private modules.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

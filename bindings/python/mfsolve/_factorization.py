@@ -1,0 +1,103 @@
+"""The factors of a whole matrix, and the solves with them."""
+
+from __future__ import annotations
+
+import ctypes
+import importlib
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._arrays import Array, OnGpu, address, device_of, hand_over, solver_dtype
+from ._columns import Columns, as_vectors, with_leading_dimensions
+from ._factors import Factors
+from ._handle import Handle, Option
+from ._library import Flag, library
+from ._matrix import SparseMatrix, compressed_rows
+
+if TYPE_CHECKING:
+    from scipy.sparse.linalg import LinearOperator
+
+
+class Factorization(Factors):
+    """What `factorize` returns. Threads may share one; their calls take turns."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._unknowns, self._unknowns
+
+    @overload
+    def solve(self, b: OnGpu) -> OnGpu: ...
+    @overload
+    def solve(self, b: ArrayLike | SparseMatrix) -> NDArray[Any]: ...
+    def solve(self, b: object) -> Array:
+        """x with A x = b, for a vector or for the columns of a matrix. It has the shape of b, is
+        in the same memory, and has the precision of the factors."""
+        given = as_vectors("b", b, self._unknowns)
+        with self._turn() as handle, device_of(given):
+            columns = Columns(self._dtype, given)
+            loads, x = columns.pack(given), columns.empty(self._unknowns)
+            arrays = with_leading_dimensions(loads, x)
+            handle.call(library.mf_solve, columns.count, *arrays, hand_over(x), watched=True)
+            return columns.unpack(x)
+
+    def inverse_operator(self) -> LinearOperator[Any]:
+        """A⁻¹ as a LinearOperator, for `OPinv` of eigsh or `M` of cg. It is CuPy's if A was."""
+        on_gpu = self._analyzed is not None and self._analyzed.gpu is not None
+        # Imported on need: either takes longer to load than all the rest.
+        linalg = importlib.import_module(f"{'cupyx.' if on_gpu else ''}scipy.sparse.linalg")
+        operator: LinearOperator[Any] = linalg.LinearOperator(
+            self.shape,
+            dtype=self._dtype,
+            matvec=self.solve,
+            matmat=self.solve,
+            rmatvec=self._solve_adjoint,
+            rmatmat=self._solve_adjoint,
+        )
+        return operator
+
+    def _solve_adjoint(self, b: Array) -> Array:
+        return self.solve(b.conj()).conj() if self._symmetry == Flag.COMPLEX else self.solve(b)
+
+    def inverse_diagonal(self) -> NDArray[Any]:
+        """The diagonal of A⁻¹, for a regular matrix."""
+        with self._turn() as handle:
+            diagonal = np.empty(self._unknowns, self._dtype)
+            handle.call(library.mf_inverse_diagonal, address(diagonal), 0, watched=True)
+            return diagonal
+
+    def estimate_condition(self) -> float:
+        """The 2-norm condition number of the equilibrated matrix, from below, by three solves."""
+        with self._turn() as handle:
+            condition = ctypes.c_double()
+            handle.call(library.mf_estimate_condition, ctypes.byref(condition))
+            return condition.value
+
+
+def factorize(A: SparseMatrix, **options: Option) -> Factorization:
+    """Factors a sparse symmetric or Hermitian matrix of scipy or CuPy, with both triangles.
+
+    The options are the library's, such as device="gpu", threads=4 or definite=True.
+    """
+    handle = Handle()
+    handle.set_options(options)
+    return Factorization(handle, A)
+
+
+@overload
+def spsolve(A: SparseMatrix, b: OnGpu, **options: Option) -> OnGpu: ...
+@overload
+def spsolve(A: SparseMatrix, b: ArrayLike | SparseMatrix, **options: Option) -> NDArray[Any]: ...
+def spsolve(A: SparseMatrix, b: object, **options: Option) -> Array:
+    """x with A x = b, in the higher precision of the two. See `factorize` for A and the options."""
+    rows = compressed_rows(A)
+    given = as_vectors("b", b, rows.shape[0])
+    dtype = solver_dtype(rows.dtype)
+    if given.dtype.kind in "fc":
+        dtype = np.promote_types(dtype, solver_dtype(given.real.dtype))
+    if dtype != solver_dtype(rows.dtype):
+        with device_of(rows.data):
+            rows = type(rows)((rows.data.astype(dtype), rows.indices, rows.indptr), rows.shape)
+    with factorize(rows, **options) as factors:
+        return factors.solve(given)

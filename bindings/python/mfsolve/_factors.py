@@ -1,0 +1,155 @@
+"""What a factorization and a Schur complement share: from a matrix to its factors, and on."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arrays import Array, address, device_of, hand_over, is_on_gpu, on_host
+from ._columns import with_leading_dimensions
+from ._handle import Handle, Option
+from ._library import library
+from ._matrix import Pattern, SparseMatrix, compressed_rows, pattern_and_values, symmetries
+
+# A factorization that is watched for Ctrl-C makes the host wait for each wave of the GPU, and takes
+# the GIL a hundred times. After one that was this brief, Ctrl-C can wait for the end of the next.
+BRIEF_SECONDS = 1.0
+
+Self = TypeVar("Self", bound="Factors")
+
+
+class Inertia(NamedTuple):
+    """The numbers of eigenvalues by sign."""
+
+    positive: int
+    negative: int
+    zero: int
+
+
+def _is_refusal_of_symmetry(error: ValueError) -> bool:
+    return str(error).startswith(("the matrix is not symmetric", "the matrix is not Hermitian"))
+
+
+class Factors:
+    def __init__(self, handle: Handle, A: SparseMatrix) -> None:
+        self._handle = handle
+        self._analyzed: Pattern | None = None
+        self._factored = False
+        try:
+            rows = compressed_rows(A)
+            self._unknowns: int = rows.shape[0]
+            self.refactor(rows)
+        except BaseException:
+            self.close()  # now, since a traceback may keep this object for long
+            raise
+
+    def refactor(self, A: SparseMatrix) -> None:
+        """Factors another matrix of the same shape. The analysis is reused if the pattern, the
+        dtype and the device are the same. After a failure there are no factors."""
+        rows = self._rows_of(A)
+        with self._handle.turn(), device_of(rows.data):
+            pattern, values = pattern_and_values(rows)
+            self._factored = False
+            self._dtype = pattern.dtype
+            self._factor_by_any_symmetry(pattern, values)
+            self._factored = True
+
+    def _rows_of(self, A: SparseMatrix) -> Any:
+        rows = compressed_rows(A)
+        if rows.shape[0] != self._unknowns:
+            raise ValueError(f"A has {rows.shape[0]} rows, but the solver has {self._unknowns}")
+        return rows
+
+    def _factor_by_any_symmetry(self, pattern: Pattern, values: Array) -> None:
+        candidates = symmetries(values)
+        reusable = self._symmetry if pattern.equals(self._analyzed) else None
+        candidates.sort(key=lambda symmetry: symmetry != reusable)
+        refusals = []
+        for symmetry in candidates:
+            try:
+                if symmetry != reusable:
+                    self._analyze(pattern, values, symmetry)
+                return self._factor(values)
+            except ValueError as error:
+                if not _is_refusal_of_symmetry(error):
+                    raise
+                refusals.append(str(error))
+        raise ValueError("; and ".join(refusals) + " (both triangles must be stored, and agree)")
+
+    def _analyze(self, pattern: Pattern, values: Array, symmetry: int) -> None:
+        self._analyzed = None
+        row_start, column = on_host(pattern.row_start), on_host(pattern.column)
+        self._handle.call(
+            library.mf_analyze_csr,
+            self._unknowns,
+            address(row_start),
+            address(column),
+            None if is_on_gpu(values) else address(values),
+            pattern.flags | symmetry,
+            watched=True,
+        )
+        self._symmetry: int = symmetry
+        self._analyzed = pattern.copy()  # the caller may change the matrix in place
+
+    def _factor(self, values: Array) -> None:
+        last_seconds = self._handle.statistic("factor_seconds")
+        watched = last_seconds is None or last_seconds > BRIEF_SECONDS
+        self._handle.call(library.mf_factor, address(values), hand_over(values), watched=watched)
+
+    @contextlib.contextmanager
+    def _turn(self) -> Iterator[Handle]:
+        with self._handle.turn():
+            if not self._factored:
+                raise ValueError("there are no factors, since the last refactor did not succeed")
+            yield self._handle
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """Of the factors: float32, float64, complex64 or complex128."""
+        return self._dtype
+
+    @property
+    def inertia(self) -> Inertia:
+        """A complex symmetric matrix has none, and an iterative method finds none: ValueError."""
+        with self._turn() as handle:
+            return Inertia(*map(handle.count, Inertia._fields))
+
+    @property
+    def statistics(self) -> dict[str, float]:
+        """Those of the library's statistics that the calls so far have produced."""
+        with self._handle.turn():
+            return self._handle.statistics()
+
+    def null_space(self) -> NDArray[Any]:
+        """A basis, as columns of length 1 that are independent but not orthogonal."""
+        with self._turn() as handle:
+            basis = np.empty((self._unknowns, handle.count("zero")), self._dtype, order="F")
+            handle.call(library.mf_null_space, *with_leading_dimensions(basis), 0)
+            return basis
+
+    def null_unknowns(self) -> NDArray[np.int64]:
+        """The unknowns at which some null vector is not zero, such as those of a loose part."""
+        with self._turn() as handle:
+            unknowns = np.empty(handle.count("null_unknowns"), np.int64)
+            handle.call(library.mf_null_unknowns, address(unknowns))
+            return unknowns
+
+    def set_options(self, **options: Option) -> None:
+        """Changes options for the calls that follow."""
+        with self._handle.turn():
+            self._handle.set_options(options)
+
+    def close(self) -> None:
+        """Frees the memory now. Else that happens with the last reference to this object."""
+        self._handle.close()
+        self._analyzed = None
+
+    def __enter__(self: Self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

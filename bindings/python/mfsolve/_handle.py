@@ -1,0 +1,95 @@
+"""One mf_solver: its life, whose turn it is, and what its statuses become."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import itertools
+import threading
+import weakref
+from collections.abc import Iterator, Mapping
+from typing import Any, Union
+
+import numpy as np
+
+from . import _interrupts
+from ._errors import ERRORS, WARNINGS, NotDefiniteError, SolverWarning, warn
+from ._library import Status, library
+
+Option = Union[str, bool, int, float, np.generic]
+
+
+def _as_text(name: str, value: Option) -> bytes:
+    if isinstance(value, (bool, np.bool_)):
+        value = "yes" if value else "no"
+    if "\0" in f"{name}{value}":
+        raise ValueError(f"the option {name!r} has a null character")
+    return str(value).encode(errors="surrogateescape")
+
+
+class Handle:
+    """All but `close` is for the thread that has the `turn`."""
+
+    def __init__(self) -> None:
+        self.pointer = ctypes.c_void_p()
+        if library.mf_create(ctypes.byref(self.pointer)) != Status.OK:
+            raise MemoryError("out of memory while creating a solver")
+        self._destroy = weakref.finalize(self, library.mf_destroy, self.pointer)
+        self._destroy.atexit = False  # a daemon thread may still be in a call then
+        self._lock = threading.RLock()
+        self._busy = False
+
+    @contextlib.contextmanager
+    def _alone(self) -> Iterator[None]:
+        with self._lock:
+            if self._busy:
+                raise RuntimeError("a signal's handler cannot use the solver that it interrupted")
+            try:
+                self._busy = True
+                yield
+            finally:
+                self._busy = False
+
+    @contextlib.contextmanager
+    def turn(self) -> Iterator[None]:
+        with self._alone():
+            if not self._destroy.alive:
+                raise ValueError("the solver is closed")
+            yield
+
+    def close(self) -> None:
+        with self._alone():
+            self._destroy()
+
+    def call(self, function: Any, *arguments: object, watched: bool = False) -> None:
+        """Calls a function that takes the solver first. Ctrl-C stops it only if it is watched."""
+        status = _interrupts.run(self.pointer, lambda: function(self.pointer, *arguments), watched)
+        words = library.mf_message(self.pointer).decode(errors="replace")
+        if status < Status.OK:
+            error = ERRORS.get(status, RuntimeError)(words)
+            if isinstance(error, NotDefiniteError):
+                error.unknown = self.count("failed_unknown")
+            raise error
+        if words:
+            warn(words, WARNINGS.get(status, SolverWarning))
+
+    def set_options(self, options: Mapping[str, Option]) -> None:
+        for name, value in options.items():
+            self.call(library.mf_set, name.encode(), _as_text(name, value))
+
+    def statistic(self, name: str) -> float | None:
+        """None for one that the calls so far have not produced."""
+        value = ctypes.c_double()
+        status = library.mf_get(self.pointer, name.encode(), ctypes.byref(value))
+        return value.value if status == Status.OK else None
+
+    def count(self, name: str) -> int:
+        value = self.statistic(name)
+        if value is None:
+            raise ValueError(library.mf_message(self.pointer).decode())
+        return int(value)
+
+    def statistics(self) -> dict[str, float]:
+        described = itertools.takewhile(bool, map(library.mf_describe_statistic, itertools.count()))
+        names = (description.contents.name.decode() for description in described)
+        return {name: value for name in names if (value := self.statistic(name)) is not None}
