@@ -29,6 +29,7 @@ module mfsolve
     integer(c_int), parameter, public :: MF_COMPLEX = 2**4
     integer(c_int), parameter, public :: MF_HERMITIAN = 2**5
     integer(c_int), parameter, public :: MF_ON_GPU = 2**6
+    integer(c_int), parameter, public :: MF_FIRST_GUESS = 2**7
 
     ! The parts of a solve.
     integer(c_int), parameter, public :: MF_FORWARD = 1
@@ -39,6 +40,11 @@ module mfsolve
     type, bind(c), public :: mf_description
         type(c_ptr) :: name, values, meaning
     end type mf_description
+
+    type, bind(c), public :: mf_iterate
+        integer(c_int64_t) :: column, iteration
+        real(c_double) :: residual
+    end type mf_iterate
 
     type, bind(c), public :: mf_front
         integer(c_int64_t) :: parent, pivots, border
@@ -59,9 +65,10 @@ module mfsolve
     end type mf_span
 
     public :: mf_version, mf_status_name, mf_create, mf_destroy, mf_set, mf_get, mf_message
-    public :: mf_describe_option, mf_describe_statistic, mf_describe_front, mf_timeline
+    public :: mf_describe_option, mf_describe_statistic, mf_describe_front, mf_history, mf_timeline
     public :: mf_analyze_csr, mf_analyze_csc, mf_analyze_coo, mf_analyze_elements, mf_share_analysis
-    public :: mf_factor, mf_free_factors, mf_solve, mf_solve_part, mf_inverse_diagonal
+    public :: mf_factor, mf_update_values, mf_free_factors
+    public :: mf_solve, mf_solve_part, mf_inverse_diagonal
     public :: mf_set_schur, mf_get_schur, mf_condense, mf_expand
     public :: mf_null_space, mf_null_unknowns, mf_estimate_condition
     public :: mf_get_ordering, mf_set_ordering, mf_set_progress, mf_progress_callback, mf_string
@@ -134,6 +141,13 @@ module mfsolve
             type(*), intent(in) :: values(*)
             integer(c_int), value :: flags
         end function mf_factor
+
+        integer(c_int) function mf_update_values(solver, values, flags) bind(c)
+            import
+            type(c_ptr), value :: solver
+            type(*), intent(in) :: values(*)
+            integer(c_int), value :: flags
+        end function mf_update_values
 
         integer(c_int) function mf_free_factors(solver) bind(c)
             import
@@ -291,6 +305,12 @@ module mfsolve
             integer(c_int64_t), value :: index
         end function c_timeline
 
+        type(c_ptr) function c_history(solver, index) bind(c, name="mf_history")
+            import
+            type(c_ptr), value :: solver
+            integer(c_int64_t), value :: index
+        end function c_history
+
         integer(c_size_t) function c_length(text) bind(c, name="strlen")
             import
             type(c_ptr), value :: text
@@ -381,5 +401,15 @@ contains
         nullify (span)
         if (c_associated(address)) call c_f_pointer(address, span)
     end function mf_timeline
+
+    function mf_history(solver, index) result(iterate)
+        type(c_ptr), intent(in) :: solver
+        integer(c_int64_t), intent(in) :: index
+        type(mf_iterate), pointer :: iterate
+        type(c_ptr) :: address
+        address = c_history(solver, index)
+        nullify (iterate)
+        if (c_associated(address)) call c_f_pointer(address, iterate)
+    end function mf_history
 
 end module mfsolve

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Array, address, as_numbers, module_of, packed
+from ._arrays import Array, address, as_numbers, module_of, on_host, packed
 
 
 def as_vectors(name: str, given: object, rows: int) -> Array:
@@ -38,6 +38,11 @@ class Columns:
 
     def empty(self, rows: int) -> Array:
         return self._module.empty((rows, self.count), self._dtype, order="F")
+
+    def copy(self, array: Array) -> Array:
+        """Packed, and in the memory of the first array, for the library to overwrite."""
+        here = on_host(array) if self._module is np else self._module.asarray(array)
+        return self.pack(here).copy(order="F")
 
     def unpack(self, array: Array) -> Array:
         if self._split:

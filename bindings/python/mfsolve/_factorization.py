@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import ctypes
 import importlib
+from itertools import count, takewhile
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import Array, OnGpu, address, device_of, hand_over, solver_dtype
+from ._arrays import Array, OnGpu, address, as_numbers, device_of, hand_over, solver_dtype
 from ._columns import Columns, as_vectors, with_leading_dimensions
 from ._factors import Factors
 from ._handle import Handle, Option
-from ._library import Flag, library
-from ._matrix import SparseMatrix, compressed_rows
+from ._library import Flag, Iterate, library
+from ._matrix import SparseMatrix, compressed_rows, pattern_and_values
 
 if TYPE_CHECKING:
     from scipy.sparse.linalg import LinearOperator
@@ -28,19 +29,50 @@ class Factorization(Factors):
         return self._unknowns, self._unknowns
 
     @overload
-    def solve(self, b: OnGpu) -> OnGpu: ...
+    def solve(self, b: OnGpu, *, x0: OnGpu | ArrayLike | None = None) -> OnGpu: ...
     @overload
-    def solve(self, b: ArrayLike | SparseMatrix) -> NDArray[Any]: ...
-    def solve(self, b: object) -> Array:
+    def solve(
+        self, b: ArrayLike | SparseMatrix, *, x0: ArrayLike | None = None
+    ) -> NDArray[Any]: ...
+    def solve(self, b: object, *, x0: object = None) -> Array:
         """x with A x = b, for a vector or for the columns of a matrix. It has the shape of b, is
-        in the same memory, and has the precision of the factors."""
+        in the same memory, and has the precision of `dtype`. An iterative method starts from
+        x0, or else from zero."""
         given = as_vectors("b", b, self._unknowns)
+        guess = None if x0 is None else as_numbers("x0", x0)
+        if guess is not None and guess.shape != given.shape:
+            raise ValueError(f"x0 has the shape {guess.shape}, but b has {given.shape}")
         with self._turn() as handle, device_of(given):
-            columns = Columns(self._dtype, given)
-            loads, x = columns.pack(given), columns.empty(self._unknowns)
+            if guess is None:
+                columns, flags = Columns(self._dtype, given), 0
+                x = columns.empty(self._unknowns)
+            else:
+                columns, flags = Columns(self._dtype, given, guess), Flag.FIRST_GUESS
+                x = columns.copy(guess)
+            loads = columns.pack(given)
             arrays = with_leading_dimensions(loads, x)
-            handle.call(library.mf_solve, columns.count, *arrays, hand_over(x), watched=True)
+            flags |= hand_over(x)
+            handle.call(library.mf_solve, columns.count, *arrays, flags, watched=True)
             return columns.unpack(x)
+
+    def update_values(self, A: SparseMatrix) -> None:
+        """Later solves are with this matrix, and work from the factors of the earlier one, by
+        refinement or as a preconditioner. Its pattern, dtype and device must be the same."""
+        rows = self._rows_of(A)
+        with self._turn() as handle, device_of(rows.data):
+            pattern, values = pattern_and_values(rows)
+            if not pattern.equals(self._analyzed):
+                raise ValueError("A has another pattern, dtype or device, and so needs refactor")
+            handle.call(library.mf_update_values, address(values), hand_over(values))
+
+    @property
+    def history(self) -> NDArray[np.void]:
+        """The iterations of the last solve, if its method was an iterative one, as records with the
+        fields "column", "iteration" and "residual"."""
+        with self._handle.turn():
+            pointer = self._handle.pointer
+            found = takewhile(bool, (library.mf_history(pointer, index) for index in count()))
+            return np.frombuffer(bytearray().join(each.contents for each in found), Iterate)
 
     def inverse_operator(self) -> LinearOperator[Any]:
         """A⁻¹ as a LinearOperator, for `OPinv` of eigsh or `M` of cg. It is CuPy's if A was."""
@@ -98,6 +130,8 @@ def spsolve(A: SparseMatrix, b: object, **options: Option) -> Array:
         dtype = np.promote_types(dtype, solver_dtype(given.real.dtype))
     if dtype != solver_dtype(rows.dtype):
         with device_of(rows.data):
-            rows = type(rows)((rows.data.astype(dtype), rows.indices, rows.indptr), rows.shape)
+            rows = type(rows)(
+                (rows.data.astype(dtype), rows.indices, rows.indptr), shape=rows.shape
+            )
     with factorize(rows, **options) as factors:
         return factors.solve(given)

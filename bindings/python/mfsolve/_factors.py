@@ -109,7 +109,7 @@ class Factors:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """Of the factors: float32, float64, complex64 or complex128."""
+        """That the solver works in: float32, float64, complex64 or complex128."""
         return self._dtype
 
     @property

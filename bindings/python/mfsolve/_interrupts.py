@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import ctypes
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 
 from ._library import library
 
@@ -16,7 +16,7 @@ from ._library import library
 _Callback = ctypes.CFUNCTYPE(ctypes.c_int)
 
 
-def _answers(raised: list[BaseException]) -> Iterator[int]:
+def _answers(raised: list[BaseException]) -> Generator[int, None, None]:
     """The callback's results. A function would not do: handlers run as it is entered, before its
     `try`, and ctypes prints and drops what escapes. A generator wakes up inside its `try`."""
     try:
@@ -44,7 +44,10 @@ def run(solver: ctypes.c_void_p, call: Callable[[], int], watched: bool) -> int:
     callback = _Callback(answers.__next__)
     next(answers)
     library.mf_set_progress(solver, callback, None)
-    status = call()
+    try:
+        status = call()
+    finally:
+        answers.close()  # the garbage collector would drop an exception that strikes meanwhile
     if raised:
         raise raised.pop()
     return status

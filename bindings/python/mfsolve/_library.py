@@ -31,10 +31,15 @@ class Flag(enum.IntEnum):
     COMPLEX = 1 << 4
     HERMITIAN = 1 << 5
     ON_GPU = 1 << 6
+    FIRST_GUESS = 1 << 7
 
 
 class Description(ctypes.Structure):
     _fields_ = [("name", c_char_p), ("values", c_char_p), ("meaning", c_char_p)]
+
+
+class Iterate(ctypes.Structure):
+    _fields_ = [("column", c_int64), ("iteration", c_int64), ("residual", c_double)]
 
 
 _COLUMNS = [c_void_p, c_int64]  # a column-major array and its leading dimension
@@ -51,7 +56,9 @@ PROTOTYPES: dict[str, list[Any]] = {
     "mf_set_progress": [c_int, c_void_p, c_void_p, c_void_p],
     "mf_analyze_csr": [c_int, c_void_p, c_int64, c_void_p, c_void_p, c_void_p, c_uint],
     "mf_factor": [c_int, c_void_p, c_void_p, c_uint],
+    "mf_update_values": [c_int, c_void_p, c_void_p, c_uint],
     "mf_solve": [c_int, c_void_p, c_int64, *_COLUMNS, *_COLUMNS, c_uint],
+    "mf_history": [POINTER(Iterate), c_void_p, c_int64],
     "mf_inverse_diagonal": [c_int, c_void_p, c_void_p, c_uint],
     "mf_null_space": [c_int, c_void_p, *_COLUMNS, c_uint],
     "mf_null_unknowns": [c_int, c_void_p, c_void_p],

@@ -40,6 +40,7 @@ program test_calls
     call sharing_and_ordering()
     call singular()
     call hermitian_floats()
+    call iterations()
     call progress()
     call schur()
     call mf_destroy(solver)
@@ -167,6 +168,22 @@ contains
         call ok(mf_solve(solver, one, loads, 2*one, x, 2*one, 0))
         call check(all(abs(x - 1) < 1e-5_c_double), "Hermitian floats")
     end subroutine hermitian_floats
+
+    subroutine iterations()
+        type(mf_iterate), pointer :: first
+        real(c_double) :: x(n)
+        call ok(mf_set(solver, "method", "gmres"))
+        call ok(mf_set(solver, "preconditioner", "factor"))
+        call factor_anew()
+        call ok(mf_update_values(solver, 2*values, 0))
+        x = answer/4
+        call ok(mf_solve(solver, one, b, n, x, n, MF_FIRST_GUESS))
+        call check(near(2*x, answer), "new values on old factors")
+        first => mf_history(solver, 0*one)
+        call check(first%column == 1 .and. first%iteration == 0, "the history's start")
+        call check(near([first%residual], [0.5_c_double]), "the first guess's residual")
+        call ok(mf_set(solver, "method", "direct"))
+    end subroutine iterations
 
     subroutine progress()
         procedure(mf_progress_callback), pointer :: callback

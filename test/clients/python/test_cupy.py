@@ -99,6 +99,16 @@ def test_the_inverse_in_cupy_s_eigsh():
     assert 1 / float(largest[0]) == pytest.approx(1 + 12 * np.sin(np.pi / 62) ** 2, rel=1e-10)
 
 
+def test_an_iterative_method_with_old_factors_and_a_first_guess():
+    matrix = gpu_sparse.csr_matrix(A)
+    solver = mfsolve.factorize(matrix, device="gpu", method="cg", preconditioner="factor")
+    newer = shifted(A, -0.1)
+    solver.update_values(gpu_sparse.csr_matrix(newer))
+    for guess in (cupy.asarray(1.001 * X), 1.001 * X):
+        assert gpu_error(solver.solve(cupy.asarray(newer @ X), x0=guess), X) < 1e-12
+        assert solver.history["residual"][0] == pytest.approx(0.001)
+
+
 def test_schur_complement():
     schur = mfsolve.schur_complement(gpu_sparse.csr_matrix(A), cupy.arange(20), device="gpu")
     b = cupy.asarray(A @ X)

@@ -46,6 +46,6 @@ def test_the_declarations_are_the_header_s():
         assert list(map(kind_of, types)) == [result, *(kind for kind, _ in arguments)], name
     for constant in [*_library.Status, *_library.Flag]:
         assert constant == constants[f"MF_{constant.name}"]
-    for structure in [_library.Description]:
+    for structure in [_library.Description, _library.Iterate]:
         fields = [(kind_of(c_type), name) for name, c_type in structure._fields_]
         assert fields == header.structures()[f"mf_{structure.__name__.lower()}"]
