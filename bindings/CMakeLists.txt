@@ -7,10 +7,6 @@ endif()
 
 if(MFSOLVE_BINDINGS)
   # Each decides for itself whether it finds what it needs.
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/ipopt)
-    add_subdirectory(ipopt)
-  endif()
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/petsc)
-    add_subdirectory(petsc)
-  endif()
+  add_subdirectory(ipopt)
+  add_subdirectory(petsc)
 endif()
