@@ -134,7 +134,7 @@ def test_null_space():
 
 
 def test_what_else_the_factors_tell():
-    factors, dense = mfsolve.factorize(A), A.toarray()
+    factors, dense = mfsolve.factorize(A, device="cpu"), A.toarray()
     assert factors.shape == (N, N)
     assert error(factors.inverse_diagonal(), np.linalg.inv(dense).diagonal()) < 1e-13
     assert 0.3 < factors.estimate_condition() / np.linalg.cond(dense) < 1.001
