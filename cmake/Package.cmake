@@ -21,7 +21,10 @@ mfsolve command, and the bindings for Fortran and Ipopt where they were built.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION math)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+
+# CPack would write this itself, but then complains of the plug-ins, which have no soname.
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/shlibs)
+get_target_property(soversion mfsolve SOVERSION)
+file(WRITE ${PROJECT_BINARY_DIR}/shlibs "libmfsolve ${soversion} mfsolve (>= ${PROJECT_VERSION})\n")
 
 include(CPack)

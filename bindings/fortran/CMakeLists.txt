@@ -21,8 +21,5 @@ target_link_libraries(mfsolve_fortran PUBLIC mfsolve)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME mfsolve_development)
 install(TARGETS mfsolve_fortran EXPORT mfsolve-targets ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}
         INCLUDES DESTINATION ${installed_modules})
-install(FILES mfsolve.f90 DESTINATION ${installed_modules})
-# A generator with several configurations has a folder of modules for each.
-install(FILES ${modules}/$<$<BOOL:${CMAKE_CONFIGURATION_TYPES}>:$<CONFIG>/>mfsolve.mod
-        DESTINATION ${installed_modules})
+install(FILES mfsolve.f90 ${modules}/mfsolve.mod DESTINATION ${installed_modules})
 mfsolve_install_pkg_config(mfsolve-fortran.pc.in)
