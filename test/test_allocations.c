@@ -251,6 +251,14 @@ static void in_mixed_precision(void) {
             60);
 }
 
+static void beyond_the_memories(void) {
+    for (int k = 0; k < 2; k++)
+        fail_each_allocation((scenario){grid_matrix(5, 4, 4, 2, TINY_DIAGONAL),
+                                        {"device", k ? "gpu" : "cpu", "gpu_memory", "100K",
+                                         "host_memory", "1M", "threads", "2"}},
+                             60);
+}
+
 static void on_threads(void) {
     fail_each_allocation((scenario){grid_matrix(9, 8, 8, 3, MIXED_SIGNS),
                                     {"device", "cpu", "threads", "3", "ordering", "parallel"}},
@@ -304,6 +312,7 @@ int main(int argc, char **argv) {
                                CASE(with_schur_unknowns),
                                CASE(iterating),
                                CASE(in_mixed_precision),
+                               CASE(beyond_the_memories),
                                CASE(on_threads),
                                CASE(from_elements),
                                CASE(on_a_shared_analysis),

@@ -239,6 +239,12 @@ static void in_mixed_precision(void) {
     free_matrix(&regular), free_matrix(&singular);
 }
 
+static void while_the_factors_stream(void) {
+    matrix a = grid_matrix(4, 4, 3, 2, TINY_DIAGONAL);
+    CHECK_BELOW(20, fail_each_call((scenario){&a, factor, .option = "gpu_memory", .value = "60K"}));
+    free_matrix(&a);
+}
+
 static void after_new_values(void) {
     matrix a = grid_matrix(3, 3, 2, 1, MIXED_SIGNS);
     CHECK_BELOW(20, fail_each_call((scenario){&a, solve_with_other_values, 1, MF_ON_GPU}));
@@ -332,6 +338,7 @@ int main(int argc, char **argv) {
                                CASE(during_a_solve_that_factors_again),
                                CASE(during_an_iteration),
                                CASE(in_mixed_precision),
+                               CASE(while_the_factors_stream),
                                CASE(after_new_values),
                                CASE(during_the_estimate_of_the_condition),
                                CASE(arrays_without_a_gpu),

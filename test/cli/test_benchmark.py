@@ -160,3 +160,18 @@ class ScalarTypes(BenchmarkTest):
             error = float(line.strip(" |").split("|")[-1])
             self.assertLessEqual(error, 1e-6 if "float" in line else 1e-14)
             self.assertEqual(error > 1e-10, "float" in line)
+
+
+@unittest.skipUnless("MFSOLVE_SIMULATED" in os.environ, "there is no library that Python can load")
+class Iterations(BenchmarkTest):
+    def test_cg_agrees_with_the_direct_method_and_with_scipy(self):
+        words = "--mfsolve", os.environ["MFSOLVE_SIMULATED"], "--scale=0.15"
+        tables = self.run_script("iterations.py", *words).stdout.strip().split("\n\n")
+        sides, counts, rates = (
+            [line.strip(" |").split(" | ") for line in table.splitlines()[2:]] for table in tables
+        )
+        self.assertEqual([len(sides), len(counts), len(rates)], [3, 2, 2])
+        for row in sides:
+            self.assertLess(float(row[-1]), 1e-11)
+        for _, ours, theirs in counts:
+            self.assertAlmostEqual(int(ours) / int(theirs), 1, delta=0.05)

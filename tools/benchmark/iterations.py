@@ -138,9 +138,9 @@ def main() -> None:
         return problem.build(*(round(count * arguments.scale) for count in problem.edges))
 
     rows = list(compare_sides(library, round(GRID * arguments.scale), with_gpu))
-    print(markdown_table(["Grid, on", "ms", "Iterations", "From the direct x"], rows), "\n")
+    print(markdown_table(["Grid, on", "ms", "Iterations", "From the direct x"], rows), end="\n\n")
     rows = list(compare_counts(library, build("poisson3d"), arguments.device))
-    print(markdown_table(["poisson3d, to", "Iterations", "scipy's"], rows), "\n")
+    print(markdown_table(["poisson3d, to", "Iterations", "scipy's"], rows), end="\n\n")
     if with_gpu:
         header = ["An iteration of", "µs", "CuPy's", "TB/s", "Of the peak", "Bytes copied"]
         names = "poisson3d", "plate"
