@@ -17,7 +17,8 @@ static int count_entries_in(const char *folder) {
     int count = 0;
     for (const struct dirent *entry; listing && (entry = readdir(listing)) != NULL;)
         count += entry->d_name[0] != '.';
-    if (CHECK(listing)) closedir(listing);
+    if (listing) closedir(listing);
+    CHECK(listing);
     return count;
 }
 
