@@ -14,6 +14,8 @@
 #define WORK_SHARE 0.5
 /* Of the work's pool: what the gaps leave to a stage. */
 #define USABLE_SHARE 0.75
+/* Unasked, the fronts at work may be so many times the memory. Beyond that the run would crawl. */
+#define MOST_PAGED 2.0
 /* Left for the vectors of a solve, and of the search for the rank. */
 enum { SPARED_VECTORS = 12 };
 enum { SIZE_CLASSES = 8 * 64 }; /* eight to a power of two */
@@ -110,8 +112,13 @@ static mf_status plan_with_disk(factorization *work, double needed, double room)
         choose_what_leaves(work, (left - for_work) / DELAY_MARGIN / DELAY_MARGIN);
     const char *folder = scratch_folder(run->limits.scratch);
     const double on_disk = leaving + fmax(0, least - for_work), disk_room = scratch_room(folder);
-    if (!was_asked && (least > left || on_disk > disk_room))
-        return report_no_room(work, needed, room);
+    if (!was_asked && on_disk > disk_room) return report_no_room(work, needed, room);
+    if (!was_asked && least > MOST_PAGED * left)
+        return report(
+            run, MF_NO_MEMORY,
+            "the largest fronts need %s of memory, but %s is available; set host_memory to "
+            "that to work on them in mapped files, which can be very slow",
+            in_words(least).text, in_words(fmax(room, 0)).text);
     if (on_disk > disk_room)
         return report(run, MF_IO_FAILED,
                       "the factors need %s in the scratch folder %.200s, which has room for %s",
