@@ -2,6 +2,8 @@
 
 #include "lib/front_memory.h"
 
+#include <unistd.h>
+
 enum { FRONTS_AHEAD = 8, READ_A_TASK = 1 << 21 };
 
 static bool succeeds(const disk_store *disk, int error) {
@@ -31,7 +33,7 @@ static void *obtain_chunk(void *context, int64_t bytes) {
 #pragma omp critical(mfsolve_mapped_chunks)
     {
         disk->mapped[disk->mapped_count] = chunk;
-        disk->mapped_count++;
+        if (disk->mapped_count++ == 0) disk->mapper = getpid();
     }
     disk->mapped_bytes += bytes;
     return chunk.data;
@@ -51,6 +53,14 @@ static void release_chunk(void *context, void *data, int64_t bytes) {
 
 pool_source capped_source(disk_store *disk) {
     return (pool_source){obtain_chunk, release_chunk, disk};
+}
+
+bool is_inherited(const disk_store *disk) {
+    return disk->mapped_count > 0 && disk->mapper != getpid();
+}
+
+bool may_use_chunks(const disk_store *disk) {
+    return succeeds(disk, is_inherited(disk) ? INHERITED_FACTORS : 0);
 }
 
 void set_mapped_aside(const disk_store *disk) {

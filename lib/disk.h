@@ -8,6 +8,8 @@
 #include "lib/scratch.h"
 #include "lib/tree.h"
 
+#include <sys/types.h>
+
 /* Of a front's L, whose `bytes` are 0 while it is in memory. */
 typedef struct {
     int64_t offset, bytes;
@@ -24,12 +26,17 @@ typedef struct {
     _Atomic int64_t file_bytes, mapped_bytes;
     extent mapped[2 * POOL_CHUNKS];
     atomic_int mapped_count;
+    pid_t mapper; /* the process that they belong to */
 } disk_store;
 
 void disk_init(disk_store *disk, runtime *run);
 /* The mapped chunks are the pools' to free. */
 void disk_clear(disk_store *disk);
 pool_source capped_source(disk_store *disk);
+/* After a fork, both processes would write to the same mapped chunks. */
+bool is_inherited(const disk_store *disk);
+/* False, with the failure left in the runtime, if they are. */
+bool may_use_chunks(const disk_store *disk);
 /* Any thread may call this and those below. */
 void set_mapped_aside(const disk_store *disk);
 

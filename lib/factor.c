@@ -32,7 +32,7 @@ void factorization_clear(factorization *work) {
     region_clear(&result->gpu.plan.memory);
     region_clear(&result->memory);
     pool_clear(&result->storage);
-    if (result->disk.places) workspace_clear(work->space);
+    if (result->disk.places || result->disk.mapped_count > 0) workspace_clear(work->space);
     disk_clear(&result->disk);
     link_free_factors(result->gpu.link);
     result->root_sum.values = NULL;
@@ -82,7 +82,8 @@ static mf_status plan(factorization *work, double gpu_threshold, bool streams, b
     const factors *result = work->result;
     const memory_limits *before = &work->placed_limits;
     const bool divided = work->placed_threads && work->placed_at == gpu_threshold &&
-                         before->gpu == run->limits.gpu && (!streams || result->gpu.streams);
+                         before->gpu == run->limits.gpu && !is_inherited(&result->disk) &&
+                         (!streams || result->gpu.streams);
     const bool planned =
         divided && work->placed_threads == run->threads && before->host == run->limits.host;
     work->placed_threads = 0;
@@ -120,7 +121,7 @@ static mf_status report_stuck(const factorization *work, int32_t unknown) {
 }
 
 /* What the user did not ask for, or asked for in vain. */
-static void explain_memory(const factorization *work) {
+static void explain_memory(const factorization *work, const factor_facts *facts) {
     runtime *run = work->run;
     const factors *result = work->result;
     if (result->gpu.streams && isinf(run->limits.gpu) && !result->elsewhere)
@@ -133,8 +134,9 @@ static void explain_memory(const factorization *work) {
     if ((double)run->host_memory.bytes > run->limits.host || result->disk.mapped_count > 0)
         report_too(
             run, MF_OK,
-            "host_memory is too low for the matrix and the largest fronts: the solver holds %s, "
+            "host_memory is too low for the matrix and the fronts at work%s: the solver holds %s, "
             "and %s more in mapped files",
+            facts->delayed ? ", with their delayed pivots" : "",
             in_words((double)run->host_memory.bytes).text,
             in_words((double)result->disk.mapped_bytes).text);
 }
@@ -172,7 +174,9 @@ mf_status factorize(factorization *work, pivot_rule rule, double predicted_flops
     progress_meter *progress = &work->run->progress;
     if (!set_progress(progress, "factor", 0, predicted_flops)) return cancelled(work->run);
     mf_status status = factor_on_both(work, facts, gpu_flops);
-    /* Delayed pivots may have outgrown the GPU. */
+    /* Delayed pivots may have outgrown the GPU, or the factors have left no room to solve. */
+    if (status == MF_OK && work->stuck_front == tree->fronts && has_gpu_fronts(work->result))
+        status = make_room_to_solve(work);
     if (status == MF_NO_MEMORY && has_gpu_fronts(work->result)) {
         status = plan(work, work->placed_at, true, true);
         if (status != MF_OK) return status;
@@ -184,7 +188,7 @@ mf_status factorize(factorization *work, pivot_rule rule, double predicted_flops
     if (tree->n > 0)
         facts->weakest_unknown = tree->original[facts->weakest_unknown] + work->matrix->base;
     if (work->stuck_front < tree->fronts) return report_stuck(work, facts->weakest_unknown);
-    explain_memory(work);
+    explain_memory(work, facts);
     return set_progress(progress, "factor", predicted_flops, predicted_flops)
                ? MF_OK
                : cancelled(work->run);

@@ -91,6 +91,7 @@ mf_status factor_on_host(factorization *work, factor_facts *facts);
 mf_status factor_on_gpu(factorization *work, factor_facts *facts);
 factor_facts sum_up_on_host(const factorization *work);
 mf_status make_room_on_host(factorization *work);
+mf_status make_room_to_solve(const factorization *work);
 mf_status make_room_on_gpu(factorization *work, bool for_factors);
 
 int64_t predict_handed_bytes(const factorization *work);

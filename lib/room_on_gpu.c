@@ -69,3 +69,22 @@ mf_status make_room_on_gpu(factorization *work, bool for_factors) {
     link_leave(link);
     return status;
 }
+
+/* For one column with its refinement, which in mixed precision also has tallies. */
+mf_status make_room_to_solve(const factorization *work) {
+    enum { VECTORS = 8, SLACK = 1 << 12 };
+    const gpu_share *share = &work->result->gpu;
+    gpu_link *link = share->link;
+    const gpu_wave *last = &share->plan.waves[share->plan.count - 1].device;
+    const int64_t rows = VECTORS * (int64_t)work->tree->n + last->first_slot +
+                         last->total.of[CANDIDATES] + 2 * share->plan.most_updates;
+    const int64_t tallies = is_mixed(work->run) ? MOST_STEPS * MOST_PASS_PARTS : 0;
+    const int64_t bytes =
+        rows * work->run->kernels->scalar_bytes + tallies * (int64_t)sizeof(tally) + SLACK;
+    if (pool_largest_gap(&link->space) >= bytes) return MF_OK;
+    link_enter(link, "make room");
+    const bool has_room = link_borrow(link, bytes);
+    link_return(link, link->borrowed_count - has_room);
+    link_leave(link);
+    return has_room ? MF_OK : gpu_is_full(link, "solve");
+}

@@ -92,10 +92,11 @@ static mf_status report_no_room(factorization *work, double needed, double avail
         snprintf(fewer, sizeof fewer, "fewer threads (one needs %s), ", in_words(alone).text);
     return report(
         run, MF_NO_MEMORY,
-        "the factorization needs %s more memory, but %s; try %s%sa machine with that much, "
+        "the factorization needs %s more memory, but %s; try %s%s%sa machine with that much, "
         "or a coarser model",
         in_words(needed).text, cause,
-        work->tree->ordering == ORDER_NATURAL ? "ordering=auto, " : "", fewer);
+        work->tree->ordering == ORDER_NATURAL ? "ordering=auto, " : "", fewer,
+        needed > available ? "" : "a host_memory below that limit, ");
 }
 
 static mf_status plan_with_disk(factorization *work, double needed, double room) {
@@ -157,7 +158,7 @@ mf_status make_room_on_host(factorization *work) {
     const bool fits = needed <= room;
     /* Pages of the file that wait to be written need memory too. */
     const double planned_room = fits ? room : fmin(room, 0.8 * available - vectors);
-    result->disk.cap = fits ? run->limits.host : held + planned_room + vectors;
+    result->disk.cap = held + planned_room + vectors;
     storage->thrifty = true;
     /* One chunk: a pool that grows as it goes is left with pieces too small for the top fronts. */
     mf_status status = !fits ? plan_with_disk(work, needed, planned_room)

@@ -40,6 +40,10 @@ size_text in_words(double bytes) {
 mf_status out_of_memory(runtime *run, const char *doing) {
     const int error = atomic_exchange(&run->disk_error, 0);
     if (run->progress.cancelled) return cancelled(run);
+    if (error == INHERITED_FACTORS)
+        return report(
+            run, MF_IO_FAILED,
+            "the factors lie in mapped files of the process that forked this one; call mf_factor");
     char words[100];
     if (error)
         return report(run, MF_IO_FAILED, "cannot use the scratch folder %.200s while %s: %s",

@@ -6,6 +6,8 @@
 #include "lib/timeline.h"
 
 enum { MESSAGE_BYTES = 512 };
+/* A disk_error that is not the system's. */
+enum { INHERITED_FACTORS = -1 };
 
 /* In bytes; INFINITY for what the machine allows. */
 typedef struct {

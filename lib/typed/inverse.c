@@ -131,7 +131,7 @@ mf_status invert_selectively(substitution *work, void *diagonal) {
     schedule plan = {.memory.book = scratch.book};
     pool memory;
     pool_init(&memory, host_source(scratch.book));
-    pass.out_of_memory = !pass.received ||
+    pass.out_of_memory = !pass.received || !may_use_chunks(&work->factors->disk) ||
                          !plan_walk(work->run, work->tree, factor_cost, NULL, &plan) ||
                          !workspace_prepare(work->run, work->space, &memory, plan.threads);
     if (!pass.out_of_memory) walk_down(work->tree, &plan, work->space, visit, &pass);

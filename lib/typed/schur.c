@@ -104,7 +104,10 @@ bool write_schur(const substitution *work, dense_block result) {
     const factors *stored = work->factors;
     region scratch = {.book = &work->run->host_memory};
     root_row *rows = region_take_zeros(&scratch, schur->count, sizeof *rows);
-    if (!rows) return false;
+    if (!rows || !may_use_chunks(&stored->disk)) {
+        region_clear(&scratch);
+        return false;
+    }
     for (int32_t k = 0; k < schur->count; k++) {
         rows[k].row = work->tree->position[schur->unknown[k]] - interior_unknowns(work->tree);
         rows[k].factor = 1 / (schur->factor[k] * stored->scale[schur->unknown[k]]);

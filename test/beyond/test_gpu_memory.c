@@ -75,6 +75,18 @@ static void many_parts(void) {
     check_each_cap(a);
 }
 
+/* With little fill, a cap that just holds the factors leaves no room for the vectors. */
+static void no_cap_leaves_too_little_to_solve(void) {
+    matrix a = band_matrix(600, 1, DEFINITE);
+    for (int mixed = 0; mixed < 2; mixed++)
+        for (int k = 0; k < 30; k++) {
+            mf_solver *solver = shared_solver();
+            set(solver, "precision", mixed ? "mixed" : "native");
+            factor_under(solver, &a, floor(1e5 * pow(1.06, k)), 0);
+        }
+    free_matrix(&a);
+}
+
 static void with_fronts_on_the_host_too(void) {
     matrix a = grid_matrix(9, 8, 7, 2, TINY_DIAGONAL);
     mf_solver *solver = shared_solver();
@@ -124,7 +136,9 @@ int main(int argc, char **argv) {
     const test_case cases[] = {CASE(a_definite_mesh),
                                CASE(with_delayed_pivots),
                                CASE(one_front_larger_than_the_cap),
-                               CASE(a_large_root), CASE(many_parts),
+                               CASE(a_large_root),
+                               CASE(many_parts),
+                               CASE(no_cap_leaves_too_little_to_solve),
                                CASE(with_fronts_on_the_host_too),
                                CASE(the_cap_may_change_between_factorizations),
                                CASE(a_pivot_that_is_not_positive_is_named)};

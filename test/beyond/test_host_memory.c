@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { COLUMNS = 3 };
@@ -128,6 +129,31 @@ static void a_full_disk(void) {
     free_matrix(&a);
 }
 
+/* On one thread, since OpenMP's others do not survive a fork; and nor does a GPU. */
+static void a_forked_child_leaves_its_parent_alone(void) {
+    matrix a = grid_matrix(8, 8, 8, 1, DEFINITE);
+    mf_solver *solver = new_solver();
+    set(solver, "device", "cpu");
+    set(solver, "threads", "1");
+    set(solver, "host_memory", "4K");
+    analyze(solver, &a);
+    CHECK_OK(solver, mf_factor(solver, a.value, 0));
+    const pid_t child = fork();
+    if (child == 0) {
+        double *x = random_vector(a.n);
+        const bool refused = mf_solve(solver, 1, x, a.n, x, a.n, 0) == MF_IO_FAILED;
+        for (int32_t e = 0; e < a.entries; e++) a.value[e] *= -3;
+        _exit(!refused || mf_factor(solver, a.value, 0) || mf_solve(solver, 1, x, a.n, x, a.n, 0));
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    CHECK_EQUAL(status, 0);
+    set(solver, "refine", "2");
+    check_solves(solver, &a);
+    mf_destroy(solver);
+    free_matrix(&a);
+}
+
 static void sizes_and_their_mistakes(void) {
     static const char *const good[] = {"4096", "4K", "1.5g", "512MB", "3GiB", "1e9", "1T"};
     static const char *const bad[] = {"", "G", "0", "-1G", "4095", "4X", "4GG", "nan", "1,5G"};
@@ -146,6 +172,7 @@ int main(int argc, char **argv) {
                                CASE(one_front_larger_than_the_cap),
                                CASE(files_have_no_name_and_are_closed),
                                CASE(a_full_disk),
+                               CASE(a_forked_child_leaves_its_parent_alone),
                                CASE(sizes_and_their_mistakes)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }
