@@ -148,7 +148,8 @@ HOST_AND_DEVICE demand demand_of(int32_t candidates, int32_t border, int32_t chi
     }
     const int64_t indices = 2 * (int64_t)candidates + STEP_INDICES +
                             (int64_t)least(children, GPU_MAPPED_CHILDREN) * rows;
-    d.of[SCRATCH_BYTES] = (shares ? 1 : 2) * bytes_of_columns(rows, candidates, scalar_bytes) + round_up(4 * indices, 64);
+    d.of[SCRATCH_BYTES] = (shares ? 1 : 2) * bytes_of_columns(rows, candidates, scalar_bytes) +
+                          round_up(4 * indices, 64);
     d.of[QUEUED_TASKS] = candidates + (down + 1) * (down + 2) / 2;
     d.of[LARGE_FRONTS] = 1;
     d.of[CROWDED_FRONTS] = children > GPU_MAPPED_CHILDREN;

@@ -144,7 +144,9 @@ static void release_maps(gpu_link *link, extent *block) {
 }
 
 void link_free_factors(gpu_link *link) {
-    if (!link->maps.data && !link->entries.data && link->space.capacity + link->mapped.capacity == 0) return;
+    if (!link->maps.data && !link->entries.data &&
+        link->space.capacity + link->mapped.capacity == 0)
+        return;
     link_enter(link, "free");
     pool_clear(&link->space);
     pool_clear(&link->mapped);

@@ -129,7 +129,8 @@ static bool rehearse(wave_plan *plan, int64_t capacity) {
         take_for_streamed_fronts(pools, wave);
         if (follows) give_back_factors(pools, wave - 1);
         take_for_streamed_contributions(pools, wave);
-        plan->mapped_bytes = most64(plan->mapped_bytes, mapped.capacity - pool_largest_gap(&mapped));
+        plan->mapped_bytes =
+            most64(plan->mapped_bytes, mapped.capacity - pool_largest_gap(&mapped));
         give_back_streamed_wave(pools, plan, wave);
     }
     return changed;

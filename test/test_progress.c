@@ -194,7 +194,8 @@ static void cancelled_stricter_factors_leave_the_first(void) {
     free_matrix(&a);
 }
 
-/* The cancelled pass has measured its first waves with pivots delayed, which the next must not trust.
+/* The cancelled pass has measured its first waves with pivots delayed, which the next must not
+ * trust.
  */
 static int cancel_after_some_work(void *context, const mf_progress *progress) {
     return (void)context, progress->done > 0.02 * progress->total;
@@ -215,7 +216,8 @@ static void cancelling_other_values_misleads_no_later_factorization(void) {
 }
 
 int main(int argc, char **argv) {
-    const test_case cases[] = {CASE(cancelling_other_values_misleads_no_later_factorization), CASE(each_phase_is_heard_from_start_to_end),
+    const test_case cases[] = {CASE(cancelling_other_values_misleads_no_later_factorization),
+                               CASE(each_phase_is_heard_from_start_to_end),
                                CASE(cancelled_in_a_tree),
                                CASE(cancelled_among_delays),
                                CASE(one_large_front_is_heard_and_cancelled_midway),

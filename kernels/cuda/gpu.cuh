@@ -18,7 +18,8 @@ struct gpu {
     cudaEvent_t events[GPU_EVENTS], callers_work;
     cudaEvent_t *stamps;
     int64_t stamp_count;
-    int32_t step, updated_at; /* of panels in the wave at hand; and the last that an update followed */
+    int32_t step,
+        updated_at; /* of panels in the wave at hand; and the last that an update followed */
     char error[200];
 };
 

@@ -91,7 +91,8 @@ __global__ void __launch_bounds__(LAYOUT_THREADS) place_fronts(const wave_view w
     front.assembled = scratch;
     const int64_t whole = bytes_of_columns(rows, candidates, sizeof(scalar));
     const bool shares = keeps_scaled_in_l(candidates, rows - candidates);
-    front.scaled = shares ? (void *)((scalar *)front.factor.l + SCALED_LEAD * front.factor.ld) : scratch + whole;
+    front.scaled = shares ? (void *)((scalar *)front.factor.l + SCALED_LEAD * front.factor.ld)
+                          : scratch + whole;
     front.order = (int32_t *)(scratch + (shares ? 1 : 2) * whole);
     front.contribution_at = start.of[PASSED_BYTES];
     front.progress.end = candidates;

@@ -17,7 +17,8 @@ constexpr int32_t STEPS_AN_UPDATE = 6;
 /* With fewer pivots to apply or candidates to update, the panels do as well themselves. */
 constexpr int32_t LEAST_UPDATE = 2 * GPU_TILE;
 
-/* An update may come a step late, and be left out at either end; and then one more panel is tried. */
+/* An update may come a step late, and be left out at either end; and then one more panel is tried.
+ */
 static_assert((STEPS_AN_UPDATE + 2) * GPU_TILE + 2 * LEAST_UPDATE <= SCALED_LEAD);
 
 constexpr int PANEL_THREADS = row_tile::THREADS, PANEL_RESIDENT = resident(3);
@@ -276,7 +277,8 @@ void eliminate(gpu *g, const gpu_factors *factors, const gpu_wave *wave, int32_t
     for (int32_t k = 1; k <= steps; k++) {
         /* The last step that was foreseen should leave nothing to update. */
         view.step = ++g->step;
-        const bool update_follows = view.step - g->updated_at >= STEPS_AN_UPDATE && view.step != steps;
+        const bool update_follows =
+            view.step - g->updated_at >= STEPS_AN_UPDATE && view.step != steps;
         if (update_follows) g->updated_at = view.step;
         launch(g, try_panels,
                {blocks_to_drain(g, view, PANEL_RESIDENT), PANEL_THREADS, sizeof(panel_memory)},
