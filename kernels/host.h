@@ -50,6 +50,9 @@ typedef struct {
     void (*eliminate)(dense_front *front, pivot_rule rule, void *scratch, host_team team);
     void (*contribute)(const dense_front *front, const front_inputs *inputs,
                        const contribution *result, host_team team);
+    /* Subtracts the front's L D Lᵀ from columns of its border that lie elsewhere: in `block`, which
+     * has all rows from the first of them down. */
+    void (*update_block)(const dense_front *front, const dense_front *block, host_team team);
     /* Adds the front's pivots. Its `order` holds unknowns by now. */
     void (*summarize)(const dense_front *front, factor_facts *facts);
 

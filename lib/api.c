@@ -17,6 +17,7 @@ const char *mf_status_name(mf_status status) {
 }
 
 void record_totals(mf_solver *s) {
+    if (s->across) return; /* a collective call ends with those of all processes */
     set_statistic(&s->stats, STAT_BYTES_TO_GPU, (double)s->link.bytes_up);
     set_statistic(&s->stats, STAT_BYTES_FROM_GPU, (double)s->link.bytes_down);
     set_statistic(&s->stats, STAT_GPU_COPIES, (double)s->link.copies);
@@ -81,6 +82,8 @@ void forget_matrix(mf_solver *s) {
 }
 
 mf_status mf_free_factors(mf_solver *solver) {
+    if (is_collective(solver))
+        return solver->across->call(solver, (collective_call){CALL_FREE_FACTORS});
     const mf_status status = begin_phase(solver, __func__, 0, 0);
     if (status != MF_OK || solver->stage == CREATED) return status;
     drop_factors(solver);
@@ -91,6 +94,7 @@ mf_status mf_free_factors(mf_solver *solver) {
 
 void mf_destroy(mf_solver *solver) {
     if (!solver) return;
+    if (solver->across) solver->across->call(solver, (collective_call){CALL_DESTROY});
     forget_matrix(solver);
     region_clear(&solver->given.memory);
     region_clear(&solver->schur.memory);
@@ -147,6 +151,12 @@ mf_status begin_phase(mf_solver *s, const char *call, unsigned flags, unsigned a
     if (!(flags & ~allowed)) return MF_OK;
     return report(&s->run, MF_BAD_CALL, "%s does not take the flag bits 0x%x", call,
                   flags & ~allowed);
+}
+
+mf_status begin_phase_alone(mf_solver *s, const char *call, unsigned flags, unsigned allowed) {
+    const mf_status status = begin_phase(s, call, flags, allowed);
+    if (status != MF_OK || !s->across) return status;
+    return report(&s->run, MF_BAD_CALL, "%s is not available across processes", call);
 }
 
 mf_status end_phase(mf_solver *s, mf_status status) {

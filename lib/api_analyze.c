@@ -8,7 +8,7 @@
 
 static bool wants_gpu_started(void *solver, graph_size size) {
     const mf_solver *s = solver;
-    return worth_starting_gpu(&s->settings, s->run.threads, size);
+    return !s->across && worth_starting_gpu(&s->settings, s->run.threads, size);
 }
 
 /* On the caller's thread, since the current device is that thread's. If it fails, the
@@ -136,7 +136,7 @@ static mf_status end_analysis(mf_solver *s, analysis_clock timed, mf_status stat
     s->stage = ANALYZED;
     s->scaled.pairs = 0;
     record_tree(s);
-    prepare_gpu(s);
+    if (!s->across) prepare_gpu(s);
     end_span(&s->run.times, timed.span);
     set_statistic(&s->stats, STAT_ANALYZE_SECONDS, omp_get_wtime() - timed.start);
     return MF_OK;
@@ -150,7 +150,9 @@ static mf_status order_if_needed(mf_solver *s, const void *values, ordering_requ
     return values ? import_values(&s->run, values, &s->matrix) : MF_OK;
 }
 
-static mf_status analyze(mf_solver *s, const char *call, given_pattern given, const void *values) {
+mf_status analyze_given(mf_solver *s, const char *call, given_pattern given, const void *values) {
+    if (is_collective(s))
+        return s->across->call(s, (collective_call){CALL_ANALYZE, given.flags, given, values});
     const double start = omp_get_wtime();
     mf_status status =
         begin_phase(s, call, given.flags, MF_FULL | MF_ONE_BASED | MF_INDEX64 | TYPE_FLAGS);
@@ -184,39 +186,41 @@ static mf_status analyze(mf_solver *s, const char *call, given_pattern given, co
 
 mf_status mf_analyze_csr(mf_solver *solver, int64_t n, const void *row_start, const void *column,
                          const void *values, unsigned flags) {
-    return analyze(solver, __func__, (given_pattern){BY_ROWS, n, 0, row_start, column, flags},
-                   values);
+    return analyze_given(solver, __func__, (given_pattern){BY_ROWS, n, 0, row_start, column, flags},
+                         values);
 }
 
 mf_status mf_analyze_csc(mf_solver *solver, int64_t n, const void *column_start, const void *row,
                          const void *values, unsigned flags) {
-    return analyze(solver, __func__, (given_pattern){BY_COLUMNS, n, 0, column_start, row, flags},
-                   values);
+    return analyze_given(solver, __func__,
+                         (given_pattern){BY_COLUMNS, n, 0, column_start, row, flags}, values);
 }
 
 mf_status mf_analyze_coo(mf_solver *solver, int64_t n, int64_t entries, const void *row,
                          const void *column, const void *values, unsigned flags) {
-    return analyze(solver, __func__, (given_pattern){AS_TRIPLETS, n, entries, row, column, flags},
-                   values);
+    return analyze_given(solver, __func__,
+                         (given_pattern){AS_TRIPLETS, n, entries, row, column, flags}, values);
 }
 
 mf_status mf_analyze_elements(mf_solver *solver, int64_t n, int64_t elements,
                               const void *element_start, const void *unknown, const void *values,
                               unsigned flags) {
-    return analyze(solver, __func__,
-                   (given_pattern){BY_ELEMENTS, n, 0, element_start, unknown, flags, elements},
-                   values);
+    return analyze_given(
+        solver, __func__,
+        (given_pattern){BY_ELEMENTS, n, 0, element_start, unknown, flags, elements}, values);
 }
 
 mf_status mf_share_analysis(mf_solver *solver, const mf_solver *source) {
     const double start = omp_get_wtime();
     mf_solver *s = solver;
-    mf_status status = begin_phase(s, __func__, 0, 0);
+    mf_status status = begin_phase_alone(s, __func__, 0, 0);
     if (status == MF_OK) status = check_environment(s);
     if (status != MF_OK) return status;
     if (!source || source == s)
         return report(&s->run, MF_BAD_CALL,
                       "mf_share_analysis: source is NULL, or the solver itself");
+    if (source->across)
+        return report(&s->run, MF_BAD_CALL, "mf_share_analysis is not available across processes");
     if (source->stage == CREATED)
         return report(&s->run, MF_BAD_CALL, "mf_share_analysis: source has no analysis");
 

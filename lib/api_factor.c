@@ -80,6 +80,8 @@ static mf_status adopt_values(mf_solver *s, const void *values) {
 mf_status mf_factor(mf_solver *solver, const void *values, unsigned flags) {
     const double start = omp_get_wtime();
     mf_solver *s = solver;
+    if (is_collective(s))
+        return s->across->call(s, (collective_call){CALL_FACTOR, flags, .values = values});
     mf_status status = begin_phase(s, __func__, flags, MF_ON_GPU);
     if (status == MF_OK) status = require_analysis(s, __func__);
     if (status != MF_OK) return status;
@@ -94,7 +96,9 @@ mf_status mf_factor(mf_solver *solver, const void *values, unsigned flags) {
     s->lacks_values = false;
     const int64_t timed = begin_span(&s->run.times, "factor");
     if (needs_factors(s)) status = make_up_for_tree(s, on_device ? NULL : values);
-    if (status == MF_OK) status = factor_where_it_pays(s, values, on_device);
+    if (status == MF_OK)
+        status =
+            s->across ? s->across->factor(s, values) : factor_where_it_pays(s, values, on_device);
     end_span(&s->run.times, timed);
     if (status != MF_OK) return status;
     set_statistic(&s->stats, STAT_FACTOR_SECONDS, omp_get_wtime() - start);
@@ -112,7 +116,7 @@ static mf_status check_update(mf_solver *s, const void *values, bool on_device) 
 
 mf_status mf_update_values(mf_solver *solver, const void *values, unsigned flags) {
     mf_solver *s = solver;
-    mf_status status = begin_phase(s, __func__, flags, MF_ON_GPU);
+    mf_status status = begin_phase_alone(s, __func__, flags, MF_ON_GPU);
     if (status != MF_OK) return status;
     const bool on_device = flags & MF_ON_GPU && s->matrix.given_entries > 0;
     status = check_update(s, values, on_device);

@@ -8,6 +8,9 @@ static mf_status begin_question(mf_solver *s, const char *call, unsigned flags) 
 }
 
 mf_status mf_null_space(mf_solver *solver, void *basis, int64_t ld, unsigned flags) {
+    if (is_collective(solver))
+        return solver->across->call(
+            solver, (collective_call){CALL_NULL_SPACE, flags, .vectors.x = {basis, ld}});
     const mf_status status = begin_question(solver, __func__, flags);
     if (status != MF_OK || !is_singular(&solver->stored)) return status;
     if (!basis || ld < solver->tree.n)
@@ -17,6 +20,9 @@ mf_status mf_null_space(mf_solver *solver, void *basis, int64_t ld, unsigned fla
 }
 
 mf_status mf_null_unknowns(mf_solver *solver, int64_t *unknowns) {
+    if (is_collective(solver))
+        return solver->across->call(solver,
+                                    (collective_call){CALL_NULL_UNKNOWNS, .result = unknowns});
     const mf_status status = begin_question(solver, __func__, 0);
     if (status != MF_OK || !is_singular(&solver->stored)) return status;
     if (!unknowns) return report(&solver->run, MF_BAD_CALL, "mf_null_unknowns: unknowns is NULL");
@@ -26,6 +32,9 @@ mf_status mf_null_unknowns(mf_solver *solver, int64_t *unknowns) {
 }
 
 mf_status mf_estimate_condition(mf_solver *solver, double *condition) {
+    if (is_collective(solver))
+        return solver->across->call(
+            solver, (collective_call){CALL_ESTIMATE_CONDITION, .result = condition});
     mf_status status = begin_question(solver, __func__, 0);
     if (status == MF_OK) status = require_present_factors(solver, __func__);
     if (status != MF_OK) return status;
@@ -41,7 +50,7 @@ mf_status mf_estimate_condition(mf_solver *solver, double *condition) {
 
 mf_status mf_inverse_diagonal(mf_solver *solver, void *diagonal, unsigned flags) {
     mf_solver *s = solver;
-    mf_status status = begin_phase(s, __func__, flags, 0);
+    mf_status status = begin_phase_alone(s, __func__, flags, 0);
     if (status == MF_OK) status = require_whole_factors(s, __func__);
     if (status == MF_OK) status = require_present_factors(s, __func__);
     if (status == MF_OK) status = require_regular(s, __func__);

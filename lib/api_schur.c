@@ -6,7 +6,7 @@
 #include <omp.h>
 
 mf_status mf_set_schur(mf_solver *solver, int64_t count, const int64_t *unknowns, unsigned flags) {
-    const mf_status status = begin_phase(solver, __func__, flags, MF_ONE_BASED);
+    const mf_status status = begin_phase_alone(solver, __func__, flags, MF_ONE_BASED);
     if (status != MF_OK) return status;
     runtime *run = &solver->run;
     if (count < 0 || count > INT32_MAX || (count > 0 && !unknowns))
@@ -28,7 +28,7 @@ mf_status mf_set_schur(mf_solver *solver, int64_t count, const int64_t *unknowns
 }
 
 static mf_status begin_schur_call(mf_solver *s, const char *call, unsigned flags) {
-    mf_status status = begin_phase(s, call, flags, 0);
+    mf_status status = begin_phase_alone(s, call, flags, 0);
     if (status == MF_OK) status = require_factors(s, call);
     if (status != MF_OK) return status;
     if (s->tree.schur_count == 0)

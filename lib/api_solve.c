@@ -11,8 +11,8 @@ enum { AUTOMATIC_REFINEMENT_STEPS = 10, STEPS_ON_ROUGH_FACTORS = 30 };
 /* Without rounding, n would do. */
 enum { ITERATIONS_AN_UNKNOWN = 10, LEAST_ITERATIONS = 1000, MOST_ITERATIONS = 100000 };
 
-static mf_status check_solve(mf_solver *s, const char *call, int64_t columns, dense_block b,
-                             dense_block x) {
+mf_status check_solve(mf_solver *s, const char *call, int64_t columns, dense_block b,
+                      dense_block x) {
     runtime *run = &s->run;
     if (columns < 0) return report(run, MF_BAD_CALL, "%s: columns is %" PRId64, call, columns);
     if (columns == 0 || b.rows == 0) return MF_OK;
@@ -30,17 +30,21 @@ static double tolerance_of(const mf_solver *s) {
     return tolerance == AUTOMATIC ? numerics_of(&s->run)->tolerance : tolerance;
 }
 
-mf_status solve_directly(mf_solver *s, right_hand_sides given, double start) {
+refinement refinement_of(mf_solver *s) {
     const int steps = (int)s->settings.value[OPTION_REFINE];
     const bool rough = is_mixed(&s->run) || s->stored.outdated;
     const int automatic = rough ? STEPS_ON_ROUGH_FACTORS : AUTOMATIC_REFINEMENT_STEPS;
-    const refinement limits = {tolerance_of(s), steps == AUTOMATIC ? automatic : steps,
-                               steps == AUTOMATIC ? factor_better : NULL, s};
+    return (refinement){tolerance_of(s), steps == AUTOMATIC ? automatic : steps,
+                        steps == AUTOMATIC ? factor_better : NULL, s};
+}
+
+mf_status solve_directly(mf_solver *s, right_hand_sides given, double start) {
+    const refinement limits = refinement_of(s);
     solve_facts facts;
     forget_solve(s);
     const int64_t timed = begin_span(&s->run.times, "solve");
     /* The null space of other values would only mislead. */
-    bool renews = steps != 0 && s->stored.outdated && is_singular(&s->stored);
+    bool renews = limits.most_steps != 0 && s->stored.outdated && is_singular(&s->stored);
     mf_status status = renews ? factor_better(s, &renews) : MF_OK;
     if (status == MF_OK) status = numerics_of(&s->run)->solve(&s->solving, given, limits, &facts);
     status = end_phase(s, status);
@@ -108,6 +112,10 @@ mf_status mf_solve(mf_solver *solver, int64_t columns, const void *b, int64_t ld
                    int64_t ldx, unsigned flags) {
     const double start = omp_get_wtime();
     mf_solver *s = solver;
+    if (is_collective(s))
+        return s->across->call(
+            s,
+            (collective_call){CALL_SOLVE, flags, .vectors = {columns, {(void *)b, ldb}, {x, ldx}}});
     mf_status status = begin_phase(s, __func__, flags, MF_ON_GPU | MF_FIRST_GUESS);
     if (status != MF_OK) return status;
     const right_hand_sides given = {columns,
@@ -126,7 +134,7 @@ mf_status mf_solve(mf_solver *solver, int64_t columns, const void *b, int64_t ld
 mf_status mf_solve_part(mf_solver *solver, mf_part part, int64_t columns, const void *b,
                         int64_t ldb, void *x, int64_t ldx, unsigned flags) {
     mf_solver *s = solver;
-    mf_status status = begin_phase(s, __func__, flags, 0);
+    mf_status status = begin_phase_alone(s, __func__, flags, 0);
     if (status != MF_OK) return status;
     const right_hand_sides given = {columns, {(void *)b, ldb, s->tree.n}, {x, ldx, s->tree.n}};
     status = require_whole_factors(s, __func__);

@@ -19,11 +19,11 @@ const mf_front *mf_describe_front(mf_solver *solver, int64_t index) {
         return NULL;
     const front_tree *tree = &solver->tree;
     const int32_t f = (int32_t)index;
-    solver->described =
-        (mf_front){.parent = tree->parent[f] < tree->fronts ? tree->parent[f] : -1,
-                   .pivots = own_pivots(tree, f),
-                   .border = border_rows(tree, f),
-                   .flops = front_flops(tree, f),
-                   .on_gpu = solver->stage == FACTORED && solver->stored.gpu.holds[f]};
+    solver->described = (mf_front){.parent = tree->parent[f] < tree->fronts ? tree->parent[f] : -1,
+                                   .pivots = own_pivots(tree, f),
+                                   .border = border_rows(tree, f),
+                                   .flops = front_flops(tree, f),
+                                   .on_gpu = solver->stage == FACTORED && !solver->across &&
+                                             solver->stored.gpu.holds[f]};
     return &solver->described;
 }

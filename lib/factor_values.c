@@ -59,7 +59,9 @@ mf_status factor_once(mf_solver *s, int64_t enough) {
     const numerics *typed = numerics_of_factors(&s->run);
     s->rule.null_column = typed->null_column_for(mixed ? typed->null_tolerance : s->null_tolerance);
     s->stored.outdated = false;
-    mf_status status = factorize(&s->factoring, s->rule, s->forecast.flops, &facts, &gpu_flops);
+    mf_status status =
+        s->across ? s->across->factorize(s, &facts, &gpu_flops)
+                  : factorize(&s->factoring, s->rule, s->forecast.flops, &facts, &gpu_flops);
     if (status == MF_OK) status = mixed ? try_floats(s, &facts) : judge_rank(s, enough, &facts);
     if (link_error(&s->link)) status = MF_GPU_FAILED;
 
@@ -92,6 +94,7 @@ static mf_status factor_in_better_scale(mf_solver *s) {
 }
 
 mf_status place_and_factor(mf_solver *s, double threshold) {
+    if (s->across) return factor_held_values(s); /* each process places its own */
     mf_status status = place_fronts(&s->factoring, threshold, true);
     if (status == MF_OK) status = factor_held_values(s);
     if (status != MF_NO_MEMORY || isinf(threshold) ||

@@ -6,7 +6,7 @@
 #include "lib/walk.h"
 
 /* All that solving reads, and keeps for the next time. */
-typedef struct {
+typedef struct substitution {
     runtime *run;
     const sparse_matrix *matrix;
     const front_tree *tree;
@@ -19,6 +19,10 @@ typedef struct {
     schedule walk;
     int planned_threads; /* 0 before the first time */
     int64_t planned_division;
+
+    /* Or NULL. The factors are spread over processes, and this is the whole solve through them. */
+    bool (*sweep_across)(struct substitution *work, void *x, int32_t columns);
+    struct across *across;
 } substitution;
 
 void substitution_init(substitution *work, runtime *run, const sparse_matrix *matrix,

@@ -2,6 +2,7 @@
  * the statistics. */
 #ifndef LIB_SOLVER_H
 #define LIB_SOLVER_H
+#include "lib/collective.h"
 #include "lib/krylov/krylov.h"
 #include "lib/placement.h"
 #include "lib/scaling.h"
@@ -42,10 +43,17 @@ struct mf_solver {
     factorization factoring;
     substitution solving;
     history residuals;
+
+    const collective_operations *across; /* NULL, unless it lives on several processes */
+    bool leads; /* inside a collective call, whose work this process directs */
 };
+
+static inline bool is_collective(const mf_solver *s) { return s && s->across && !s->leads; }
 
 /* What every phase starts with. A call refused here or by its own checks changes nothing. */
 mf_status begin_phase(mf_solver *s, const char *call, unsigned flags, unsigned allowed);
+/* The same, for a call that is not available across processes. */
+mf_status begin_phase_alone(mf_solver *s, const char *call, unsigned flags, unsigned allowed);
 mf_status require_analysis(mf_solver *s, const char *call);
 mf_status require_factors(mf_solver *s, const char *call);
 /* Of the whole matrix, with no Schur unknowns; and, given factors, with no zero eigenvalue. */
@@ -96,6 +104,8 @@ typedef struct {
 
 /* How the next analysis, of n unknowns, is to order. It copies what it needs of the present one. */
 mf_status plan_ordering(mf_solver *s, int64_t n, ordering_plan *plan);
+/* Any mf_analyze_*. */
+mf_status analyze_given(mf_solver *s, const char *call, given_pattern given, const void *values);
 /* Builds the tree, if the analysis left it out. The values are on the host, or NULL. */
 mf_status make_up_for_tree(mf_solver *s, const void *values);
 /* Orders anew if the present values need other pairs than the tree has. Returns true if it tried,
@@ -116,6 +126,9 @@ mf_status factor_in_doubles(mf_solver *s, const char *reason);
 /* The `factor_better` of a solve, for a solver as its context. */
 mf_status factor_better(void *solver, bool *changed);
 mf_status move_factors_to_host(mf_solver *s);
+mf_status check_solve(mf_solver *s, const char *call, int64_t columns, dense_block b,
+                      dense_block x);
+refinement refinement_of(mf_solver *s);
 /* mf_solve by the direct method, once its arguments are checked. */
 mf_status solve_directly(mf_solver *s, right_hand_sides given, double start);
 

@@ -10,6 +10,7 @@ static const mf_description descriptions[STAT_COUNT] = {
                                        "factor_entries if no pivot is delayed"},
     [STAT_PREDICTED_FLOPS] = {"predicted_flops", "", "flops if no pivot is delayed"},
     [STAT_PREDICTED_BYTES] = {"predicted_bytes", "", "an estimate of host_bytes"},
+    [STAT_PROCESSES] = {"processes", "", "of a solver across processes"},
     [STAT_ANALYZE_SECONDS] = {"analyze_seconds", "", "the time of the analysis"},
 
     [STAT_FACTOR_ENTRIES] = {"factor_entries", "",
@@ -32,6 +33,10 @@ static const mf_description descriptions[STAT_COUNT] = {
     [STAT_HOST_BYTES] = {"host_bytes", "", "the most host memory that the solver has held"},
     [STAT_GPU_BYTES] = {"gpu_bytes", "", "the most GPU memory that the solver has held"},
     [STAT_DISK_BYTES] = {"disk_bytes", "", "the most that the solver has held in scratch files"},
+    [STAT_LARGEST_SHARE] = {"largest_share", "", "of factor_entries that any one process holds"},
+    [STAT_FACTOR_BYTES_SENT] = {"factor_bytes_sent", "",
+                                "between processes, in the last mf_factor"},
+    [STAT_FACTOR_MESSAGES] = {"factor_messages", "", "that carried those bytes"},
     [STAT_FACTOR_SECONDS] = {"factor_seconds", "", "the time of the last factorization"},
 
     [STAT_BACKWARD_ERROR] = {"backward_error", "",
@@ -42,6 +47,8 @@ static const mf_description descriptions[STAT_COUNT] = {
                                    "of an iterative method, in the factors"},
     [STAT_VECTOR_SECONDS] = {"vector_seconds", "",
                              "of an iterative method, in work on vectors, Jacobi included"},
+    [STAT_SOLVE_BYTES_SENT] = {"solve_bytes_sent", "", "between processes, in the last mf_solve"},
+    [STAT_SOLVE_MESSAGES] = {"solve_messages", "", "that carried those bytes"},
     [STAT_SOLVE_SECONDS] = {"solve_seconds", "", "the time of the last solve"},
 
     [STAT_BYTES_TO_GPU] = {"bytes_to_gpu", "", "copied to the GPU in the solver's life"},
@@ -70,6 +77,11 @@ static const char *producer_of(int which) {
     if (which == STAT_BACKWARD_ERROR) return "a solve with refine above 0";
     if (which >= STAT_PRODUCT_SECONDS && which <= STAT_VECTOR_SECONDS)
         return "an iterative solve on the host, or on the GPU with gpu_sync=yes";
+    if (which == STAT_PROCESSES) return "an analysis across processes";
+    if (which >= STAT_LARGEST_SHARE && which <= STAT_FACTOR_MESSAGES)
+        return "a factorization across processes";
+    if (which == STAT_SOLVE_BYTES_SENT || which == STAT_SOLVE_MESSAGES)
+        return "a solve across processes";
     if (which >= FIRST_OF_SOLVE) return "a solve";
     return which >= FIRST_OF_FACTORIZATION ? "a factorization" : "an analysis";
 }

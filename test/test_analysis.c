@@ -3,6 +3,7 @@
 #include "test/models.h"
 #include "test/solver.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -203,9 +204,13 @@ static void every_statistic_appears(void) {
     double condition;
     CHECK_OK(solver, mf_estimate_condition(solver, &condition));
     CHECK_EQUAL(get(solver, "factor_bits"), 64);
+    const char *absent = " failed_unknown processes largest_share factor_bytes_sent "
+                         "factor_messages solve_bytes_sent solve_messages ";
     for (int k = 0; mf_describe_statistic(k); k++) {
         const char *name = mf_describe_statistic(k)->name;
-        if (strcmp(name, "failed_unknown") != 0) CHECK_AT_MOST(0, get(solver, name));
+        char word[64];
+        snprintf(word, sizeof word, " %s ", name);
+        if (!strstr(absent, word)) CHECK_AT_MOST(0, get(solver, name));
     }
     free_matrix(&a);
 }

@@ -5,7 +5,7 @@ add_subdirectory(mfsolve/reading)
 add_library(mfsolve_command OBJECT
     mfsolve/arguments.c mfsolve/cylinders.c mfsolve/destination.c mfsolve/draft.c mfsolve/escape.c
     mfsolve/example.c mfsolve/files.c mfsolve/help.c mfsolve/json.c mfsolve/list.c
-    mfsolve/main.c
+    mfsolve/command.c mfsolve/main.c
     mfsolve/market.c mfsolve/outcome.c mfsolve/output.c mfsolve/phrase.c mfsolve/poisson.c
     mfsolve/progress_bar.c mfsolve/report.c mfsolve/run.c mfsolve/trace.c mfsolve/page/accuracy.c
     mfsolve/page/appendix.c mfsolve/page/history.c mfsolve/page/levels.c mfsolve/page/markup.c

@@ -16,6 +16,7 @@ const host_kernels table = {
     .eliminate_scratch_bytes = scratch_to_eliminate,
     .eliminate = eliminate_front,
     .contribute = form_contribution,
+    .update_block = update_block_by,
     .summarize = summarize_pivots,
     .forward = solve_forward,
     .backward = solve_backward,

@@ -16,6 +16,7 @@ typedef struct {
     span pivots, columns;
     const contribution *result; /* C, or NULL if that is the front's own columns */
     const front_inputs *inputs; /* of which a contribution is the sum, before the product */
+    const dense_front *block;   /* or NULL; else C is this, and holds just `columns` */
     host_team team;
 } update;
 
@@ -115,6 +116,10 @@ static void subtract_product(const dense_front *front, const tile *t, span pivot
 static tile tile_at(const update *u, span rows, span columns) {
     scalar *packed =
         (scalar *)u->team.scratch + (int64_t)omp_get_thread_num() * TILE_COLUMNS * TILE_DEPTH;
+    if (u->block) {
+        const int32_t i = rows.first - u->columns.first, j = columns.first - u->columns.first;
+        return (tile){rows, columns, column_of(u->block, j) + i, u->block->ld, packed};
+    }
     if (!u->result)
         return (tile){rows, columns, column_of(u->front, columns.first) + rows.first,
                       ld_at(u->front, columns.first), packed};
@@ -153,6 +158,14 @@ static void run_update(update u, host_team team) {
 void update_candidates(const dense_front *front, span pivots, host_team team) {
     if (length(pivots) > 0 && pivots.end < front->candidates)
         run_update((update){front, pivots, {pivots.end, front->candidates}}, team);
+}
+
+void update_block_by(const dense_front *front, const dense_front *block, host_team team) {
+    const int32_t first = front->rows - block->rows;
+    if (front->pivots > 0)
+        run_update(
+            (update){front, {0, front->pivots}, {first, first + block->candidates}, .block = block},
+            team);
 }
 
 void form_contribution(const dense_front *front, const front_inputs *inputs,

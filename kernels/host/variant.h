@@ -99,6 +99,8 @@ int32_t finish_panel(const dense_front *front, const dense_front *block, double 
 /* Subtracts L D Lᵀ, over these pivots, from the candidates after them. */
 void update_candidates(const dense_front *front, span pivots, host_team team)
     OF_VARIANT(update_candidates);
+void update_block_by(const dense_front *front, const dense_front *block, host_team team)
+    OF_VARIANT(update_block_by);
 void form_contribution(const dense_front *front, const front_inputs *inputs,
                        const contribution *result, host_team team) OF_VARIANT(form_contribution);
 

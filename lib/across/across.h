@@ -1,0 +1,156 @@
+/* A solver across processes. docs/mpi.md has the method.
+ *
+ * The leader has the whole matrix, analyzes and scales it, and takes the decisions by the code of
+ * the plain solver. Where that needs the factors, the leader gives an order, and all carry it out.
+ */
+#ifndef LIB_ACROSS_ACROSS_H
+#define LIB_ACROSS_ACROSS_H
+#include "lib/across/arithmetic.h"
+#include "lib/across/mapping.h"
+#include "lib/across/post.h"
+#include "lib/across/route.h"
+#include "lib/solver.h"
+
+/* The unknowns whose home is this process, in the order of elimination. */
+typedef struct {
+    int32_t count, ghosts; /* the second are the other unknowns that their rows have entries for */
+    int32_t *unknown;      /* of both */
+    csr_matrix rows;       /* of A, with columns that count those */
+    double *scale;         /* of both */
+    int32_t *identity;
+    int64_t *entry_start; /* the tree's entries in their columns */
+    void *entries;        /* S A S there */
+} home_rows;
+
+/* All that follows from the tree. */
+typedef struct {
+    region memory;
+    mapping map;
+    bool *elsewhere;
+    home_rows home;
+    int32_t *by_home, *home_start; /* all unknowns, sorted by process */
+    double *scale;                 /* S, by the caller's numbering */
+    route halo;                    /* homes want their ghosts */
+    route from_callers;            /* homes want their rows of the caller's vectors */
+    route from_leader;             /* and those of the leader's, in the order of elimination */
+    route to_callers;              /* callers want their rows of the leader's whole vectors */
+} layout;
+
+/* What a process has of one shared front. All arrays are NULL if that is nothing. */
+typedef struct held_front {
+    const shared_front *plan;
+    int32_t awaited; /* parcels of contributions */
+    int32_t delayed, rows;
+    int32_t *unknown;        /* of each row, as assembled */
+    parcel **block;          /* its own, and others' panels while they are needed */
+    int32_t *applied;        /* by block: the panels that it has been updated with */
+    int32_t released;        /* the panels that all its blocks are past */
+    struct held_front *next; /* that is at work */
+} held_front;
+
+typedef struct {
+    region memory;
+    pool storage;
+    held_front *fronts; /* as the mapping lists them */
+    parcel **inputs;    /* by slot: the contributions that have arrived */
+    /* The unknowns that each panel has eliminated, on whatever process. */
+    int32_t *pivot_start, *pivot;
+    double largest_share, gpu_fronts;
+    region lent; /* the leader's copy of D, until the others have it back */
+    void *lent_d;
+    int32_t *lent_start;
+} shared_factors;
+
+/* What each process gave to the analysis. */
+typedef struct {
+    int64_t rows, lines, entries, values;
+    int64_t lacks_values;
+} given_part;
+
+typedef struct across {
+    group group;
+    region memory;
+    mf_solver *solver;   /* the caller's */
+    mf_solver *subtrees; /* a plain one, which factors this process's own */
+    bool dismissed;      /* the leader's solver is destroyed */
+    int node_rank, node_size, node_cores;
+    int gpu_count; /* -1 until it is needed */
+
+    int64_t asked_rows;  /* -1 without mf_set_own_rows */
+    given_part *given;   /* by process, for the present analysis */
+    given_part *offered; /* and for the next */
+    layout plan;
+    bool has_plan;
+    shared_factors factors;
+    double told_flops; /* to the progress callback, of the subtrees */
+} across;
+
+typedef struct {
+    enum { DISMISS, LAY_OUT, FACTORIZE, SWEEP, RETURN_PIVOTS } task;
+    int32_t columns;
+    pivot_rule rule;
+    double null_tolerance;
+} order;
+
+/* All processes call the following together, unless a comment says otherwise. */
+
+/* orders.c. The leader runs `work` as a plain solver would, and the others follow its orders. Every
+ * process returns its status. */
+mf_status direct(across *a, mf_status (*work)(mf_solver *s, const collective_call *call),
+                 const collective_call *call);
+/* The leader's ends of the hooks. */
+mf_status lead_factoring(mf_solver *s, const void *values);
+mf_status lead_factorization(mf_solver *s, factor_facts *facts, double *gpu_flops);
+bool lead_sweep(substitution *work, void *x, int32_t columns);
+
+/* gather.c */
+mf_status analyze_across(across *a, collective_call call);
+mf_status factor_across(across *a, collective_call call);
+
+/* layout.c. The first gives each process the leader's tree, and its part of the pattern. */
+mf_status lay_out(across *a);
+void deal_values(across *a);
+void forget_layout(across *a); /* by itself */
+
+/* factor.c */
+mf_status factorize_across(across *a, order given, factor_facts *facts, double *gpu_flops);
+void forget_shared_factors(across *a); /* by itself */
+
+/* subtrees.c. All but the first are called by each process by itself. */
+void find_node(across *a);
+/* Gives the solver of the subtrees its options for this call. */
+void share_node(across *a);
+mf_status factor_subtrees(across *a, pivot_rule rule, factor_facts *facts, double *gpu_flops);
+/* Runs `work` on the calling thread, with the others as its team. Only factoring needs
+ * the kernels' scratch for each thread, and flushes subnormal numbers. */
+void with_team(const across *a, char *scratch, void (*work)(void *context, host_team team),
+               void *context);
+
+/* pivots.c. The search for the rank changes D: it is lent to the leader for that. */
+mf_status list_pivots(across *a);
+mf_status lend_pivots(across *a);
+void return_pivots(across *a);
+
+/* sweep.c. x = Â⁻¹ x, where each process has all rows of x but gives and gets only those at home.
+ * The others start as zeros. False on all if memory runs out on any. */
+bool sweep_across(across *a, void *x, int32_t columns);
+
+/* solve.c */
+mf_status solve_across(across *a, collective_call call);
+mf_status null_space_across(across *a, collective_call call);
+
+static inline int64_t scalar_bytes_of(const across *a) {
+    return a->solver->run.kernels->scalar_bytes;
+}
+
+/* A block's body is its columns, and then room for a panel's D and order. */
+static inline dense_front front_in(const across *a, parcel *block) {
+    const parcel_label *label = &block->label;
+    const int64_t ld = leading_dimension(label->rows);
+    char *d = block->body + ld * label->candidates * scalar_bytes_of(a);
+    char *unknowns = d + 2 * scalar_bytes_of(a) * label->candidates;
+    return (dense_front){label->rows, label->candidates,  label->pivots, ld, block->body,
+                         d,           (int32_t *)unknowns};
+}
+
+#endif
