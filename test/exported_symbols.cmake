@@ -1,9 +1,13 @@
 # cmake -DNM=... -DLIBRARY=... -P exported_symbols.cmake
-# Fails unless the library exports just the names in exported_symbols.txt.
+# Fails unless the library exports just the names in exported_symbols.txt, and in the file MORE.
 execute_process(COMMAND ${NM} --dynamic --defined-only ${LIBRARY} OUTPUT_VARIABLE table)
 string(REGEX MATCHALL "[^ \n]+\n" exported "${table}")
 list(TRANSFORM exported STRIP)
 file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/exported_symbols.txt listed)
+if(MORE)
+  file(STRINGS ${MORE} more)
+  list(APPEND listed ${more})
+endif()
 list(SORT exported)
 list(SORT listed)
 if(NOT exported STREQUAL listed)

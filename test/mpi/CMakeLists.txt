@@ -1,0 +1,40 @@
+if(NOT TARGET mfsolve_mpi)
+  return()
+endif()
+find_package(MPI REQUIRED QUIET COMPONENTS C)
+
+# On the simulated GPU.
+add_library(across_support OBJECT spread.c)
+target_link_libraries(across_support PUBLIC test_support MPI::MPI_C)
+get_target_property(across_objects mfsolve_mpi ACROSS_OBJECTS)
+foreach(topic answers failures)
+  add_executable(test_mpi_${topic} test_${topic}.c ${across_objects})
+  target_link_libraries(test_mpi_${topic} PRIVATE across_support test_support mfsolve_simulated)
+endforeach()
+target_link_options(test_mpi_failures PRIVATE LINKER:--wrap=posix_memalign)
+
+# Open MPI must be told that it may run as root, and more processes than there are cores. It also
+# keeps memory to the end.
+set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1
+    OMPI_MCA_btl=self,vader OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
+    OMPI_MCA_hwloc_base_binding_policy=none ASAN_OPTIONS=detect_leaks=0
+    OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive)
+function(add_mpi_test name processes target)
+  add_test(NAME mpi_${name}_${processes}
+           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${processes}
+                   $<TARGET_FILE:${target}> ${ARGN})
+  set_tests_properties(mpi_${name}_${processes} PROPERTIES ENVIRONMENT "${environment}" LABELS mpi
+                                                           PROCESSORS 2 TIMEOUT 300)
+endfunction()
+add_mpi_test(answers 2 test_mpi_answers)
+add_mpi_test(answers 5 test_mpi_answers)
+add_mpi_test(failures 3 test_mpi_failures)
+add_mpi_test(command 1 mfsolve_mpi_cli --example cylinders:0.15 --device cpu)
+
+add_test(NAME mpi_exported_symbols
+         COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:mfsolve_mpi>
+                 -DMORE=${CMAKE_CURRENT_SOURCE_DIR}/exported_symbols.txt
+                 -P ${PROJECT_SOURCE_DIR}/test/exported_symbols.cmake)
+add_test(NAME mpi_is_not_in_the_plain_library
+         COMMAND ${CMAKE_OBJDUMP} --private-headers --dynamic-syms $<TARGET_FILE:mfsolve>)
+set_tests_properties(mpi_is_not_in_the_plain_library PROPERTIES FAIL_REGULAR_EXPRESSION "MPI_|libmpi")

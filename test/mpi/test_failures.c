@@ -1,0 +1,198 @@
+/* What goes wrong on one process is one status and one message on all, and the solver goes on. */
+#include "test/models.h"
+#include "test/mpi/spread.h"
+#include "test/random.h"
+#include "test/structures.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#define CHECK_FAILS(solver, call, status, words)                                                   \
+    check_fails(SITE(#call), solver, call, status, words)
+
+static void check_fails(check_site site, mf_solver *solver, mf_status got, mf_status wanted,
+                        const char *words) {
+    check_status(site, solver, got, wanted);
+    check_contains(site, mf_message(solver), words);
+    check_unanimous(solver, got);
+}
+
+static void check_recovers(mf_solver *solver, matrix *a) {
+    CHECK_OK(solver, analyze_slices(solver, a));
+    CHECK_OK(solver, factor_slices(solver, a));
+    check_solves_slices(solver, a);
+    mf_destroy(solver);
+    free_matrix(a);
+}
+
+static void bad_input_on_the_last_process(void) {
+    matrix a = grid_matrix(6, 5, 4, 2, DEFINITE);
+    const int32_t last = a.entries - 1, row = a.row[last];
+    const double value = a.value[last];
+    mf_solver *solver = new_solver_across();
+    a.row[last] = a.n;
+    CHECK_FAILS(solver, analyze_slices(solver, &a), MF_BAD_INPUT, "out of range");
+    CHECK_FAILS(solver, factor_slices(solver, &a), MF_BAD_CALL, "needs a successful mf_analyze");
+    a.row[last] = row;
+    CHECK_OK(solver, analyze_slices(solver, &a));
+    a.value[last] = NAN;
+    CHECK_FAILS(solver, factor_slices(solver, &a), MF_BAD_INPUT, "NaN");
+    a.value[last] = value;
+    CHECK_FAILS(solver, mf_factor(solver, is_last_process() ? NULL : a.value, 0), MF_BAD_CALL,
+                "values is NULL");
+    CHECK_OK(solver, factor_slices(solver, &a));
+    double *b = random_vector(a.n);
+    b[a.n - 1] = INFINITY;
+    CHECK_FAILS(solver, solve_slices(solver, a.n, b, b), MF_BAD_INPUT, "right-hand side");
+    CHECK_FAILS(solver, mf_solve(solver, 1, is_last_process() ? NULL : b, a.n, b, a.n, 0),
+                MF_BAD_CALL, "on process");
+    free(b);
+    check_recovers(solver, &a);
+}
+
+static void processes_that_disagree(void) {
+    matrix a = grid_matrix(4, 4, 4, 1, DEFINITE);
+    mf_solver *solver = new_solver_across();
+    CHECK_FAILS(solver, mf_analyze_coo(solver, 5 + is_last_process(), 0, NULL, NULL, NULL, 0),
+                MF_BAD_CALL, "an n other than on process 0");
+    CHECK_OK(solver, mf_set_own_rows(solver, 7));
+    CHECK_FAILS(solver, mf_analyze_coo(solver, 5, 0, NULL, NULL, NULL, 0), MF_BAD_CALL,
+                "add up to");
+    CHECK_OK(solver, analyze_slices(solver, &a));
+    CHECK_FAILS(solver, is_last_process() ? mf_free_factors(solver) : factor_slices(solver, &a),
+                MF_BAD_CALL, "while process 0 calls mf_factor");
+    check_recovers(solver, &a);
+
+    solver = new_solver_across();
+    if (this_process() > 0) CHECK_STATUS(solver, mf_free_factors(solver), MF_BAD_CALL);
+    mf_destroy(solver);
+    CHECK_EQUAL(mf_create_mpi(MPI_COMM_NULL, &solver), MF_BAD_CALL);
+}
+
+/* Some of these pivots lie in subtrees, and some in shared fronts. */
+static void a_negative_pivot_anywhere(void) {
+    matrix a = grid_matrix(8, 8, 8, 3, DEFINITE);
+    int64_t *order = allocate(a.n, sizeof *order);
+    mf_solver *solver = new_solver_across();
+    set(solver, "definite", "yes");
+    CHECK_OK(solver, analyze_slices(solver, &a));
+    CHECK_OK(solver, mf_get_ordering(solver, order));
+    for (int32_t place = a.n - 1; place >= 0; place -= 150) {
+        int32_t k = 0;
+        while (a.row[k] != order[place] || a.column[k] != order[place]) k++;
+        a.value[k] = -a.value[k];
+        CHECK_FAILS(solver, factor_slices(solver, &a), MF_NOT_DEFINITE, "not positive");
+        CHECK_EQUAL(get(solver, "failed_unknown"), order[place]);
+        a.value[k] = -a.value[k];
+    }
+    free(order);
+    check_recovers(solver, &a);
+}
+
+static void refusals_name_what_is_missing(void) {
+    static const char *const options[][3] = {{"method", "cg", "direct"},
+                                             {"precision", "mixed", "native"},
+                                             {"host_memory", "1G", "auto"}};
+    matrix a = grid_matrix(4, 4, 4, 1, DEFINITE);
+    double x[64];
+    mf_solver *solver = new_solver_across();
+    CHECK_OK(solver, analyze_slices(solver, &a));
+    CHECK_OK(solver, factor_slices(solver, &a));
+    for (int k = 0; k < COUNT(options); k++) {
+        set(solver, options[k][0], options[k][1]);
+        CHECK_FAILS(solver, factor_slices(solver, &a), MF_BAD_CALL, options[k][0]);
+        set(solver, options[k][0], options[k][2]);
+    }
+    CHECK_FAILS(solver, mf_factor(solver, a.value, MF_ON_GPU), MF_BAD_CALL,
+                "MF_ON_GPU is not available");
+    CHECK_FAILS(solver, mf_update_values(solver, a.value, 0), MF_BAD_CALL,
+                "mf_update_values is not");
+    CHECK_FAILS(solver, mf_inverse_diagonal(solver, x, 0), MF_BAD_CALL,
+                "mf_inverse_diagonal is not");
+    CHECK_FAILS(solver, mf_solve_part(solver, MF_FORWARD, 1, x, 64, x, 64, 0), MF_BAD_CALL,
+                "mf_solve_part is not");
+    CHECK_FAILS(solver, mf_set_schur(solver, 0, NULL, 0), MF_BAD_CALL, "mf_set_schur is not");
+    CHECK_FAILS(solver, mf_share_analysis(solver, solver), MF_BAD_CALL, "mf_share_analysis is not");
+    check_recovers(solver, &a);
+}
+
+static int cancel_in_turn(void *calls_left, const mf_progress *progress) {
+    (void)progress;
+    return --*(int *)calls_left < 0;
+}
+
+static mf_status run_all_phases(mf_solver *solver, const matrix *a, const double *b, double *x) {
+    mf_status status = analyze_slices(solver, a);
+    if (status == MF_OK) status = factor_slices(solver, a);
+    if (status >= MF_OK) status = solve_slices(solver, a->n, b, x);
+    check_unanimous(solver, status);
+    return status;
+}
+
+static void cancelled_at_any_time(void) {
+    matrix a = grid_matrix(5, 5, 4, 3, DEFINITE);
+    double *b = random_vector(a.n), *x = allocate(a.n, sizeof *x);
+    mf_solver *solver = new_solver_across();
+    int calls_left, turn = 0;
+    CHECK_OK(solver, mf_set_progress(solver, cancel_in_turn, &calls_left));
+    mf_status status = MF_CANCELLED;
+    for (; status == MF_CANCELLED; turn += 1 + turn / 16) {
+        calls_left = turn;
+        status = run_all_phases(solver, &a, b, x);
+    }
+    CHECK_OK(solver, status);
+    CHECK_BELOW(6, turn);
+    CHECK_AT_MOST(backward_error(&a, b, x), 1.1e-14);
+    mf_destroy(solver);
+    free(x), free(b);
+    free_matrix(&a);
+}
+
+/* The allocation fails that takes this from 1 to 0. The linker sends the library's requests here.
+ */
+static atomic_long allocations_left;
+
+int __real_posix_memalign(void **data, size_t alignment, size_t bytes);
+int __wrap_posix_memalign(void **data, size_t alignment, size_t bytes);
+int __wrap_posix_memalign(void **data, size_t alignment, size_t bytes) {
+    return atomic_fetch_sub(&allocations_left, 1) == 1
+               ? ENOMEM
+               : __real_posix_memalign(data, alignment, bytes);
+}
+
+static void fail_each_allocation(matrix a, int victim) {
+    double *x = random_vector(a.n), *b = multiply(&a, x);
+    int refused = 0;
+    for (int k = 1, was_reached = true; was_reached; k++) {
+        note(NOTE_OPTIONS, "allocation %d of process %d", k, victim);
+        mf_solver *solver = new_solver_across();
+        set(solver, "ordering", "natural");
+        allocations_left = this_process() == victim ? k : 0;
+        const mf_status status = run_all_phases(solver, &a, b, x);
+        was_reached = atomic_exchange(&allocations_left, 0) <= 0;
+        MPI_Bcast(&was_reached, 1, MPI_INT, victim, MPI_COMM_WORLD);
+        if (status == MF_OK)
+            CHECK_AT_MOST(backward_error(&a, b, x), 1.1e-14);
+        else
+            refused += CHECK_STATUS(solver, status, MF_NO_MEMORY) && CHECK(was_reached);
+        mf_destroy(solver);
+    }
+    CHECK_BELOW(40, refused);
+    free(x), free(b);
+    free_matrix(&a);
+}
+
+static void memory_runs_out_anywhere(void) {
+    fail_each_allocation(two_front_matrix(150, 150, 60, INDEFINITE), processes() - 1);
+    fail_each_allocation(neumann_matrix(5, 4, 3), 0);
+}
+
+int main(int argc, char **argv) {
+    const test_case cases[] = {
+        CASE(bad_input_on_the_last_process), CASE(processes_that_disagree),
+        CASE(a_negative_pivot_anywhere),     CASE(refusals_name_what_is_missing),
+        CASE(cancelled_at_any_time),         CASE(memory_runs_out_anywhere)};
+    return run_across(argc, argv, cases, COUNT(cases));
+}
