@@ -204,7 +204,8 @@ typedef struct {
 } mf_progress;
 
 /* Any result but 0 cancels the call, which returns MF_CANCELLED. A cancelled solve keeps the
- * factors, and leaves x undefined. It must not call the solver. */
+ * factors, unless it was factoring the values of mf_update_values, and leaves x undefined. It must
+ * not call the solver. */
 typedef int mf_progress_callback(void *context, const mf_progress *progress);
 
 /* The callback runs on the calling thread: as a phase starts and ends, and between those after

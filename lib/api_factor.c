@@ -102,6 +102,8 @@ mf_status mf_factor(mf_solver *solver, const void *values, unsigned flags) {
     end_span(&s->run.times, timed);
     if (status != MF_OK) return status;
     set_statistic(&s->stats, STAT_FACTOR_SECONDS, omp_get_wtime() - start);
+    if (s->tree.schur_count && s->settings.value[OPTION_METHOD] != METHOD_DIRECT)
+        report_too(&s->run, MF_OK, "with Schur unknowns the method is the direct one");
     return is_singular(&s->stored) ? report_singular(s) : MF_OK;
 }
 

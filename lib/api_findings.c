@@ -3,8 +3,9 @@
 #include "lib/solver.h"
 
 static mf_status begin_question(mf_solver *s, const char *call, unsigned flags) {
-    const mf_status status = begin_phase(s, call, flags, 0);
-    return status == MF_OK ? require_factors(s, call) : status;
+    mf_status status = begin_phase(s, call, flags, 0);
+    if (status == MF_OK) status = require_factors(s, call);
+    return status == MF_OK ? require_present_factors(s, call) : status;
 }
 
 mf_status mf_null_space(mf_solver *solver, void *basis, int64_t ld, unsigned flags) {
@@ -36,7 +37,6 @@ mf_status mf_estimate_condition(mf_solver *solver, double *condition) {
         return solver->across->call(
             solver, (collective_call){CALL_ESTIMATE_CONDITION, .result = condition});
     mf_status status = begin_question(solver, __func__, 0);
-    if (status == MF_OK) status = require_present_factors(solver, __func__);
     if (status != MF_OK) return status;
     if (!condition)
         return report(&solver->run, MF_BAD_CALL, "mf_estimate_condition: condition is NULL");

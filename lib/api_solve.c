@@ -38,14 +38,18 @@ refinement refinement_of(mf_solver *s) {
                         steps == AUTOMATIC ? factor_better : NULL, s};
 }
 
+/* The null space of other values would only mislead. */
+static mf_status renew_if_singular(mf_solver *s) {
+    bool changed;
+    return s->stored.outdated && is_singular(&s->stored) ? factor_better(s, &changed) : MF_OK;
+}
+
 mf_status solve_directly(mf_solver *s, right_hand_sides given, double start) {
     const refinement limits = refinement_of(s);
-    solve_facts facts;
+    solve_facts facts = {0};
     forget_solve(s);
     const int64_t timed = begin_span(&s->run.times, "solve");
-    /* The null space of other values would only mislead. */
-    bool renews = limits.most_steps != 0 && s->stored.outdated && is_singular(&s->stored);
-    mf_status status = renews ? factor_better(s, &renews) : MF_OK;
+    mf_status status = limits.most_steps != 0 ? renew_if_singular(s) : MF_OK;
     if (status == MF_OK) status = numerics_of(&s->run)->solve(&s->solving, given, limits, &facts);
     status = end_phase(s, status);
     end_span(&s->run.times, timed);
@@ -83,16 +87,18 @@ static mf_status solve_by_iteration(mf_solver *s, right_hand_sides given, unsign
     const iteration_rules rules = rules_of(s, flags);
     const statistics *stats = &s->stats;
     forget_solve(s);
+    mf_status status = rules.preconditioner == BY_FACTORS ? renew_if_singular(s) : MF_OK;
+    if (status != MF_OK) return end_phase(s, status);
     if (rules.method == METHOD_CG && rules.preconditioner == BY_FACTORS &&
         stats->known[STAT_NEGATIVE] && stats->value[STAT_NEGATIVE] > 0)
         return report(&s->run, MF_NOT_DEFINITE,
                       "cg needs a positive definite matrix, but the factored one has %.0f negative "
-                      "eigenvalues; try method=gmres or direct",
-                      stats->value[STAT_NEGATIVE]);
+                      "eigenvalues; %s",
+                      stats->value[STAT_NEGATIVE],
+                      s->stored.outdated ? "call mf_factor anew" : "try method=gmres or direct");
     iteration_facts facts;
     const int64_t timed = begin_span(&s->run.times, "solve");
-    const mf_status status =
-        end_phase(s, solve_iteratively(&s->solving, given, rules, &s->residuals, &facts));
+    status = end_phase(s, solve_iteratively(&s->solving, given, rules, &s->residuals, &facts));
     end_span(&s->run.times, timed);
     if (status < MF_OK && status != MF_NOT_DEFINITE) return status;
     record_iterations(&s->stats, &facts);

@@ -9,7 +9,7 @@ mf_status mf_get_ordering(mf_solver *solver, int64_t *order) {
         return report(&solver->run, MF_BAD_CALL, "mf_get_ordering: order is NULL");
     status = end_phase(solver, make_up_for_tree(solver, NULL));
     if (status != MF_OK) return status;
-    for (int32_t k = 0; k < solver->tree.n; k++)
+    for (int32_t k = 0; order && k < solver->tree.n; k++)
         order[k] = solver->tree.original[k] + solver->matrix.base;
     return MF_OK;
 }

@@ -134,6 +134,52 @@ static void to_and_from_a_singular_matrix(void) {
     free(b), free_matrix(&singular), free_matrix(&regular);
 }
 
+static void an_iteration_renews_singular_factors(void) {
+    static const char *const methods[] = {"cg", "gmres", "bicgstab"};
+    for (int m = 0; m < COUNT(methods); m++) {
+        note(NOTE_OPTIONS, "method=%s", methods[m]);
+        matrix a = neumann_matrix(5, 4, 3);
+        double *basis = allocate(a.n, sizeof *basis);
+        int64_t *unknowns = allocate(a.n, sizeof *unknowns);
+        mf_solver *solver = factored(&a, 0);
+        shift(&a, 0.1);
+        CHECK_OK(solver, mf_update_values(solver, a.value, 0));
+        CHECK_STATUS(solver, mf_null_space(solver, basis, a.n, 0), MF_BAD_CALL);
+        CHECK_STATUS(solver, mf_null_unknowns(solver, unknowns), MF_BAD_CALL);
+        set(solver, "method", methods[m]);
+        set(solver, "preconditioner", "factor");
+        check_solves(solver, &a);
+        CHECK_CONTAINS(mf_message(solver), "factored the new values");
+        CHECK_EQUAL(get(solver, "zero"), 0);
+        free(unknowns), free(basis), free_matrix(&a);
+    }
+}
+
+static void cg_asks_for_new_factors_in_place_of_indefinite_ones(void) {
+    matrix a = grid_matrix(4, 4, 3, 2, MIXED_SIGNS);
+    double *x = random_vector(a.n);
+    mf_solver *solver = factored(&a, 0);
+    shift(&a, 1000);
+    CHECK_OK(solver, mf_update_values(solver, a.value, 0));
+    set(solver, "method", "cg");
+    set(solver, "preconditioner", "factor");
+    CHECK_STATUS(solver, mf_solve(solver, 1, x, a.n, x, a.n, 0), MF_NOT_DEFINITE);
+    CHECK_CONTAINS(mf_message(solver), "call mf_factor anew");
+    free(x), free_matrix(&a);
+}
+
+static void schur_unknowns_overrule_the_method_aloud(void) {
+    matrix a = grid_matrix(4, 4, 3, 1, DEFINITE);
+    mf_solver *solver = new_solver();
+    set(solver, "method", "cg");
+    CHECK_OK(solver, mf_set_schur(solver, 1, (int64_t[]){5}, 0));
+    analyze(solver, &a);
+    CHECK_OK(solver, mf_factor(solver, a.value, 0));
+    CHECK_CONTAINS(mf_message(solver), "the method is the direct one");
+    mf_destroy(solver);
+    free_matrix(&a);
+}
+
 static void refused_values_lose_no_factors(void) {
     matrix a = grid_matrix(6, 5, 4, 2, DEFINITE);
     double *x = random_vector(a.n);
@@ -173,6 +219,10 @@ int main(int argc, char **argv) {
     const test_case cases[] = {CASE(stiffness_that_changes_by_a_hundredth),
                                CASE(a_direct_solve_renews_factors_that_do_not_serve),
                                CASE(to_and_from_a_singular_matrix),
-                               CASE(refused_values_lose_no_factors), CASE(without_factors)};
+                               CASE(an_iteration_renews_singular_factors),
+                               CASE(cg_asks_for_new_factors_in_place_of_indefinite_ones),
+                               CASE(schur_unknowns_overrule_the_method_aloud),
+                               CASE(refused_values_lose_no_factors),
+                               CASE(without_factors)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }
