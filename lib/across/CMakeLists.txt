@@ -1,6 +1,7 @@
 # libmfsolve_mpi, which is the whole library and its way across processes, and mfsolve-mpi.
 set(MFSOLVE_MPI AUTO CACHE STRING "Build for MPI too: AUTO (where it is found), ON or OFF")
-if(MFSOLVE_WHEEL)
+# A project that includes this one gets MPI only if it asks.
+if(MFSOLVE_WHEEL OR (MFSOLVE_MPI STREQUAL "AUTO" AND NOT top_level))
   return()
 endif()
 if(MFSOLVE_MPI STREQUAL "AUTO")
