@@ -1,7 +1,7 @@
 /* C −= L D Lᵀ on the lower triangle, by tiles: the update of the candidates, and the contribution.
  * Large tiles go to BLAS. Small ones, where a call costs more than the work, and those on the
  * diagonal, of which BLAS would compute both halves, go patch by patch. So do all where BLAS
- * uses narrower vectors than we do. */
+ * uses narrower vectors than we do, and those of a block, which BLAS would wait for memory on. */
 #include "kernels/host/blas.h"
 #include "kernels/host/patch.h"
 #include "kernels/host/tiles.h"
@@ -26,6 +26,7 @@ typedef struct {
     scalar *corner;
     int64_t ld;
     scalar *packed;
+    bool is_cold; /* C and L come from memory, for a product too shallow to hide that */
 } tile;
 
 /* packed = D L(rows, pivots)ᵀ, in bands of `height` columns, each by rows and padded with zeros. */
@@ -73,6 +74,14 @@ static inline __attribute__((always_inline)) void update_patch(scalar *c, int64_
     }
 }
 
+/* Asks for the strip below in a patch's columns, long before it is needed. */
+static inline void prefetch_below(const scalar *patch, int64_t ld) {
+    for (int32_t j = 0; j < PATCH_COLUMNS; j++) {
+        __builtin_prefetch(patch + j * ld + PATCH_ROWS + LANES - 1, 0, 2);
+        __builtin_prefetch(patch + j * ld + PATCH_ROWS + PATCH_ROWS - 1, 0, 2);
+    }
+}
+
 static void subtract_by_patches(const dense_front *front, const tile *t, span pivots,
                                 bool overwrite) {
     const int32_t depth = length(pivots), rows = length(t->rows), columns = length(t->columns);
@@ -83,16 +92,24 @@ static void subtract_by_patches(const dense_front *front, const tile *t, span pi
     _Alignas(64) strip a[TILE_DEPTH];
     for (int32_t i = 0; i < rows; i += PATCH_ROWS) {
         const int32_t height = least(PATCH_ROWS, rows - i);
-        load_strips(column_of(front, pivots.first) + t->rows.first + i, ld_at(front, pivots.first),
-                    height, depth, a);
-        for (int32_t j = 0; j < least(columns, below_diagonal + i + height); j += PATCH_COLUMNS)
+        const scalar *l = column_of(front, pivots.first) + t->rows.first + i;
+        load_strips(l, ld_at(front, pivots.first), height, depth, a);
+        for (int32_t j = 0; j < least(columns, below_diagonal + i + height); j += PATCH_COLUMNS) {
+            if (t->is_cold) prefetch_below(t->corner + i + j * ld, ld);
+            if (t->is_cold && j < depth) prefetch_below(l + j * front->ld, front->ld);
             update_patch(t->corner + i + j * ld, ld, height, columns - j, overwrite, depth, a,
                          t->packed + (int64_t)j * depth);
+        }
     }
 }
 
+/* Patches give the same bits in tiles of any height, and one thread packs less for tall ones. */
+static int32_t tile_rows(const update *u) {
+    return u->block && u->team.size == 1 ? 4 * TILE_ROWS : TILE_ROWS;
+}
+
 static int32_t tiles_down(const update *u) {
-    return count_tiles(u->front->rows - u->columns.first, TILE_ROWS);
+    return count_tiles(u->front->rows - u->columns.first, tile_rows(u));
 }
 
 /* No tile of the front's own columns may cross the edge of a band. */
@@ -103,7 +120,8 @@ static span tiled_columns(const update *u) {
 }
 
 static void subtract_product(const dense_front *front, const tile *t, span pivots, bool overwrite) {
-    const bool by_blas = t->rows.first >= t->columns.end && length(t->rows) >= BLAS_LEAST_SIDE &&
+    const bool by_blas = !t->is_cold && t->rows.first >= t->columns.end &&
+                         length(t->rows) >= BLAS_LEAST_SIDE &&
                          length(t->columns) >= BLAS_LEAST_SIDE && length(pivots) > 0 &&
                          blas_is_safe() && blas_vector_bytes() >= VECTOR_BYTES;
     const int32_t layers = most(1, count_tiles(length(pivots), TILE_DEPTH));
@@ -118,7 +136,7 @@ static tile tile_at(const update *u, span rows, span columns) {
         (scalar *)u->team.scratch + (int64_t)omp_get_thread_num() * TILE_COLUMNS * TILE_DEPTH;
     if (u->block) {
         const int32_t i = rows.first - u->columns.first, j = columns.first - u->columns.first;
-        return (tile){rows, columns, column_of(u->block, j) + i, u->block->ld, packed};
+        return (tile){rows, columns, column_of(u->block, j) + i, u->block->ld, packed, true};
     }
     if (!u->result)
         return (tile){rows, columns, column_of(u->front, columns.first) + rows.first,
@@ -133,7 +151,8 @@ static void update_tile(void *context, int32_t index) {
     const dense_front *front = u->front;
     span columns = piece(tiled_columns(u), index / tiles_down(u), TILE_COLUMNS);
     columns.first = most(columns.first, u->columns.first);
-    const span rows = piece((span){columns.first, front->rows}, index % tiles_down(u), TILE_ROWS);
+    const span rows =
+        piece((span){columns.first, front->rows}, index % tiles_down(u), tile_rows(u));
     const double above = rows.first < columns.end ? length(columns) / 2.0 : 0;
     if (length(rows) <= 0 ||
         !may_spend(u->team, 2 * (length(rows) - above) * length(columns) * length(u->pivots)))

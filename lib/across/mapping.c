@@ -6,7 +6,7 @@
 #include "lib/walk.h"
 
 /* A cut this near to the end of a process moves there: sharing fronts for less does not pay. */
-#define LEAST_SHARE 0.1
+#define LEAST_SHARE 0.2
 
 /* A panel is updated, eliminated and sent before the next can be. That chain takes about as long as
  * so many flops for each of the panel's entries and columns. */

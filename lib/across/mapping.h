@@ -7,8 +7,8 @@
 #define LIB_ACROSS_MAPPING_H
 #include "lib/tree.h"
 
-/* One panel of the kernels. The border has blocks of this width, and no panel is wider. */
-enum { BLOCK_COLUMNS = 144 };
+/* The border's, and the most for a panel. Wider blocks gain little speed, and deal out unevenly. */
+enum { BLOCK_COLUMNS = 192 };
 
 typedef struct {
     int32_t process, last_block;
