@@ -92,6 +92,7 @@ if(TARGET mfsolve_cuda AND NOT top_level)
 endif()
 
 add_subdirectory(tools)
+add_subdirectory(lib/across)
 include(cmake/Install.cmake)
 
 # Here, since the examples and the tests use the language too.

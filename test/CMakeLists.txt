@@ -82,6 +82,7 @@ endforeach()
 
 add_subdirectory(embedding)
 add_subdirectory(iterative)
+add_subdirectory(mpi)
 add_subdirectory(beyond)
 
 add_program(test_analysis analysis mfsolve)

@@ -145,6 +145,7 @@ static void divide_by_d(const sweep *s) {
 bool sweep_part(substitution *work, void *x, int32_t columns, mf_part part) {
     if (!add_progress(&work->run->progress, 0) || !may_use_chunks(&work->factors->disk))
         return false;
+    if (work->sweep_across) return work->sweep_across(work, x, columns);
     if (!has_host_fronts(work->factors, work->tree)) return sweep_on_gpu(work, x, columns, part);
     if (!plan(work) ||
         !workspace_prepare(work->run, work->space, &work->space->spare, work->walk.threads))
