@@ -20,13 +20,15 @@ void disk_clear(disk_store *disk) {
     region_clear(&disk->memory);
     disk->places = NULL;
     disk->cap = INFINITY;
+    disk->spared = 0;
     disk->file_bytes = 0;
 }
 
 static void *obtain_chunk(void *context, int64_t bytes) {
     disk_store *disk = context;
     ledger *book = &disk->run->host_memory;
-    if ((double)(book->bytes + bytes) <= disk->cap) return counted_allocate(book, bytes);
+    if ((double)(book->bytes + bytes) <= disk->cap - disk->spared)
+        return counted_allocate(book, bytes);
     extent chunk = {NULL, bytes};
     if (!succeeds(disk, map_scratch(scratch_folder(disk->run->limits.scratch), &chunk)))
         return NULL;

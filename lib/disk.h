@@ -20,6 +20,7 @@ typedef struct {
     runtime *run;
     region memory;
     double cap;          /* of all that the solver holds, past which the pools are mapped */
+    double spared;       /* of that, for vectors: the pools do not grow into it */
     disk_place *places;  /* by front; NULL while no L is to leave the memory */
     int64_t least_bytes; /* of an L that does */
     int file;

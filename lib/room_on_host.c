@@ -150,8 +150,9 @@ mf_status make_room_on_host(factorization *work) {
     work->host_walk.budget = (walk_budget){0};
 
     const double held = (double)(run->host_memory.bytes - storage->capacity);
-    const double vectors = SPARED_VECTORS * (double)run->kernels->scalar_bytes * work->tree->n +
-                           (double)(run->threads * run->front_kernels->thread_scratch_bytes);
+    const double spared = SPARED_VECTORS * (double)run->kernels->scalar_bytes * work->tree->n;
+    const double vectors =
+        spared + (double)(run->threads * run->front_kernels->thread_scratch_bytes);
     const double available =
         needed > WORTH_ASKING ? available_memory("") + (double)storage->capacity : INFINITY;
     const double room = fmin(run->limits.host - held, available) - vectors;
@@ -168,5 +169,6 @@ mf_status make_room_on_host(factorization *work) {
     if (status == MF_OK &&
         !plan_walk(run, work->tree, factor_cost, work->off_walk, &work->host_walk))
         status = out_of_memory(run, "making room for the factors");
+    result->disk.spared = spared;
     return status;
 }
