@@ -16,6 +16,21 @@ static int64_t bytes_for_waves(const factorization *work) {
     return (int64_t)(MEMORY_MARGIN * (double)(plan->peak_bytes + work->handed_bytes));
 }
 
+/* For one column with its refinement, which in mixed precision also has tallies. */
+static int64_t bytes_to_solve(const factorization *work, int64_t candidates) {
+    enum { VECTORS = 8, SLACK = 1 << 12 };
+    const int64_t rows =
+        VECTORS * (int64_t)work->tree->n + candidates + 2 * work->result->gpu.plan.most_updates;
+    const int64_t tallies = is_mixed(work->run) ? MOST_STEPS * MOST_PASS_PARTS : 0;
+    return rows * work->run->kernels->scalar_bytes + tallies * (int64_t)sizeof(tally) + SLACK;
+}
+
+/* Where the fronts are tiny, a solve needs more beside the factors than the waves did. */
+static int64_t bytes_to_keep(const factorization *work) {
+    const int64_t stored = (int64_t)(MEMORY_MARGIN * (double)work->result->gpu.plan.stored_bytes);
+    return most64(bytes_for_waves(work), stored + bytes_to_solve(work, work->tree->n));
+}
+
 /* All that the solver may have there, what it has included. */
 static double room_on_gpu(gpu_link *link) {
     const double free_bytes = (double)link->ops->free_bytes(link->device);
@@ -26,7 +41,7 @@ static mf_status make_room_to_keep(factorization *work, bool for_factors) {
     gpu_share *share = &work->result->gpu;
     gpu_link *link = share->link;
     const int64_t values = work->matrix->given_entries * work->run->kernels->scalar_bytes;
-    const int64_t bytes = most64(values, bytes_for_waves(work));
+    const int64_t bytes = most64(values, bytes_to_keep(work));
     if (link->space.capacity < bytes && (double)bytes > room_on_gpu(link))
         return gpu_is_full(link, "hold the factors");
     if (!pattern_to_gpu(link, work->matrix)) return gpu_is_full(link, "hold the matrix");
@@ -70,17 +85,12 @@ mf_status make_room_on_gpu(factorization *work, bool for_factors) {
     return status;
 }
 
-/* For one column with its refinement, which in mixed precision also has tallies. */
+/* Delayed pivots may have taken what was planned for it. */
 mf_status make_room_to_solve(const factorization *work) {
-    enum { VECTORS = 8, SLACK = 1 << 12 };
-    const gpu_share *share = &work->result->gpu;
-    gpu_link *link = share->link;
-    const gpu_wave *last = &share->plan.waves[share->plan.count - 1].device;
-    const int64_t rows = VECTORS * (int64_t)work->tree->n + last->first_slot +
-                         last->total.of[CANDIDATES] + 2 * share->plan.most_updates;
-    const int64_t tallies = is_mixed(work->run) ? MOST_STEPS * MOST_PASS_PARTS : 0;
-    const int64_t bytes =
-        rows * work->run->kernels->scalar_bytes + tallies * (int64_t)sizeof(tally) + SLACK;
+    gpu_link *link = work->result->gpu.link;
+    const wave_plan *plan = &work->result->gpu.plan;
+    const gpu_wave *last = &plan->waves[plan->count - 1].device;
+    const int64_t bytes = bytes_to_solve(work, last->first_slot + last->total.of[CANDIDATES]);
     if (pool_largest_gap(&link->space) >= bytes) return MF_OK;
     link_enter(link, "make room");
     const bool has_room = link_borrow(link, bytes);

@@ -55,6 +55,7 @@ static void measure(const runtime *run, const front_tree *tree, wave_plan *plan)
             plan->update_at[f] = (int32_t)updates;
             updates += border;
         }
+        plan->stored_bytes += round_up(wave_stored_bytes(&wave->device.total), CACHE_LINE);
         plan->most_updates = most64(plan->most_updates, updates);
     }
 }

@@ -26,6 +26,7 @@ typedef struct {
     int32_t *update_at;   /* by front, as in gpu_tree */
     int64_t most_updates; /* of a wave */
     int64_t peak_bytes;   /* of the pool, if no pivot is delayed and the factors stay there */
+    int64_t stored_bytes; /* of those factors */
     int64_t fetched_bytes, mapped_bytes; /* if they stream: all of them, and that pool's peak */
 } wave_plan;
 
