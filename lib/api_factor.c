@@ -85,7 +85,7 @@ mf_status mf_factor(mf_solver *solver, const void *values, unsigned flags) {
     mf_status status = begin_phase(s, __func__, flags, MF_ON_GPU);
     if (status == MF_OK) status = require_analysis(s, __func__);
     if (status != MF_OK) return status;
-    if (!values && s->matrix.given_entries > 0)
+    if (!values && s->matrix.given_entries > 0 && !s->across)
         return report(&s->run, MF_BAD_CALL, "mf_factor: values is NULL");
 
     const bool on_device = flags & MF_ON_GPU && s->matrix.given_entries > 0;
@@ -97,8 +97,7 @@ mf_status mf_factor(mf_solver *solver, const void *values, unsigned flags) {
     const int64_t timed = begin_span(&s->run.times, "factor");
     if (needs_factors(s)) status = make_up_for_tree(s, on_device ? NULL : values);
     if (status == MF_OK)
-        status =
-            s->across ? s->across->factor(s, values) : factor_where_it_pays(s, values, on_device);
+        status = s->across ? s->across->factor(s) : factor_where_it_pays(s, values, on_device);
     end_span(&s->run.times, timed);
     if (status != MF_OK) return status;
     set_statistic(&s->stats, STAT_FACTOR_SECONDS, omp_get_wtime() - start);

@@ -30,7 +30,7 @@ typedef struct {
     mf_status (*call)(mf_solver *s, collective_call call);
     /* On the first, which then runs that function: in place of choosing a side and factoring there,
      * and of `factorize`. */
-    mf_status (*factor)(mf_solver *s, const void *values);
+    mf_status (*factor)(mf_solver *s);
     mf_status (*factorize)(mf_solver *s, factor_facts *facts, double *gpu_flops);
 } collective_operations;
 

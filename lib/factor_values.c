@@ -82,6 +82,7 @@ static mf_status factor_in_better_scale(mf_solver *s) {
         s->tree.schur_count)
         return status;
     const double nullity = s->stats.value[STAT_ZERO];
+    need_matrix(&s->solving);
     equilibrate_plainly(&s->run, &s->matrix.csr, &s->scaled);
     s->link.matrix.scale = ON_HOST;
     if (factor_once(s, (int64_t)nullity) == MF_OK && s->stats.value[STAT_ZERO] < nullity)

@@ -15,13 +15,6 @@ bool pattern_to_gpu(gpu_link *link, const sparse_matrix *a);
 bool matrix_to_gpu(gpu_link *link, const sparse_matrix *a, const double *scale);
 void matrix_to_host(gpu_link *link, const sparse_matrix *a, double *scale);
 
-typedef enum {
-    VALUES_TAKEN,
-    VALUES_NEED_MATCHING, /* on the host */
-    VALUES_DOUBTFUL,      /* the host must take them, and say what is wrong if anything is */
-    NO_ROOM_FOR_VALUES
-} values_outcome;
-
 /* Checks, stores and scales the caller's values, which lie on the device or on the host. Without
  * `s` it leaves the scale as it is. */
 values_outcome take_values_on_gpu(gpu_link *link, const sparse_matrix *a, const void *values,

@@ -39,6 +39,14 @@ bool equilibrate(runtime *run, const csr_matrix *a, scaling *s);
 void equilibrate_plainly(const runtime *run, const csr_matrix *a, scaling *s);
 void needs_no_matching(scaling *s);
 
+/* Of taking values where the host does not have them: on a GPU, or across processes. */
+typedef enum {
+    VALUES_TAKEN,
+    VALUES_NEED_MATCHING, /* on the host */
+    VALUES_DOUBTFUL,      /* the host must take them, and say what is wrong if anything is */
+    NO_ROOM_FOR_VALUES
+} values_outcome;
+
 /* The values, wherever they are. `entries` is as the kernels' `scaled_entries`, under the scale
  * that `sweep` last reached from the one it was given, or else the plain one. */
 typedef struct {

@@ -20,8 +20,10 @@ typedef struct substitution {
     int planned_threads; /* 0 before the first time */
     int64_t planned_division;
 
-    /* Or NULL. The factors are spread over processes, and this is the whole solve through them. */
+    /* Or NULL. The factors are spread over processes, and the first is the whole solve through
+     * them. So are the values, until the second brings them here. */
     bool (*sweep_across)(struct substitution *work, void *x, int32_t columns);
+    void (*collect_across)(const struct substitution *work);
     struct across *across;
 } substitution;
 

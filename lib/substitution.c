@@ -17,5 +17,6 @@ void substitution_clear(substitution *work) {
 }
 
 void need_matrix(const substitution *work) {
+    if (work->across) work->collect_across(work);
     matrix_to_host(work->factors->gpu.link, work->matrix, work->factors->scale);
 }

@@ -13,9 +13,9 @@ if(NOT MFSOLVE_MPI OR NOT MPI_C_FOUND)
   return()
 endif()
 
-add_library(mfsolve_across OBJECT calls.c contributions.c factor.c gather.c group.c layout.c
-                                  mapping.c orders.c panels.c pivots.c post.c route.c solve.c
-                                  subtrees.c sweep.c)
+add_library(mfsolve_across OBJECT assembly.c calls.c contributions.c deal.c factor.c gather.c
+                                  group.c layout.c mapping.c orders.c panels.c pivots.c post.c
+                                  route.c solve.c sources.c subtrees.c sweep.c values.c)
 target_link_libraries(mfsolve_across PRIVATE mfsolve_internal MPI::MPI_C)
 set(across_objects $<TARGET_OBJECTS:mfsolve_across>)
 add_typed_objects(mfsolve_arithmetic across_objects LINK mfsolve_internal SOURCES arithmetic.c)

@@ -1,7 +1,7 @@
 /* A solver across processes. docs/mpi.md has the method.
  *
- * The leader has the whole matrix, analyzes and scales it, and takes the decisions by the code of
- * the plain solver. Where that needs the factors, the leader gives an order, and all carry it out.
+ * The leader has the whole pattern, analyzes it, and takes the decisions by the code of the plain
+ * solver. Where that needs the values or the factors, it gives an order, and all carry it out.
  */
 #ifndef LIB_ACROSS_ACROSS_H
 #define LIB_ACROSS_ACROSS_H
@@ -20,7 +20,21 @@ typedef struct {
     int32_t *identity;
     int64_t *entry_start; /* the tree's entries in their columns */
     void *entries;        /* S A S there */
+    double *work;         /* these two have room for a number a row */
+    int32_t *wanted;
 } home_rows;
+
+typedef struct {
+    int64_t first, end;
+} value_stretch;
+
+/* Where the home rows get their values, and where those that this process is given go. */
+typedef struct {
+    csr_sources of_rows; /* whose terms count the values that come here */
+    int64_t *coming;     /* by process: the first of those that is its */
+    int64_t *going;      /* by process: its first stretch */
+    value_stretch *stretches;
+} value_sources;
 
 /* All that follows from the tree. */
 typedef struct {
@@ -28,6 +42,7 @@ typedef struct {
     mapping map;
     bool *elsewhere;
     home_rows home;
+    value_sources sources;
     int32_t *by_home, *home_start; /* all unknowns, sorted by process */
     double *scale;                 /* S, by the caller's numbering */
     route halo;                    /* homes want their ghosts */
@@ -36,14 +51,23 @@ typedef struct {
     route to_callers;              /* callers want their rows of the leader's whole vectors */
 } layout;
 
+/* How far a process has come with a block of its own. */
+typedef struct {
+    int32_t awaited; /* parcels of the children's columns */
+    parcel *inputs;  /* those that have arrived, by child */
+    int32_t applied; /* the panels that it has been updated with */
+    bool is_assembled;
+} block_state;
+
 /* What a process has of one shared front. All arrays are NULL if that is nothing. */
 typedef struct held_front {
     const shared_front *plan;
-    int32_t awaited; /* parcels of contributions */
+    int32_t awaited; /* parcels that tell the children's delays */
+    parcel *delays;  /* those that had any, by child */
     int32_t delayed, rows;
-    int32_t *unknown;        /* of each row, as assembled */
-    parcel **block;          /* its own, and others' panels while they are needed */
-    int32_t *applied;        /* by block: the panels that it has been updated with */
+    int32_t *unknown; /* of each row, as assembled */
+    parcel **block;   /* its own, and others' panels while they are needed */
+    block_state *state;
     int32_t released;        /* the panels that all its blocks are past */
     struct held_front *next; /* that is at work */
 } held_front;
@@ -52,7 +76,6 @@ typedef struct {
     region memory;
     pool storage;
     held_front *fronts; /* as the mapping lists them */
-    parcel **inputs;    /* by slot: the contributions that have arrived */
     /* The unknowns that each panel has eliminated, on whatever process. */
     int32_t *pivot_start, *pivot;
     double largest_share, gpu_fronts;
@@ -81,12 +104,28 @@ typedef struct across {
     given_part *offered; /* and for the next */
     layout plan;
     bool has_plan;
+    const void *callers_values; /* during mf_factor */
+    bool leader_has_values;     /* the present ones, in its whole matrix */
     shared_factors factors;
     double told_flops; /* to the progress callback, of the subtrees */
 } across;
 
+typedef enum {
+    DISMISS,
+    LAY_OUT,
+    TAKE_VALUES,
+    RELOAD_VALUES,
+    GATHER_VALUES,
+    COLLECT_VALUES,
+    SWEEP_SCALE,
+    MEASURE_ENTRIES,
+    FACTORIZE,
+    SWEEP,
+    RETURN_PIVOTS
+} order_kind;
+
 typedef struct {
-    enum { DISMISS, LAY_OUT, FACTORIZE, SWEEP, RETURN_PIVOTS } task;
+    order_kind task;
     int32_t columns;
     pivot_rule rule;
     double null_tolerance;
@@ -99,18 +138,34 @@ typedef struct {
 mf_status direct(across *a, mf_status (*work)(mf_solver *s, const collective_call *call),
                  const collective_call *call);
 /* The leader's ends of the hooks. */
-mf_status lead_factoring(mf_solver *s, const void *values);
+mf_status lead_factoring(mf_solver *s);
 mf_status lead_factorization(mf_solver *s, factor_facts *facts, double *gpu_flops);
 bool lead_sweep(substitution *work, void *x, int32_t columns);
+void lead_collecting(const substitution *work);
 
 /* gather.c */
 mf_status analyze_across(across *a, collective_call call);
 mf_status factor_across(across *a, collective_call call);
+/* The leader takes and scales all values by itself, and so names any fault. */
+mf_status take_values_on_leader(across *a);
 
 /* layout.c. The first gives each process the leader's tree, and its part of the pattern. */
 mf_status lay_out(across *a);
-void deal_values(across *a);
 void forget_layout(across *a); /* by itself */
+
+/* sources.c. The first renumbers the home rows' terms, and the second brings what they count. */
+mf_status plan_sources(across *a, int64_t terms, region *scratch);
+void fetch_values(across *a, void *values);
+
+/* values.c. The first finds the plain scale too, unless the values are doubtful. */
+mf_status take_values_across(across *a, values_outcome *outcome);
+mf_status reload_values(across *a);
+/* The two halves of a value_probe. Only the leader has the arrays. */
+mf_status sweep_leaders_scale(across *a);
+void measure_for_leader(across *a, bool has_columns, const int32_t *column, double *size);
+void collect_values(across *a);
+/* Makes the entries of the fronts, under the leader's scale. */
+void scale_entries(across *a);
 
 /* factor.c */
 mf_status factorize_across(across *a, order given, factor_facts *facts, double *gpu_flops);

@@ -4,6 +4,23 @@
 #include "kernels/entry.h"
 #include "lib/typed/refine.h"
 
+static bool load_rows(const csr_matrix *rows, const csr_sources *sources, const void *values,
+                      int threads) {
+    int doubtful = false;
+#pragma omp parallel for num_threads(threads) reduction(| : doubtful)
+    for (int32_t i = 0; i < rows->n; i++) {
+        row_sizes sizes = {0, 0, 0};
+        for (int64_t p = rows->start[i]; p < rows->start[i + 1]; p++)
+            load_entry(rows, sources, values, i, p, &sizes);
+        doubtful |= finish_row(rows, i, sizes) || isinf(sizes.largest) || isnan(sizes.sum);
+    }
+    return !doubtful;
+}
+
+static double size_of(const void *values, int64_t k) {
+    return full_magnitude(((const scalar *)values)[k]);
+}
+
 static void add_column(const contribution *child, int32_t j, const void *from, int32_t own,
                        int32_t delayed, void *to, int32_t top) {
     const scalar *restrict value = from;
@@ -64,5 +81,5 @@ static bool solve_on_side(substitution *work, const vector_side *side, const ref
 
 extern const arithmetic arithmetic_table TYPED(arithmetic);
 
-const arithmetic arithmetic_table = {add_column, add_mirrored, add_rows,
-                                     find_norms, find_errors,  solve_on_side};
+const arithmetic arithmetic_table = {load_rows, size_of,    add_column,  add_mirrored,
+                                     add_rows,  find_norms, find_errors, solve_on_side};

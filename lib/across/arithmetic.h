@@ -4,6 +4,11 @@
 #include "lib/solve.h"
 
 typedef struct {
+    /* As the kernels' `load_values`, for some rows. False if any may be at fault. */
+    bool (*load_rows)(const csr_matrix *rows, const csr_sources *sources, const void *values,
+                      int threads);
+    double (*size_of)(const void *values, int64_t k);
+
     /* Adds column j of a child, given from its diagonal down, to a column of the parent, in which
      * `to` stands for row `top`. It leaves out the rows that land above that. */
     void (*add_column)(const contribution *child, int32_t j, const void *from, int32_t own,

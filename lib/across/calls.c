@@ -226,6 +226,7 @@ mf_status mf_create_mpi(MPI_Comm communicator, mf_solver **solver) {
     s->across = &operations;
     s->solving.across = a;
     s->solving.sweep_across = lead_sweep;
+    s->solving.collect_across = lead_collecting;
     *solver = s;
     return MF_OK;
 }

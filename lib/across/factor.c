@@ -5,6 +5,10 @@
 #include <omp.h>
 #include <sched.h>
 
+/* The blocks and parcels that come and go take a few times the room of the panels that stay. In one
+ * chunk they reuse each other's pages. The pool grows if that is too little. */
+enum { ROOM_PER_PANEL = 3 };
+
 void forget_shared_factors(across *a) {
     region_clear(&a->factors.lent);
     region_clear(&a->factors.memory);
@@ -17,23 +21,39 @@ static bool is_member(const shared_front *front, int process) {
     return false;
 }
 
+/* If no pivot is delayed. */
+static double bytes_of_own_panels(const shared_pass *pass) {
+    double entries = 0;
+    for (int32_t number = 0; number < pass->map->shared_count; number++) {
+        const shared_front *plan = &pass->map->shared[number];
+        const int32_t rows = plan->own + border_rows(pass->tree, plan->front);
+        for (int32_t k = 0; k < plan->panels; k++)
+            if (plan->owner[k] == pass->rank)
+                entries += (double)(rows - planned_column(plan, k)) *
+                           (planned_column(plan, k + 1) - planned_column(plan, k));
+    }
+    return entries * (double)scalar_bytes_of(pass->a);
+}
+
 static bool prepare_fronts(shared_pass *pass) {
     shared_factors *stored = &pass->a->factors;
     region *memory = &stored->memory;
     region_clear(memory);
     region_clear(&stored->lent);
     pool_reset(&stored->storage);
+    pool_reserve(&stored->storage, (int64_t)(ROOM_PER_PANEL * bytes_of_own_panels(pass)));
     const runtime *run = &pass->a->subtrees->run;
     pass->team.scratch = region_take(memory, run->threads, run->kernels->thread_scratch_bytes);
     stored->fronts = region_take_zeros(memory, pass->map->shared_count, sizeof(held_front));
-    stored->inputs = region_take_zeros(memory, pass->tree->fronts, sizeof(parcel *));
     for (int32_t number = 0; !memory->failed && number < pass->map->shared_count; number++) {
         const shared_front *plan = &pass->map->shared[number];
         if (!is_member(plan, pass->rank)) continue;
-        stored->fronts[number] =
-            (held_front){plan, count_inputs(pass->tree, pass->map, plan->front),
-                         .block = region_take_zeros(memory, plan->blocks, sizeof(parcel *)),
-                         .applied = region_take_zeros(memory, plan->blocks, sizeof(int32_t))};
+        block_state *state = region_take_zeros(memory, plan->blocks, sizeof *state);
+        for (int32_t k = 0; state && k < plan->blocks; k++)
+            if (plan->owner[k] == pass->rank) state[k].awaited = count_inputs(pass, plan, k);
+        stored->fronts[number] = (held_front){
+            plan, count_bundles(pass->tree, pass->map, plan->front),
+            .block = region_take_zeros(memory, plan->blocks, sizeof(parcel *)), .state = state};
         pass->unfinished++;
     }
     return !memory->failed;
@@ -45,40 +65,42 @@ static bool has_failed(const shared_pass *pass) {
 }
 
 static void start_front(shared_pass *pass, held_front *front) {
-    timeline *times = &pass->a->solver->run.times;
-    const int64_t timed = begin_span(times, "assemble a shared front");
-    assemble_shared_front(pass, front);
-    end_span(times, timed);
-    if (has_failed(pass)) return;
+    if (!name_rows(pass, front)) return;
     front->next = pass->at_work;
     pass->at_work = front;
-    if (front->plan->owner[0] == pass->rank) eliminate_panel(pass, front, 0);
 }
 
 static void finish_front(shared_pass *pass, held_front *front) {
     const shared_front *plan = front->plan;
-    runtime *run = &pass->a->solver->run;
-    const int64_t timed = begin_span(&run->times, "send contributions");
-    send_shared_contribution(pass, front);
-    end_span(&run->times, timed);
-    for (int32_t k = plan->panels; k < plan->blocks; k++)
-        if (plan->owner[k] == pass->rank) release_parcel(&pass->post, front->block[k]);
+    release_parcels(&pass->post, &front->delays);
     pass->unfinished--;
-    add_progress(&run->progress, front_flops(pass->tree, plan->front) * pass->a->group.size /
-                                     length(plan->processes));
+    add_progress(&pass->a->solver->run.progress, front_flops(pass->tree, plan->front) *
+                                                     pass->a->group.size / length(plan->processes));
+}
+
+/* By child, so that no sum depends on the order in which the parcels came. */
+static void file_parcel(parcel **list, parcel *item) {
+    while (*list && (*list)->label.slot < item->label.slot) list = &(*list)->next;
+    item->next = *list;
+    *list = item;
 }
 
 static void deliver(shared_pass *pass, parcel *item) {
-    shared_factors *stored = &pass->a->factors;
-    held_front *front = &stored->fronts[pass->map->number[item->label.front]];
-    if (item->label.kind == PANEL) {
-        front->block[item->label.index] = item;
-        return;
+    const parcel_label label = item->label;
+    held_front *front = &pass->a->factors.fronts[pass->map->number[label.front]];
+    if (label.kind == PANEL) {
+        front->block[label.block] = item;
+    } else if (label.kind == COLUMNS) {
+        file_parcel(&front->state[label.block].inputs, item);
+        front->state[label.block].awaited--;
+    } else {
+        if (label.delayed)
+            file_parcel(&front->delays, item);
+        else
+            release_parcel(&pass->post, item);
+        front->delayed += label.delayed;
+        if (--front->awaited == 0) start_front(pass, front);
     }
-    item->next = stored->inputs[item->label.index];
-    stored->inputs[item->label.index] = item;
-    front->delayed += item->label.delayed;
-    if (--front->awaited == 0) start_front(pass, front);
 }
 
 static double time_to_root(const held_front *front) {
@@ -90,21 +112,21 @@ static double time_to_root(const held_front *front) {
  * to take. */
 static bool take_a_step(shared_pass *pass) {
     held_front *chosen = NULL;
-    next_update best = {-1};
+    next_step best = {-1};
     for (held_front **link = &pass->at_work; *link; link = &(*link)->next) {
         held_front *front = *link;
-        const next_update update = find_update(pass, front);
-        if (update.is_finished) {
+        const next_step step = find_step(pass, front);
+        if (step.is_finished) {
             *link = front->next;
             finish_front(pass, front);
             return true;
         }
-        if (update.block < 0) continue;
-        if (!chosen || update.is_urgent > best.is_urgent ||
-            (update.is_urgent == best.is_urgent && time_to_root(front) > time_to_root(chosen)))
-            chosen = front, best = update;
+        if (step.block < 0) continue;
+        if (!chosen || step.is_urgent > best.is_urgent ||
+            (step.is_urgent == best.is_urgent && time_to_root(front) > time_to_root(chosen)))
+            chosen = front, best = step;
     }
-    if (chosen) update_block(pass, chosen, best.block);
+    if (chosen) advance_block(pass, chosen, best.block);
     return chosen;
 }
 
@@ -215,7 +237,7 @@ mf_status factorize_across(across *a, order given, factor_facts *facts, double *
         {move_post_between_tiles}, a,          &a->subtrees->tree,  &a->plan.map,       g->rank,
         {g, &a->factors.storage},  given.rule, .facts = no_facts(), .stuck_unknown = -1};
     int64_t timed = begin_span(times, "deal the values");
-    deal_values(a);
+    scale_entries(a);
     end_span(times, timed);
 
     timed = begin_span(times, "factor the subtrees");

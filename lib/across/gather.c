@@ -178,7 +178,18 @@ mf_status analyze_across(across *a, collective_call call) {
     return MF_OK;
 }
 
-static mf_status factor_gathered(mf_solver *s, const collective_call *call) {
+mf_status take_values_on_leader(across *a) {
+    group *g = &a->group;
+    region scratch = {.book = &g->run->host_memory};
+    const void *values = a->callers_values;
+    mf_status status = gather_values(g, a->given, scalar_bytes_of(a), &values, &scratch);
+    if (status == MF_OK && is_leader(g)) status = take_values_on_host(a->solver, values);
+    region_clear(&scratch);
+    a->leader_has_values = status == MF_OK;
+    return status;
+}
+
+static mf_status factor_as_leader(mf_solver *s, const collective_call *call) {
     return mf_factor(s, call->values, 0);
 }
 
@@ -191,10 +202,9 @@ mf_status factor_across(across *a, collective_call call) {
     status = agree(g, status);
     if (status != MF_OK) return status;
     drop_factors(a->solver);
-    region scratch = {.book = &g->run->host_memory};
-    status = gather_values(g, a->given, scalar_bytes_of(a), &call.values, &scratch);
-    if (status == MF_OK) status = direct(a, factor_gathered, &call);
-    region_clear(&scratch);
+    a->callers_values = call.values;
+    status = direct(a, factor_as_leader, &call);
+    a->callers_values = NULL;
     if (status >= MF_OK)
         set_statistic(&a->solver->stats, STAT_FACTOR_SECONDS, omp_get_wtime() - start);
     return status;

@@ -1,6 +1,6 @@
 /* Hands the leader's analysis out: the shape of the tree to all, and to each process the rows of A
  * whose home it is. Those serve both for assembling its columns and for its part of a residual. */
-#include "lib/across/across.h"
+#include "lib/across/deal.h"
 
 #include "lib/scalar_types.h"
 
@@ -58,56 +58,14 @@ static mf_status share_tree(across *a) {
     return MF_OK;
 }
 
-/* An array of the leader's, with a run of items for each unknown. */
-typedef struct {
-    const void *items;
-    int64_t size;
-    const int64_t *start; /* of each run; NULL if each is one item */
-    const int32_t *run;   /* of each unknown; NULL if that is its own number */
-} runs;
-
-static extent run_of(runs from, int32_t unknown) {
-    const int32_t k = from.run ? from.run[unknown] : unknown;
-    const int64_t first = from.start ? from.start[k] : k,
-                  end = from.start ? from.start[k + 1] : k + 1;
-    return (extent){(char *)from.items + first * from.size, (end - first) * from.size};
-}
-
-static void send_runs(across *a, runs from, int to) {
-    group *g = &a->group;
-    int64_t filled = 0;
-    for (int32_t k = a->plan.home_start[to]; k < a->plan.home_start[to + 1]; k++)
-        for (extent run = run_of(from, a->plan.by_home[k]); run.bytes > 0;) {
-            const int64_t bytes = least64(run.bytes, LONGEST_MESSAGE - filled);
-            memcpy(g->spare + filled, run.data, bytes);
-            run = (extent){run.data + bytes, run.bytes - bytes};
-            filled = (filled + bytes) % LONGEST_MESSAGE;
-            if (filled == 0) send_bytes(g, to, g->spare, LONGEST_MESSAGE);
-        }
-    send_bytes(g, to, g->spare, filled);
-}
-
-/* Each process gets the runs of its unknowns, which are `count` items. */
-static void deal(across *a, runs from, void *to, int64_t count) {
-    if (!is_leader(&a->group)) {
-        receive_bytes(&a->group, LEADER, to, count * from.size);
-        return;
-    }
-    for (int p = LEADER + 1; p < a->group.size; p++) send_runs(a, from, p);
-    for (int32_t k = 0; k < a->plan.home.count; k++) {
-        const extent run = run_of(from, a->plan.by_home[k]);
-        to = mempcpy(to, run.data, run.bytes);
-    }
-}
-
-/* `start` becomes that of each process's own runs. `bounds` has room for two numbers a run. */
-static void deal_starts(across *a, runs from, int64_t *bounds, int64_t *start) {
-    const int32_t count = a->plan.home.count;
-    const int64_t *first = from.start;
-    deal(a, (runs){first, sizeof *first, NULL, from.run}, bounds, count);
-    deal(a, (runs){first ? first + 1 : NULL, sizeof *first, NULL, from.run}, bounds + count, count);
+/* Each of `count` items of `from` is the start of something, which the next in its array ends.
+ * `start` becomes that of those at home. `ends` has room for a number each. */
+static void deal_starts(across *a, runs from, int64_t count, int64_t *ends, int64_t *start) {
+    deal(a, from, start + 1, count);
+    if (from.items) from.items = (int64_t *)from.items + 1;
+    deal(a, from, ends, count);
     start[0] = 0;
-    for (int32_t k = 0; k < count; k++) start[k + 1] = start[k] + bounds[count + k] - bounds[k];
+    for (int64_t k = 0; k < count; k++) start[k + 1] = start[k] + ends[k] - start[k + 1];
 }
 
 /* `place` becomes each unknown's number at its home. */
@@ -137,14 +95,17 @@ static mf_status deal_pattern(across *a, region *scratch) {
     tree->memory = (region){.book = memory->book};
     tree->entry_start = region_take_zeros(memory, tree->n + 1, sizeof(int64_t));
     home->rows = (csr_matrix){count, region_take(memory, count + 1, sizeof(int64_t)),
+                              .row_max = region_take(memory, count, sizeof(double)),
                               .row_sum = region_take(memory, count, sizeof(double))};
     home->entry_start = region_take(memory, count + 1, sizeof(int64_t));
-    int64_t *bounds = region_take(scratch, count, 2 * sizeof(int64_t));
-    mf_status status =
-        agree_on_memory(&a->group, bounds && !memory->failed, "receiving the pattern");
+    home->work = region_take(memory, count, sizeof(double));
+    home->wanted = region_take(memory, count, sizeof(int32_t));
+    int64_t *ends = region_take(scratch, count, sizeof(int64_t));
+    mf_status status = agree_on_memory(&a->group, ends && !memory->failed, "receiving the pattern");
     if (status != MF_OK) return status;
-    deal_starts(a, columns, bounds, home->rows.start);
-    deal_starts(a, entry_rows, bounds, home->entry_start);
+    deal_starts(a, by_callers_row(a, matrix->start, sizeof(int64_t)), count, ends,
+                home->rows.start);
+    deal_starts(a, (runs){whole->entry_start, sizeof(int64_t)}, count, ends, home->entry_start);
 
     const int64_t in_rows = home->rows.start[count], entries = home->entry_start[count];
     home->rows.column = region_take(memory, in_rows, sizeof(int32_t));
@@ -161,6 +122,37 @@ static mf_status deal_pattern(across *a, region *scratch) {
         tree->entry_start[unknown[k] + 1] = home->entry_start[k + 1] - home->entry_start[k];
     for (int32_t j = 0; j < tree->n; j++) tree->entry_start[j + 1] += tree->entry_start[j];
     return MF_OK;
+}
+
+/* Which of the callers' values make up the home rows. */
+static mf_status deal_sources(across *a, region *scratch) {
+    group *g = &a->group;
+    const sparse_matrix *all = &a->solver->matrix;
+    const int32_t *original = a->solver->tree.original;
+    const int64_t entries = a->plan.home.rows.start[a->plan.home.count];
+    bool form[] = {all->sources.full, all->sources.start};
+    broadcast(g, LEADER, form, sizeof form);
+    csr_sources *own = &a->plan.sources.of_rows;
+    own->full = form[0];
+    int64_t terms = entries, *row_start = all->csr.start;
+    if (form[1]) {
+        own->start = region_take(&a->plan.memory, entries + 1, sizeof(int64_t));
+        int64_t *ends = region_take(scratch, entries, sizeof *ends);
+        row_start = region_take(scratch, is_leader(g) ? all->csr.n + 1 : 0, sizeof *row_start);
+        const mf_status status =
+            agree_on_memory(g, own->start && ends && row_start, "receiving the pattern");
+        if (status != MF_OK) return status;
+        deal_starts(a, (runs){all->sources.start, sizeof(int64_t), all->csr.start, original},
+                    entries, ends, own->start);
+        terms = own->start[entries];
+        for (int32_t i = 0; is_leader(g) && i <= all->csr.n; i++)
+            row_start[i] = all->sources.start[all->csr.start[i]];
+    }
+    own->term = region_take(&a->plan.memory, terms, sizeof(int64_t));
+    const mf_status status = agree_on_memory(g, own->term, "receiving the pattern");
+    if (status != MF_OK) return status;
+    deal(a, (runs){all->sources.term, sizeof(int64_t), row_start, original}, own->term, terms);
+    return plan_sources(a, terms, scratch);
 }
 
 /* Numbers the columns of the home rows: first those at home, and then the ghosts as they appear. */
@@ -253,29 +245,10 @@ mf_status lay_out(across *a) {
         sort_by_home(a, place);
         status = deal_pattern(a, &scratch);
     }
+    if (status == MF_OK) status = deal_sources(a, &scratch);
     if (status == MF_OK) status = plan_routes(a, place, &scratch);
     if (status == MF_OK) prepare_subtrees(a);
     region_clear(&scratch);
     a->has_plan = status == MF_OK;
     return status;
-}
-
-void deal_values(across *a) {
-    const mf_solver *s = a->solver;
-    const csr_matrix *matrix = &s->matrix.csr;
-    const int32_t *original = s->tree.original;
-    home_rows *home = &a->plan.home;
-    const int64_t scale_bytes = s->tree.n * (int64_t)sizeof(double);
-    if (is_leader(&a->group)) memcpy(a->plan.scale, s->scaled.scale, scale_bytes);
-    broadcast(&a->group, LEADER, a->plan.scale, scale_bytes);
-    deal(a, (runs){matrix->row_sum, sizeof(double), NULL, original}, home->rows.row_sum,
-         home->count);
-    deal(a, (runs){matrix->values, scalar_bytes_of(a), matrix->start, original}, home->rows.values,
-         home->rows.start[home->count]);
-    for (int32_t k = 0; k < home->count + home->ghosts; k++)
-        home->scale[k] = a->plan.scale[original[home->unknown[k]]];
-    s->run.kernels->gather_scaled(
-        &home->rows, home->scale, home->identity, home->entry_start, a->subtrees->tree.entry_offset,
-        home->entries, false,
-        threads_for(&a->subtrees->run, (double)home->entry_start[home->count]));
 }

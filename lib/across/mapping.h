@@ -41,7 +41,12 @@ static inline const shared_front *shared_front_of(const mapping *map, int32_t f)
     return map->number[f] < 0 ? NULL : &map->shared[map->number[f]];
 }
 
-/* For a column as the analysis counts them. */
+/* These two count the columns as the analysis does. The first gives the one that starts block k. */
+static inline int32_t planned_column(const shared_front *front, int32_t k) {
+    return k < front->panels ? k * front->panel_width
+                             : front->own + (k - front->panels) * BLOCK_COLUMNS;
+}
+
 static inline int32_t block_of(const shared_front *front, int32_t column) {
     return column < front->own ? column / front->panel_width
                                : front->panels + (column - front->own) / BLOCK_COLUMNS;

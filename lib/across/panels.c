@@ -6,11 +6,12 @@
  * between processes, and at a root the last panel meets all that is left. */
 #include "lib/across/shared_fronts.h"
 
-/* A panel goes before other updates, since all wait for it, but only this far ahead of them: the
- * panels in between must be stored. */
+/* The leftmost block goes first, since others wait for it, but only so many panels ahead of the
+ * rest: those in between must be stored. */
 enum { LOOKAHEAD = 12 };
 
-parcel *new_block(shared_pass *pass, const held_front *front, int32_t k, int32_t carried) {
+/* Block k, of zeros, with room for more candidates in front. */
+static parcel *new_block(shared_pass *pass, const held_front *front, int32_t k, int32_t carried) {
     const int32_t first = first_column(front, k), rows = carried + front->rows - first;
     const int32_t columns = carried + first_column(front, k + 1) - first;
     const int64_t column_bytes = (leading_dimension(rows) + 2) * scalar_bytes_of(pass->a);
@@ -73,7 +74,7 @@ static void send_panel(shared_pass *pass, const held_front *front, int32_t k) {
             send_parcel(&pass->post, m->process, front->block[k]);
 }
 
-void eliminate_panel(shared_pass *pass, held_front *front, int32_t k) {
+static void eliminate_panel(shared_pass *pass, held_front *front, int32_t k) {
     const host_kernels *kernels = pass->a->solver->run.kernels;
     if (k > 0 && !take_failed_candidates(pass, front, k)) return;
     dense_front panel = front_in(pass->a, front->block[k]);
@@ -90,13 +91,31 @@ void eliminate_panel(shared_pass *pass, held_front *front, int32_t k) {
         return;
     }
     send_panel(pass, front, k);
+    if (is_last) send_block_to_parent(pass, front, k);
     add_sizes(&pass->facts, &panel, is_last ? pass->tree->first[f] : INT32_MAX);
     kernels->summarize(&panel, &pass->facts);
 }
 
-static bool has_next_panel(const held_front *front, int32_t k) {
-    const parcel *panel = front->block[front->applied[k]];
-    return panel && panel->label.pivots != UNFINISHED;
+static int32_t updates_of(const shared_front *plan, int32_t k) { return least(k, plan->panels); }
+
+/* The children are added at a fixed step, so that no sum depends on when they came; and at a late
+ * one, so that they have time. But a panel's last update is on everybody's path. */
+static bool assembles_next(const held_front *front, int32_t k) {
+    const block_state *state = &front->state[k];
+    const int32_t panels = front->plan->panels;
+    return !state->is_assembled && state->applied == (k < panels ? most(0, k - 1) : panels);
+}
+
+static bool is_finished(const held_front *front, int32_t k) {
+    return front->state[k].is_assembled && front->state[k].applied == updates_of(front->plan, k);
+}
+
+static bool can_advance(const held_front *front, int32_t k) {
+    const block_state *state = &front->state[k];
+    if (assembles_next(front, k)) return state->awaited == 0;
+    const parcel *panel = front->block[state->applied];
+    return panel && panel->label.pivots != UNFINISHED &&
+           state->applied < front->released + LOOKAHEAD;
 }
 
 static void release_panels_before(shared_pass *pass, held_front *front, int32_t end) {
@@ -108,25 +127,48 @@ static void release_panels_before(shared_pass *pass, held_front *front, int32_t 
     }
 }
 
-next_update find_update(shared_pass *pass, held_front *front) {
-    const shared_front *plan = front->plan;
-    int32_t leftmost = -1, hindmost = -1;
-    for (int32_t k = front->released; k < plan->blocks; k++) {
-        if (plan->owner[k] != pass->rank || front->applied[k] == least(k, plan->panels)) continue;
-        if (leftmost < 0) leftmost = hindmost = k;
-        if (front->applied[k] < front->applied[hindmost]) hindmost = k;
-    }
-    release_panels_before(pass, front, hindmost < 0 ? plan->panels : front->applied[hindmost]);
-    if (hindmost < 0) return (next_update){-1, .is_finished = true};
-    if (leftmost < plan->panels && leftmost <= front->applied[hindmost] + LOOKAHEAD &&
-        has_next_panel(front, leftmost))
-        return (next_update){leftmost, .is_urgent = true};
-    return (next_update){has_next_panel(front, hindmost) ? hindmost : -1};
+static bool is_pending(const shared_pass *pass, const held_front *front, int32_t k) {
+    return front->plan->owner[k] == pass->rank && !is_finished(front, k);
 }
 
-void update_block(shared_pass *pass, held_front *front, int32_t k) {
-    const dense_front panel = front_in(pass->a, front->block[front->applied[k]++]);
-    const dense_front block = front_in(pass->a, front->block[k]);
-    pass->a->solver->run.kernels->update_block(&panel, &block, pass->team);
-    if (k < front->plan->panels && front->applied[k] == k) eliminate_panel(pass, front, k);
+next_step find_step(shared_pass *pass, held_front *front) {
+    const shared_front *plan = front->plan;
+    int32_t leftmost = plan->blocks, needed = plan->panels;
+    for (int32_t k = plan->blocks - 1; k >= front->released; k--)
+        if (is_pending(pass, front, k))
+            leftmost = k, needed = least(needed, front->state[k].applied);
+    release_panels_before(pass, front, needed);
+    for (int32_t k = leftmost; k < plan->blocks; k++)
+        if (is_pending(pass, front, k) && can_advance(front, k))
+            return (next_step){k, .is_urgent = k == leftmost && k < plan->panels};
+    return (next_step){-1, .is_finished = leftmost == plan->blocks};
+}
+
+void advance_block(shared_pass *pass, held_front *front, int32_t k) {
+    block_state *state = &front->state[k];
+    timeline *times = &pass->a->solver->run.times;
+    if (!front->block[k]) {
+        front->block[k] = new_block(pass, front, k, 0);
+        if (!front->block[k]) return;
+        place_entries(pass, front, k);
+    }
+    if (assembles_next(front, k)) {
+        const int64_t timed = begin_span(times, "assemble a shared front");
+        assemble_block(pass, front, k);
+        end_span(times, timed);
+        state->is_assembled = true;
+    } else {
+        const dense_front panel = front_in(pass->a, front->block[state->applied++]);
+        const dense_front block = front_in(pass->a, front->block[k]);
+        pass->a->solver->run.kernels->update_block(&panel, &block, pass->team);
+    }
+    if (!is_finished(front, k)) return;
+    if (k < front->plan->panels) {
+        eliminate_panel(pass, front, k);
+        return;
+    }
+    const int64_t timed = begin_span(times, "send contributions");
+    send_block_to_parent(pass, front, k);
+    end_span(times, timed);
+    release_parcel(&pass->post, front->block[k]);
 }

@@ -37,6 +37,14 @@ void release_parcel(post *p, parcel *item) {
     if (--item->holders == 0) pool_give(p->memory, item, parcel_bytes(item->label));
 }
 
+void release_parcels(post *p, parcel **list) {
+    while (*list) {
+        parcel *item = *list;
+        *list = item->next;
+        release_parcel(p, item);
+    }
+}
+
 static transfer *begin_transfer(post *p, parcel *item, bool incoming) {
     const int count = 1 + count_messages(item->label);
     transfer *t = pool_take_high(p->memory, transfer_bytes(count));

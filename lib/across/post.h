@@ -5,13 +5,15 @@
 #include "lib/across/group.h"
 #include "lib/pool.h"
 
+typedef enum { STOP, PANEL, DELAYS, COLUMNS } parcel_kind;
+
 typedef struct {
-    enum { STOP, PANEL, CONTRIBUTIONS } kind;
-    int32_t front;                    /* that it is for */
-    int32_t index;                    /* the panel's block, or the first child's slot */
+    parcel_kind kind;
+    int32_t front, block;             /* that it is, or is for */
     int32_t rows, candidates, pivots; /* of a panel */
-    int32_t delayed;                  /* in all its contributions */
-    int32_t sender;
+    int32_t slot;                     /* of the first child that it is from */
+    int32_t delayed;                  /* by all those children */
+    span offered;                     /* the columns of their borders that the sender has */
     int64_t bytes;
 } parcel_label;
 
@@ -35,6 +37,7 @@ typedef struct {
 /* With one holder; or NULL. Those that will be kept lie apart from the others. */
 parcel *new_parcel(post *p, parcel_label label, bool kept);
 void release_parcel(post *p, parcel *item);
+void release_parcels(post *p, parcel **list);
 
 /* The post holds the parcel until it has gone. Nobody may write to it any more. */
 void send_parcel(post *p, int to, parcel *item);

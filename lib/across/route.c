@@ -39,7 +39,7 @@ mf_status plan_route(group *g, const row_place *wanted, int32_t count, region *m
 
 static void copy_rows(const group *g, row_list list, vectors v, int32_t columns, char *packed,
                       bool packs) {
-    const int64_t size = g->run->kernels->scalar_bytes;
+    const int64_t size = v.size;
     for (int k = 0; k < list.start[g->size]; k++)
         for (int32_t c = 0; c < columns; c++, packed += size) {
             char *value = (char *)v.values + (list.row[k] * v.row_step + c * v.column_step) * size;
@@ -69,7 +69,7 @@ static void exchange(group *g, row_list out, const char *outgoing, row_list in, 
 
 static bool move_rows(group *g, row_list out, vectors from, row_list in, vectors to,
                       int32_t columns) {
-    const int64_t row_bytes = columns * g->run->kernels->scalar_bytes;
+    const int64_t row_bytes = columns * from.size;
     region scratch = {.book = &g->run->host_memory};
     char *outgoing = region_take(&scratch, out.start[g->size], row_bytes);
     char *incoming = region_take(&scratch, in.start[g->size], row_bytes);

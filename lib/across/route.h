@@ -21,16 +21,21 @@ typedef struct {
 /* All call these. The first takes the rows that this process wants. */
 mf_status plan_route(group *g, const row_place *wanted, int32_t count, region *memory, route *r);
 
-/* Vectors of scalars, by rows or by columns. */
+/* Vectors, by rows or by columns. */
 typedef struct {
     void *values;
     int64_t row_step, column_step;
+    int64_t size; /* of a value */
 } vectors;
 
-static inline vectors by_rows(void *values, int32_t columns) {
-    return (vectors){values, columns, 1};
+/* Of scalars. */
+static inline vectors by_rows(const group *g, void *values, int32_t columns) {
+    return (vectors){values, columns, 1, g->run->kernels->scalar_bytes};
 }
-static inline vectors by_columns(dense_block b) { return (vectors){b.values, 1, b.ld}; }
+
+static inline vectors by_columns(const group *g, dense_block b) {
+    return (vectors){b.values, 1, b.ld, g->run->kernels->scalar_bytes};
+}
 
 /* From the holders, and back to them. Both return false on all if memory runs out on any. */
 bool fetch_rows(group *g, const route *r, vectors held, vectors wanted, int32_t columns);

@@ -24,9 +24,8 @@ typedef struct {
 enum { UNFINISHED = -1 }; /* as the pivots of a block */
 
 static inline int32_t first_column(const held_front *front, int32_t k) {
-    const shared_front *plan = front->plan;
-    if (k < plan->panels) return k * plan->panel_width;
-    return least(plan->own + front->delayed + (k - plan->panels) * BLOCK_COLUMNS, front->rows);
+    const int32_t column = planned_column(front->plan, k);
+    return least(shifted_row(column, front->plan->own, front->delayed), front->rows);
 }
 
 static inline char *entry_of_block(const across *a, const dense_front *block, int32_t i,
@@ -36,27 +35,29 @@ static inline char *entry_of_block(const across *a, const dense_front *block, in
 
 /* When memory runs out these just return, and the post says so. */
 
-/* contributions.c. The first sends those of this process's subtrees, and the second what it has of
- * a finished front's. */
+/* contributions.c. The second takes the last panel, or a block of the border, once it is finished.
+ */
 void send_subtree_contributions(shared_pass *pass);
-void send_shared_contribution(shared_pass *pass, const held_front *front);
-/* How many parcels each member of this front gets. */
-int32_t count_inputs(const front_tree *tree, const mapping *map, int32_t f);
-/* Once they have all arrived. */
-void assemble_shared_front(shared_pass *pass, held_front *front);
+void send_block_to_parent(shared_pass *pass, const held_front *front, int32_t k);
 
-/* panels.c. The first makes block k, of zeros, with room for more candidates in front. */
-parcel *new_block(shared_pass *pass, const held_front *front, int32_t k, int32_t carried);
-void eliminate_panel(shared_pass *pass, held_front *front, int32_t k);
+/* assembly.c. How many parcels of DELAYS each member of a front gets, and of COLUMNS a block. */
+int32_t count_bundles(const front_tree *tree, const mapping *map, int32_t f);
+int32_t count_inputs(const shared_pass *pass, const shared_front *plan, int32_t k);
+/* Once the delays have arrived. */
+bool name_rows(shared_pass *pass, held_front *front);
+/* The first is for a block of zeros, and the second for one whose inputs have arrived. */
+void place_entries(const shared_pass *pass, const held_front *front, int32_t k);
+void assemble_block(shared_pass *pass, held_front *front, int32_t k);
 
+/* panels.c */
 typedef struct {
-    int32_t block; /* that can take its next panel; or -1 */
+    int32_t block; /* that has the inputs for its next step; or -1 */
     bool is_urgent;
-    bool is_finished; /* the front: no block of this process needs any more */
-} next_update;
+    bool is_finished; /* the front: no block of this process has a step left */
+} next_step;
 
-next_update find_update(shared_pass *pass, held_front *front);
-/* And eliminates it, if it is a panel and that was its last update. */
-void update_block(shared_pass *pass, held_front *front, int32_t k);
+next_step find_step(shared_pass *pass, held_front *front);
+/* After its last step the block is eliminated, if it is a panel, and sent on. */
+void advance_block(shared_pass *pass, held_front *front, int32_t k);
 
 #endif

@@ -45,7 +45,7 @@ static void residual(const substitution *work, dense_block b, dense_block x, den
                                      rows, home->count, x.columns};
     for (int32_t c = 0; c < x.columns; c++) error[c] = INFINITY;
     if (holds_for_all(g, with_ghosts.values) &&
-        fetch_rows(g, &a->plan.halo, by_columns(x), by_columns(with_ghosts), x.columns)) {
+        fetch_rows(g, &a->plan.halo, by_columns(g, x), by_columns(g, with_ghosts), x.columns)) {
         double norm[HOST_MAX_COLUMNS];
         copy(work, x, with_ghosts);
         work->run->kernels->residual(
@@ -65,7 +65,7 @@ static const vector_side home_vectors = {
 
 /* A process without rows may have no array. */
 static vectors from_column(const across *a, dense_block block, int64_t first) {
-    return by_columns(block.rows ? columns_at(&a->solver->run, block, first, 1) : block);
+    return by_columns(&a->group, block.rows ? columns_at(&a->solver->run, block, first, 1) : block);
 }
 
 /* MF_INACCURATE leaves x and the facts as they were. */
@@ -80,12 +80,14 @@ static mf_status solve_at_home(across *a, right_hand_sides given, int64_t first,
                       x = take_like(&home_vectors, work, shape);
     solve_facts found = *facts;
     if (!b.values || !x.values ||
-        !fetch_rows(&a->group, callers, from_column(a, given.b, first), by_columns(b), count) ||
+        !fetch_rows(&a->group, callers, from_column(a, given.b, first), by_columns(&a->group, b),
+                    count) ||
         !arithmetic_of(work->run)->solve_block(work, &home_vectors, &limits, b, x, &found))
         return MF_NO_MEMORY;
     if (found.backward_error > limits.tolerance) return MF_INACCURATE;
     *facts = found;
-    return return_rows(&a->group, callers, by_columns(x), from_column(a, given.x, first), count)
+    return return_rows(&a->group, callers, by_columns(&a->group, x), from_column(a, given.x, first),
+                       count)
                ? MF_OK
                : MF_NO_MEMORY;
 }
