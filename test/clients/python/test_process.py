@@ -43,6 +43,14 @@ def on_processor_tick():
     signal.signal(signal.SIGVTALRM, signal.SIG_IGN)
 
 
+@pytest.fixture
+def in_the_foreground():
+    """A shell's background job inherits an ignored SIGINT, and Python then leaves it so."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def is_in_callback(frame):
     return frame.f_code.co_name == "_answers" and frame.f_back.f_code.co_name == "<lambda>"
 
@@ -51,6 +59,7 @@ def function_called(frame):
     return frame.f_back.f_locals["function"].__name__
 
 
+@pytest.mark.usefixtures("in_the_foreground")
 @pytest.mark.parametrize("function", ["mf_analyze_csr", "mf_factor", "mf_solve"])
 def test_ctrl_c_stops_a_call(function, on_processor_tick):
     factors = mfsolve.factorize(LARGE, device="cpu", ordering="parallel")
