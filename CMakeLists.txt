@@ -92,8 +92,8 @@ if(TARGET mfsolve_cuda AND NOT top_level)
 endif()
 
 add_subdirectory(tools)
-add_subdirectory(lib/across)
 include(cmake/Install.cmake)
+add_subdirectory(lib/across)
 
 # Here, since the examples and the tests use the language too.
 if(MFSOLVE_BINDINGS AND NOT CMAKE_Fortran_COMPILER_LOADED)

@@ -101,3 +101,13 @@ run_tests() {
     say "Running the tests in $1"
     (cd "$1" && ctest --output-on-failure --no-tests=error --parallel "$(nproc)")
 }
+
+# Open MPI must be told that it may run as root, and more processes than there are cores. The rest
+# spares each start the search for networks and devices, and each exit with 1 a second's wait.
+configure_open_mpi() {
+    export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
+        OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1 \
+        OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader \
+        OMPI_MCA_osc=sm OMPI_MCA_odls_base_sigkill_timeout=0 HWLOC_PLUGINS_PATH=/dev/null \
+        OPENBLAS_NUM_THREADS=1
+}

@@ -27,7 +27,7 @@ target_link_libraries(mfsolve_mpi PUBLIC MPI::MPI_C PRIVATE mfsolve_internal ${C
 target_link_options(mfsolve_mpi PRIVATE
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/lib/exports.map)
 # It looks for the CUDA module in its own folder.
-set_target_properties(mfsolve_mpi PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+set_target_properties(mfsolve_mpi PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 EXPORT_NAME mpi
                                              LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
                                              INSTALL_RPATH_USE_LINK_PATH ON
                                              ACROSS_OBJECTS "${across_objects}")
@@ -55,8 +55,11 @@ set_target_properties(mfsolve_mpi_cli PROPERTIES OUTPUT_NAME mfsolve-mpi
                                                  INSTALL_RPATH "$ORIGIN/${to_library}"
                                                  INSTALL_RPATH_USE_LINK_PATH ON)
 
-install(TARGETS mfsolve_mpi mfsolve_mpi_cli
+install(TARGETS mfsolve_mpi EXPORT mfsolve-mpi-targets
         LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT mpi
-        RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT mpi)
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT mfsolve-mpi-targets NAMESPACE mfsolve:: DESTINATION ${MFSOLVE_PACKAGE_DIR}
+        COMPONENT mpi)
+install(TARGETS mfsolve_mpi_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT mpi)
 install(FILES ${PROJECT_SOURCE_DIR}/include/mfsolve_mpi.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
         COMPONENT mpi)

@@ -7,11 +7,15 @@ find_package(MPI REQUIRED QUIET COMPONENTS C)
 add_library(across_support OBJECT spread.c)
 target_link_libraries(across_support PUBLIC test_support MPI::MPI_C)
 get_target_property(across_objects mfsolve_mpi ACROSS_OBJECTS)
-foreach(topic answers failures)
+foreach(topic answers failures values)
   add_executable(test_mpi_${topic} test_${topic}.c ${across_objects})
   target_link_libraries(test_mpi_${topic} PRIVATE across_support test_support mfsolve_simulated)
 endforeach()
 target_link_options(test_mpi_failures PRIVATE LINKER:--wrap=posix_memalign)
+
+# On the shared library, as a user has it.
+add_executable(mpi_client client.c)
+target_link_libraries(mpi_client PRIVATE mfsolve::mpi m)
 
 # Open MPI must be told that it may run as root, and more processes than there are cores. It also
 # keeps memory to the end.
@@ -29,6 +33,8 @@ endfunction()
 add_mpi_test(answers 2 test_mpi_answers)
 add_mpi_test(answers 5 test_mpi_answers)
 add_mpi_test(failures 3 test_mpi_failures)
+add_mpi_test(values 4 test_mpi_values)
+add_mpi_test(client 3 mpi_client)
 add_mpi_test(command 1 mfsolve_mpi_cli --example cylinders:0.15 --device cpu)
 
 add_test(NAME mpi_exported_symbols

@@ -13,3 +13,9 @@ target_link_libraries(from_c PRIVATE mfsolve::mfsolve m)
 
 add_executable(from_cxx ../hermitian.cpp)
 target_link_libraries(from_cxx PRIVATE mfsolve::mfsolve)
+
+find_package(mfsolve 0.1 REQUIRED OPTIONAL_COMPONENTS MPI)
+if(mfsolve_MPI_FOUND)
+  add_executable(across ../../../mpi/client.c)
+  target_link_libraries(across PRIVATE mfsolve::mpi m)
+endif()
