@@ -96,7 +96,9 @@ static mf_status report_no_room(factorization *work, double needed, double avail
         "or a coarser model",
         in_words(needed).text, cause,
         work->tree->ordering == ORDER_NATURAL ? "ordering=auto, " : "", fewer,
-        needed > available ? "" : "a host_memory below that limit, ");
+        work->result->elsewhere ? "more processes, "
+        : needed > available    ? ""
+                                : "a host_memory below that limit, ");
 }
 
 static mf_status plan_with_disk(factorization *work, double needed, double room) {

@@ -5,10 +5,6 @@
 #include <omp.h>
 #include <sched.h>
 
-/* The blocks and parcels that come and go take a few times the room of the panels that stay. In one
- * chunk they reuse each other's pages. The pool grows if that is too little. */
-enum { ROOM_PER_PANEL = 3 };
-
 void forget_shared_factors(across *a) {
     region_clear(&a->factors.lent);
     region_clear(&a->factors.memory);
@@ -21,18 +17,28 @@ static bool is_member(const shared_front *front, int process) {
     return false;
 }
 
-/* If no pivot is delayed. */
-static double bytes_of_own_panels(const shared_pass *pass) {
+/* Of this process's blocks before `end`, if no pivot is delayed. */
+static double own_entries(const shared_pass *pass, const shared_front *plan, int32_t end) {
+    const int32_t rows = plan->own + border_rows(pass->tree, plan->front);
     double entries = 0;
+    for (int32_t k = 0; k < end; k++) {
+        const int32_t first = planned_column(plan, k);
+        if (plan->owner[k] == pass->rank)
+            entries += (double)(rows - first) * (least(planned_column(plan, k + 1), rows) - first);
+    }
+    return entries;
+}
+
+/* For the panels, which stay, and for the largest front and its inputs, which come and go. In one
+ * chunk they reuse each other's pages. The pool grows if that is too little. */
+static void reserve_storage(const shared_pass *pass) {
+    double panels = 0, largest = 0;
     for (int32_t number = 0; number < pass->map->shared_count; number++) {
         const shared_front *plan = &pass->map->shared[number];
-        const int32_t rows = plan->own + border_rows(pass->tree, plan->front);
-        for (int32_t k = 0; k < plan->panels; k++)
-            if (plan->owner[k] == pass->rank)
-                entries += (double)(rows - planned_column(plan, k)) *
-                           (planned_column(plan, k + 1) - planned_column(plan, k));
+        panels += own_entries(pass, plan, plan->panels);
+        largest = fmax(largest, own_entries(pass, plan, plan->blocks));
     }
-    return entries * (double)scalar_bytes_of(pass->a);
+    pool_reserve(pass->post.memory, (int64_t)(panels + 2 * largest) * scalar_bytes_of(pass->a));
 }
 
 static bool prepare_fronts(shared_pass *pass) {
@@ -41,7 +47,6 @@ static bool prepare_fronts(shared_pass *pass) {
     region_clear(memory);
     region_clear(&stored->lent);
     pool_reset(&stored->storage);
-    pool_reserve(&stored->storage, (int64_t)(ROOM_PER_PANEL * bytes_of_own_panels(pass)));
     const runtime *run = &pass->a->subtrees->run;
     pass->team.scratch = region_take(memory, run->threads, run->kernels->thread_scratch_bytes);
     stored->fronts = region_take_zeros(memory, pass->map->shared_count, sizeof(held_front));
@@ -153,6 +158,7 @@ static void factor_shared_fronts(void *context, host_team team) {
     pass->team = team;
     pass->team.watch = &pass->watch;
     timeline *times = &pass->a->solver->run.times;
+    reserve_storage(pass);
     const int64_t timed = begin_span(times, "send contributions");
     send_subtree_contributions(pass);
     end_span(times, timed);
