@@ -22,6 +22,8 @@ class GpuArray(Protocol):
 
 OnGpu = TypeVar("OnGpu", bound=GpuArray)
 
+_ON_HOST = contextlib.nullcontext()
+
 
 def is_on_gpu(array: object) -> bool:
     cupy = sys.modules.get("cupy")
@@ -39,7 +41,7 @@ def module_of(array: object) -> Any:
 def device_of(array: Array) -> ContextManager[object]:
     """Makes the array's GPU the current one, which both CuPy and the library then work on."""
     if not is_on_gpu(array):
-        return contextlib.nullcontext()
+        return _ON_HOST
     device: ContextManager[object] = module_of(array).cuda.Device(array.device.id)
     return device
 
@@ -83,4 +85,5 @@ def packed(array: Array, dtype: np.dtype[Any]) -> Array:
     """Column-major, aligned and of this type; the array itself if it is all that already."""
     if is_on_gpu(array):
         return module_of(array).asfortranarray(array, dtype=dtype)
-    return np.require(array, dtype, ["F_CONTIGUOUS", "ALIGNED"])
+    array = np.asarray(array, dtype, order="F")
+    return array if array.flags.aligned else array.copy(order="F")

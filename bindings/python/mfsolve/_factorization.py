@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._arrays import Array, GpuArray, OnGpu, address, as_numbers, device_of, hand_over, solver_dtype
+from ._brief import BRIEF_SIZE, solve_briefly
 from ._columns import Columns, as_vectors, with_leading_dimensions
 from ._factors import Factors, values_alone
 from ._handle import Handle, Option
@@ -55,7 +56,8 @@ class Factorization(Factors):
             loads = columns.pack(given)
             arrays = with_leading_dimensions(loads, x)
             flags |= hand_over(x)
-            handle.call(library.mf_solve, columns.count, *arrays, flags, watched=True)
+            watched = not self._is_brief or x.size > BRIEF_SIZE
+            handle.call(library.mf_solve, columns.count, *arrays, flags, watched=watched)
             return columns.unpack(x)
 
     __call__ = solve  # as what scipy's `factorized` returns
@@ -181,6 +183,8 @@ def spsolve(
         raise ValueError(f"permc_spec is one of {', '.join(_COLUMN_ORDERINGS)}, not {permc_spec!r}")
     if str(permc_spec).upper() == "NATURAL":
         options.setdefault("ordering", "natural")
+    if triangle is None and (x := solve_briefly(A, b, options)) is not None:
+        return x
     rows = compressed_rows(A)
     given = as_vectors("b", b, rows.shape[0])
     result = solver_dtype(np.result_type(rows.dtype, given.dtype, np.float32))

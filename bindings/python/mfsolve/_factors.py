@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._arrays import Array, GpuArray, address, as_numbers, device_of, hand_over, is_on_gpu, on_host
+from ._brief import BRIEF_SIZE
 from ._columns import with_leading_dimensions
 from ._handle import Handle, Option
 from ._library import library
@@ -88,6 +89,7 @@ class Factors:
                 self._symmetry = None
                 self._pattern = pattern.copy()  # the caller may change the matrix in place
                 self._dtype = pattern.dtype
+                self._is_brief = max(self._unknowns, len(values)) <= BRIEF_SIZE
             self._entry_order = entry_order
             self._factor_by_any_symmetry(values)
 
@@ -120,13 +122,13 @@ class Factors:
             address(column),
             None if is_on_gpu(values) else address(values),
             self._pattern.flags | self._storage.flags | symmetry,
-            watched=True,
+            watched=not self._is_brief,
         )
         self._symmetry = symmetry
 
     def _factor(self, values: Array) -> None:
         last_seconds = self._handle.statistic("factor_seconds")
-        watched = last_seconds is None or last_seconds > BRIEF_SECONDS
+        watched = not self._is_brief if last_seconds is None else last_seconds > BRIEF_SECONDS
         self._handle.call(library.mf_factor, address(values), hand_over(values), watched=watched)
         self._factored = True
 

@@ -40,26 +40,25 @@ class Handle:
         self._busy = False
 
     @contextlib.contextmanager
-    def _alone(self) -> Iterator[None]:
+    def turn(self) -> Iterator[None]:
         with self._lock:
-            if self._busy:
-                raise RuntimeError("a signal's handler cannot use the solver that it interrupted")
+            self._refuse_if_busy()
+            if not self._destroy.alive:
+                raise ValueError("the solver is closed")
             try:
                 self._busy = True
                 yield
             finally:
                 self._busy = False
 
-    @contextlib.contextmanager
-    def turn(self) -> Iterator[None]:
-        with self._alone():
-            if not self._destroy.alive:
-                raise ValueError("the solver is closed")
-            yield
-
     def close(self) -> None:
-        with self._alone():
+        with self._lock:
+            self._refuse_if_busy()
             self._destroy()
+
+    def _refuse_if_busy(self) -> None:
+        if self._busy:
+            raise RuntimeError("a signal's handler cannot use the solver that it interrupted")
 
     def call(self, function: Any, *arguments: object, watched: bool = False) -> None:
         """Calls a function that takes the solver first. Ctrl-C stops it only if it is watched."""

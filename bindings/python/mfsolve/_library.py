@@ -55,6 +55,7 @@ PROTOTYPES: dict[str, list[Any]] = {
     "mf_message": [c_char_p, c_void_p],
     "mf_set_progress": [c_int, c_void_p, c_void_p, c_void_p],
     "mf_analyze_csr": [c_int, c_void_p, c_int64, c_void_p, c_void_p, c_void_p, c_uint],
+    "mf_analyze_csc": [c_int, c_void_p, c_int64, c_void_p, c_void_p, c_void_p, c_uint],
     "mf_factor": [c_int, c_void_p, c_void_p, c_uint],
     "mf_update_values": [c_int, c_void_p, c_void_p, c_uint],
     "mf_solve": [c_int, c_void_p, c_int64, *_COLUMNS, *_COLUMNS, c_uint],

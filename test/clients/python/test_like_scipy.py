@@ -68,3 +68,17 @@ def test_eigsh_with_a_shift_at_an_eigenvalue(shape, place):
     found = scipy_linalg.eigsh(free, 3, sigma=values[place], OPinv=inverse, v0=start)[0]
     wanted = np.sort(abs(values - values[place]))[:3]
     assert np.sort(abs(found - values[place])) == pytest.approx(wanted, abs=1e-4)
+
+
+@pytest.mark.parametrize("index", ["int32", "int64"])
+@pytest.mark.parametrize("form", ["csr", "csc"])
+def test_a_small_system_needs_no_factorization_object(form, index, monkeypatch):
+    monkeypatch.delattr("mfsolve._factorization.Factorization")
+    matrix = A.asformat(form, copy=True)
+    matrix.indptr, matrix.indices = matrix.indptr.astype(index), matrix.indices.astype(index)
+    matrix.data = np.repeat(matrix.data, 2)[::2]
+    loads = np.ascontiguousarray(random_vectors(A.shape[0], 3))
+    for b in loads, loads[:, 1]:
+        before = b.copy()
+        assert error(mfsolve.spsolve(matrix, b, threads=1), scipy_linalg.spsolve(A, b)) < 1e-13
+        assert np.array_equal(b, before)
