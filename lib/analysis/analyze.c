@@ -183,8 +183,12 @@ static mf_status build_tree(analysis *work) {
     if (status != MF_OK) return status;
     tree->fresh_flops = tree->kept ? asked->fresh_flops : elimination_flops(g, &e);
 
+    int32_t *level =
+        asked->level ? arena_allocate(&work->scratch, g->vertices, sizeof *level) : NULL;
+    for (int32_t i = 0; level && i < tree->n; i++)
+        level[work->merged.vertex_of[i]] = asked->level[i];
     supernodes s;
-    if (!relax_supernodes(g, &e, &work->scratch, &s) ||
+    if (!relax_supernodes(g, &e, level, &work->scratch, &s) ||
         !build_fronts(work->run, work->a, &work->merged, &e, &s, &work->scratch, tree) ||
         (tree->schur_count > 0 && !cut_off_schur_front(tree)))
         return out_of_memory(work->run, "building the tree");

@@ -143,7 +143,8 @@ static bool thin_crowds(supernodes *s, arena *scratch) {
 }
 
 /* With the heaviest subtree first, few contributions wait at a time and long work starts early. */
-static bool put_heaviest_first(const elimination_tree *e, arena *scratch, supernodes *s) {
+static bool put_heaviest_first(const elimination_tree *e, const int32_t *level, arena *scratch,
+                               supernodes *s) {
     const supernodes old = *s;
     const int32_t count = old.count;
     double *work = allocate_zeros_in_parallel(scratch, count + 1, sizeof *work, e->ranges);
@@ -155,6 +156,8 @@ static bool put_heaviest_first(const elimination_tree *e, arena *scratch, supern
         work[old.parent[f]] += work[f] += cost(old.pivots[f], old.border[f]);
         size[old.parent[f]] += ++size[f];
     }
+    for (int32_t k = e->steps - 1; level && k >= 0; k -= e->size[k])
+        work[s->of_step[k]] = -level[e->vertex[k]] - 1 / (2 + work[s->of_step[k]]);
     size[count]++, number[count] = count;
     for (int32_t f = count; f >= 0; f--) {
         int32_t listed = 0, last = number[f] - size[f];
@@ -173,12 +176,13 @@ static bool put_heaviest_first(const elimination_tree *e, arena *scratch, supern
     return true;
 }
 
-bool relax_supernodes(const graph *g, const elimination_tree *e, arena *scratch, supernodes *s) {
+bool relax_supernodes(const graph *g, const elimination_tree *e, const int32_t *level,
+                      arena *scratch, supernodes *s) {
     const growth growing = {arena_allocate(scratch, e->steps, sizeof(int32_t)),
                             arena_allocate(scratch, e->steps, sizeof(double)),
                             arena_allocate(scratch, e->steps, sizeof(bool))};
     s->of_step = allocate_zeros_in_parallel(scratch, e->steps + 1, sizeof(int32_t), e->ranges);
     return !scratch->failed && grow(g->weight, e, growing, scratch) &&
            collect(e, growing, scratch, s) && thin_crowds(s, scratch) &&
-           put_heaviest_first(e, scratch, s);
+           put_heaviest_first(e, level, scratch, s);
 }

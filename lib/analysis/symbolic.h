@@ -49,7 +49,9 @@ typedef struct {
     bool has_adopters; /* of siblings, whose borders are longer than `border` says */
 } supernodes;
 
-bool relax_supernodes(const graph *g, const elimination_tree *e, arena *scratch, supernodes *s);
+/* relax_supernodes sorts the roots by the `level` of their vertices, unless that is NULL. */
+bool relax_supernodes(const graph *g, const elimination_tree *e, const int32_t *level,
+                      arena *scratch, supernodes *s);
 
 /* build_fronts numbers the unknowns and fills all of `tree`. */
 bool build_fronts(const runtime *run, const csr_matrix *a, const merged_graph *merged,

@@ -25,6 +25,9 @@ typedef struct {
      * be kept unless it has become poor beside that tree's `fresh_flops`. */
     const int32_t *order;
     double fresh_flops;
+    /* NULL, or a number for each unknown that is the same in a whole connected part. The parts'
+     * trees then follow each other in its order. */
+    const int32_t *level;
 } ordering_request;
 
 /* In an assembly_tree, unknowns are numbered in the order of elimination, and fronts in postorder
