@@ -82,8 +82,14 @@ enum {
     ROW_WIDE_RANGE = 1 << 4,    /* of a constraint's scaled entries */
     ROW_UNREACHED = 1 << 5,     /* no anchor has given it a unit */
     ROW_REGULARIZED = 1 << 6,   /* its diagonal has the other sign than the anchors' */
-    ROW_NOISY = 1 << 7 /* its diagonal, or another of the anchors' sign, is far too small */
+    ROW_NOISY = 1 << 7,        /* its diagonal, or another of the anchors' sign, is far too small */
+    ROW_NOT_DOMINANT = 1 << 8, /* its diagonal exceeds the rest by under DOMINANCE_MARGIN */
+    ROW_CHANGED = 1 << 9       /* its scaled sum is not that of the last survey */
 };
+
+/* A symmetric matrix with no ROW_NOT_DOMINANT has no eigenvalue below this in natural units, by
+ * Gershgorin's theorem on U² A. */
+#define DOMINANCE_MARGIN 1e-6
 
 typedef struct {
     int32_t flags;        /* that any row has */

@@ -15,6 +15,9 @@
 /* Within this range of a constraint's entries, no diagonal entry has misled the scale by much. */
 #define NARROW_RANGE 0x1p-12
 
+/* A row's sum moves by less than this share when only the order of its roundings changes. */
+#define SAME_SUM 1e-13
+
 /* A row_survey is what a step has seen of the magnitudes in a row of A U. */
 typedef struct {
     double first, second; /* the two largest */
@@ -63,6 +66,23 @@ HOST_AND_DEVICE row_entry read_entry(const csr_matrix *a, const scaling_step *st
     return (row_entry){((const scalar *)a->values)[p], step->from[j], j};
 }
 
+/* rough_power returns x^(2^exponent) for x ≥ 0, by taking the bits of x for its logarithm. That is
+ * exact at 1, never falls as x rises, and is within 7% for a root, which is all that a balance
+ * needs. */
+HOST_AND_DEVICE double rough_power(double x, int32_t exponent) {
+    const int64_t one = (int64_t)(DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1);
+    if (exponent == 0 || x == 0) return x;
+    int64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    const int64_t logarithm = bits - one, widest = exponent < 0 ? one : (one >> exponent) - 1;
+    bits = one + (exponent < 0          ? logarithm >> -exponent
+                  : logarithm > widest  ? one
+                  : logarithm < -widest ? -one
+                                        : logarithm * ((int64_t)1 << exponent));
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
 /* survey_entry adds an entry of row i. `kind` is the step's, as a constant that the compiler can
  * use. */
 HOST_AND_DEVICE void survey_entry(scaling_kind kind, const scaling_step *step, int32_t i,
@@ -76,8 +96,7 @@ HOST_AND_DEVICE void survey_entry(scaling_kind kind, const scaling_step *step, i
         s->sum += size;
     } else if (kind >= BALANCE_COUPLINGS) {
         if (kind == BALANCE_COUPLINGS && j == i) return;
-        double size = wide_smaller(entry * other * own, DBL_MAX);
-        for (int32_t k = 0; k < step->argument; k++) size = sqrt(size);
+        const double size = rough_power(entry * other * own, -step->argument);
         s->sum += size;
         s->count += size > 0;
     } else if (kind == CLIP_ANCHORS) {
@@ -132,8 +151,7 @@ HOST_AND_DEVICE double next_unit(scaling_kind kind, const scaling_step *step, do
     case BALANCE_MEANS:
     case BALANCE_SUMS:
         if (kind != BALANCE_SUMS && s.count > 0) s.sum /= s.count;
-        for (int32_t k = 0; k < step->argument; k++) s.sum *= s.sum;
-        return balanced_unit(own, s.sum);
+        return balanced_unit(own, rough_power(s.sum, step->argument));
     default:
         return balanced_unit(own, s.first * own);
     }
@@ -155,6 +173,17 @@ HOST_AND_DEVICE int32_t flags_of_row(scaling_kind kind, const scaling_step *step
            (s.first > 0 && s.diagonal * own * own < WEAK_DIAGONAL ? ROW_WEAK_DIAGONAL : 0);
 }
 
+/* compare_sums returns the flags that come of holding row i against its stored sums. */
+HOST_AND_DEVICE int32_t compare_sums(const csr_matrix *a, scaling_kind kind, int32_t i, double own,
+                                     row_survey s) {
+    if (kind == SURVEY_ROWS) {
+        const double margin = (s.diagonal - (a->row_sum[i] - s.diagonal)) * own * own;
+        return a->row_sum[i] < DBL_MAX && margin > DOMINANCE_MARGIN ? 0 : ROW_NOT_DOMINANT;
+    }
+    if (kind != BALANCE_MAXIMA) return 0;
+    return fabs(s.sum - a->scaled_sum[i]) <= SAME_SUM * a->scaled_sum[i] ? 0 : ROW_CHANGED;
+}
+
 /* finish_scaling writes the next unit of row i, and returns what the row has shown. */
 HOST_AND_DEVICE row_findings finish_scaling(const csr_matrix *a, scaling_kind kind,
                                             const scaling_step *step, int32_t i, row_survey s) {
@@ -164,7 +193,8 @@ HOST_AND_DEVICE row_findings finish_scaling(const csr_matrix *a, scaling_kind ki
     step->to[i] = counts && next != 0 ? copysign(size, next) : 0;
     if (kind == SURVEY_ROWS) a->scaled_sum[i] = counts ? finite_sum(s.sum) : 0;
     if (!counts) return (row_findings){0, 0};
-    return (row_findings){flags_of_row(kind, step, own, s), (own > 0) - (own < 0)};
+    const int32_t flags = flags_of_row(kind, step, own, s) | compare_sums(a, kind, i, own, s);
+    return (row_findings){flags, (own > 0) - (own < 0)};
 }
 
 #endif

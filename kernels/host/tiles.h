@@ -1,4 +1,4 @@
-/* Shares the tiles of one front among a team. */
+/* Shares the tiles of one front among a team, and the rows of a matrix among threads. */
 #ifndef KERNELS_HOST_TILES_H
 #define KERNELS_HOST_TILES_H
 #include "kernels/host.h"
@@ -14,5 +14,11 @@ static inline void for_each_tile(host_team team, int32_t count, tile_work *work,
     else
         for (int32_t tile = 0; tile < count; tile++) work(context, tile);
 }
+
+typedef row_findings row_work(const void *context, span rows);
+
+/* for_all_rows calls work(context, rows) for parts of n rows, on so many threads, and joins the
+ * findings. One thread opens no parallel region, which would cost more than a few hundred rows. */
+row_findings for_all_rows(int32_t n, int threads, row_work *work, const void *context);
 
 #endif

@@ -63,8 +63,10 @@ static mf_status place_and_load(linear_system *s, const attempt *a) {
     if (status == MF_OK && a->values && !s->matrix.valid)
         status =
             load_values(&s->matrix, *a->values, &s->link, !has_host_fronts(&s->stored, &s->tree));
+    const scaling_summary *scaling = &s->matrix.scaling;
     const bool thoroughly = a->units == THOROUGH_UNITS;
-    if (status == MF_OK && s->matrix.scaling.is_thorough != thoroughly)
+    if (status == MF_OK && (scaling->is_thorough != thoroughly ||
+                            (scaling->is_followed && a->units != FOLLOWED_UNITS)))
         status = scale_again(&s->matrix, thoroughly);
     return status;
 }
@@ -73,7 +75,15 @@ static mf_status place_and_load(linear_system *s, const attempt *a) {
 static mf_status ensure_pairs(linear_system *s, attempt *a) {
     if (isinf(a->request.spare_flops)) return MF_OK;
     a->request.spare_flops = tolerated_flops(s, a);
-    if (!a->repairs_pairs && s->fitness.wasted_flops < a->request.spare_flops) return MF_OK;
+    if (!a->repairs_pairs && s->fitness.wasted_flops < a->request.spare_flops) {
+        /* Units that have lost track of the values show it by a jump in the delays. */
+        const double jump = 2 * (double)s->factoring.delay_flops + s->forecast.flops;
+        if (s->matrix.scaling.is_followed)
+            a->request.spare_flops = fmin(a->request.spare_flops, jump);
+        return MF_OK;
+    }
+    if (s->matrix.scaling.is_followed)
+        return report_cause(&s->run, DOUBTFUL_UNITS, "too many pivots are delayed");
     const int64_t before = s->fitness.orderings;
     a->request.spare_flops = INFINITY;
     const mf_status status = repair_pairs(s);
@@ -149,12 +159,18 @@ static bool mend(linear_system *s, attempt *a, reasons *why) {
     const mf_status status = status_of(&s->run);
     const bool pivots_failed =
         s->matrix.valid && (status == MF_NOT_DEFINITE || status == MF_BAD_INPUT);
+    const bool is_followed = s->matrix.valid && s->matrix.scaling.is_followed;
+    if (is_followed && a->units == FOLLOWED_UNITS &&
+        (cause == DOUBTFUL_UNITS || cause == TOO_MANY_DELAYS || pivots_failed)) {
+        a->units = QUICK_UNITS;
+        return true;
+    }
     if (cause == TOO_MANY_DELAYS) {
         a->repairs_pairs = true;
         return a->goal == JUDGED_FACTORS;
     }
     if (cause == DOUBTFUL_UNITS) {
-        a->units = a->units == QUICK_UNITS ? THOROUGH_UNITS : QUICK_UNITS_AFTER_ALL;
+        a->units = a->units < THOROUGH_UNITS ? THOROUGH_UNITS : QUICK_UNITS_AFTER_ALL;
     } else if (cause == FLOATS_FALL_SHORT || (a->in_floats && pivots_failed)) {
         a->in_floats = false;
         why->in_doubles = status == MF_NOT_DEFINITE
@@ -255,6 +271,7 @@ static mf_status widen_factors(linear_system *s, const char *reason, bool *chang
 mf_status factor_better(linear_system *s, bool *changed) {
     attempt a = s->made_by;
     *changed = false;
+    if (a.units == FOLLOWED_UNITS) a.units = QUICK_UNITS;
     if (is_outdated(&s->solving)) {
         a.request.spare_flops = 0;
         a.units = QUICK_UNITS;

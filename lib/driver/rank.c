@@ -109,7 +109,9 @@ static mf_status find_null_space(linear_system *s, const attempt *a) {
     const typed_queries *typed = queries_of(&s->run);
     const factor_summary *summary = &s->stored.summary;
     const bool is_semidefinite = summary->negative == 0;
-    const bool doubts_units = s->matrix.scaling.is_doubtful && a->units != QUICK_UNITS_AFTER_ALL;
+    scaling_summary *scaling = &s->matrix.scaling;
+    const bool doubts_units =
+        scaling->is_followed || (scaling->is_doubtful && a->units != QUICK_UNITS_AFTER_ALL);
     if (doubts_units && summary->zero > 0)
         return report_cause(&s->run, DOUBTFUL_UNITS, "a pivot is zero");
 
@@ -118,6 +120,10 @@ static mf_status find_null_space(linear_system *s, const attempt *a) {
     mf_status status =
         typed->prepare_pivots(&s->solving, a->null_tolerance, a->request.rule.null_column);
     if (status == MF_OK) status = probe_rank(&s->solving, a->null_tolerance, &found);
+    scaling->has_served =
+        status == MF_OK && found == CLEARLY_REGULAR && summary->zero == 0 && a->null_tolerance > 0;
+    if (status == MF_OK && scaling->is_followed && !scaling->has_served)
+        return report_cause(&s->run, DOUBTFUL_UNITS, "the matrix is not clearly regular");
     if (status == MF_OK && found != CLEARLY_REGULAR && a->request.rule.any_sign)
         return report(&s->run, MF_NOT_DEFINITE, "pivots in order cannot judge the rank");
     if (status == MF_OK && found != CLEARLY_REGULAR) status = estimate_norm(&s->solving, &norm);

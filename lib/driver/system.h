@@ -15,9 +15,10 @@ typedef struct {
     } goal;
     const given_values *values; /* NULL for those that the matrix has */
     placement where;            /* its threshold is NaN until a side is chosen */
-    /* Doubtful units that make the matrix look singular give way to thorough ones. Those stay only
-     * if they show that it is regular. */
-    enum { QUICK_UNITS, THOROUGH_UNITS, QUICK_UNITS_AFTER_ALL } units;
+    /* Units that have followed earlier ones give way to quick ones at the first doubt. Doubtful
+     * units that make the matrix look singular give way to thorough ones. Those stay only if they
+     * show that it is regular. */
+    enum { FOLLOWED_UNITS, QUICK_UNITS, THOROUGH_UNITS, QUICK_UNITS_AFTER_ALL } units;
     bool in_floats, repairs_pairs;
     factor_request request; /* finite spare flops are set anew from the tree's fitness */
     double null_tolerance;

@@ -78,7 +78,7 @@ static bool load_and_scale(sparse_matrix *a, const void *values) {
     kernels_of(link)->load_values(link->device, &a->gpu.device, values);
     const int32_t flags = fetch_findings(link).flags;
     if (flags & ROW_NOT_FINITE) return false;
-    a->scaling = equilibrate(rows_on_gpu(a));
+    scale_new_values(a, ON_GPU);
     if (!(flags & ROW_UNLIKE_COLUMN)) return true;
     kernels_of(link)->find_asymmetry(link->device, &a->gpu.device, values);
     return fetch_findings(link).flags == 0;

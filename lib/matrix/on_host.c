@@ -75,7 +75,7 @@ static mf_status load_and_scale(sparse_matrix *a, const void *values) {
     const int32_t flags =
         kernels->load_values(&a->csr, &a->sources, values, a->work, threads).flags;
     if (flags & ROW_NOT_FINITE) return report_first_not_finite(a, values);
-    a->scaling = equilibrate(rows_on_host(a));
+    scale_new_values(a, ON_HOST);
     if (!(flags & ROW_UNLIKE_COLUMN)) return MF_OK;
     const unequal_pair pair = kernels->find_asymmetry(&a->csr, &a->sources, values, threads);
     return pair.row < 0 ? MF_OK : report_unequal(a, pair);

@@ -15,7 +15,11 @@
  * a weighted matching. The smaller p starts, the more it can undo.
  * 5. Ruiz's iteration, for p = ∞, ends it.
  *
- * Steps 3 and 4 are left out where each constraint's entries are of one size, as in most meshes. */
+ * Steps 3 and 4 are left out where each constraint's entries are of one size, as in most meshes.
+ *
+ * The values of an interior-point method drift from step to step. There the last units, if they
+ * have served, are a better start than steps 1 to 3 give, and a little of steps 4 and 5 follows the
+ * drift. Whoever then doubts the matrix must first search anew. */
 #include "lib/matrix/scaling.h"
 
 enum {
@@ -64,19 +68,22 @@ static void balance_norms(scaler *s, scaling_kind means, int32_t roots, int step
             take_step(s, roots > FEW_ROOTS ? means : BALANCE_SUMS, roots);
 }
 
-/* Ends with a survey, which leaves the units and the scaled sums in their places. */
+/* balance_maxima ends with a survey, which leaves the units and the scaled sums in their places. */
 static scaling_summary balance_maxima(scaler *s) {
     int steps = 1;
     while (take_step(s, BALANCE_MAXIMA, 0).flags & ROW_UNBALANCED && steps < MAX_RUIZ_STEPS)
         steps++;
     const int32_t flags = take_step(s, SURVEY_ROWS, 0).flags;
-    return (scaling_summary){flags & ROW_WEAK_DIAGONAL, steps > USUAL_RUIZ_STEPS};
+    return (scaling_summary){.has_weak_diagonal = flags & ROW_WEAK_DIAGONAL,
+                             .is_doubtful = steps > USUAL_RUIZ_STEPS,
+                             .is_dominant = !(flags & ROW_NOT_DOMINANT)};
 }
 
 scaling_summary equilibrate(matrix_rows rows) {
     scaler s = {rows, rows.work};
     const row_findings first = take_step(&s, SURVEY_ROWS, 0);
-    if (!(first.flags & ROW_UNBALANCED)) return (scaling_summary){0};
+    if (!(first.flags & ROW_UNBALANCED))
+        return (scaling_summary){.is_dominant = !(first.flags & ROW_NOT_DOMINANT)};
     const int32_t others = take_step(&s, CHOOSE_ANCHORS, first.sign_balance < 0 ? -1 : 1).flags;
     const int32_t flags = hold_auction(&s);
     const bool is_far_off = flags & ROW_UNREACHED || others & ROW_NOISY;
@@ -96,5 +103,22 @@ scaling_summary equilibrate_again(matrix_rows rows, bool thoroughly) {
         return equilibrate(rows);
     }
     balance_norms(&s, BALANCE_MEANS, MANY_ROOTS, THOROUGH_STEPS);
-    return (scaling_summary){balance_maxima(&s).has_weak_diagonal, true, true};
+    scaling_summary summary = balance_maxima(&s);
+    summary.is_doubtful = summary.is_thorough = true;
+    return summary;
+}
+
+scaling_summary equilibrate_after(matrix_rows rows, scaling_summary last) {
+    if (!last.has_weak_diagonal) return equilibrate(rows);
+    scaler s = {rows, rows.unit};
+    if (!(take_step(&s, BALANCE_MAXIMA, 0).flags & ROW_CHANGED)) {
+        s.present = rows.unit;
+        take_step(&s, SURVEY_ROWS, 0);
+        return last;
+    }
+    if (!last.has_served) return equilibrate_again(rows, false);
+    balance_norms(&s, BALANCE_SUMS, FEW_ROOTS, 1);
+    scaling_summary summary = balance_maxima(&s);
+    summary.is_followed = true;
+    return summary.has_weak_diagonal ? summary : equilibrate_again(rows, false);
 }

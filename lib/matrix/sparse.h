@@ -70,6 +70,7 @@ typedef struct {
     int64_t version; /* counts the sets of values that were offered; 0 if there is none to keep */
     unsigned valid;  /* the places that have that set: none if it was refused */
     scaling_summary scaling;
+    unsigned scaled_on; /* the place that has the units of that summary, even of earlier values */
 } sparse_matrix;
 
 /* check_unknowns reports MF_BAD_INPUT for a number of unknowns that no matrix can have. */

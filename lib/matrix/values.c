@@ -15,10 +15,17 @@ static mf_status fetch_and_load(sparse_matrix *a, const void *values, gpu_link *
 mf_status load_values(sparse_matrix *a, given_values given, gpu_link *link, bool to_gpu) {
     a->version++;
     a->valid = 0;
+    if (a->run->remote) a->scaled_on = ON_PEERS;
     if (a->run->remote) return a->run->remote->load_values(a->run->peers);
     const mf_status status = to_gpu ? load_on_gpu(a, given, link) : MF_OK;
     if (status != MF_OK || a->valid) return status;
     return given.on_device ? fetch_and_load(a, given.array, link) : load_on_host(a, given.array);
+}
+
+void scale_new_values(sparse_matrix *a, unsigned side) {
+    a->scaling = equilibrate_after(side == ON_GPU ? rows_on_gpu(a) : rows_on_host(a),
+                                   a->scaled_on == side ? a->scaling : (scaling_summary){0});
+    a->scaled_on = side;
 }
 
 mf_status scale_again(sparse_matrix *a, bool thoroughly) {
@@ -28,11 +35,12 @@ mf_status scale_again(sparse_matrix *a, bool thoroughly) {
     }
     if (!(a->valid & ON_GPU)) {
         a->scaling = equilibrate_again(rows_on_host(a), thoroughly);
+        a->scaled_on = ON_HOST;
         return MF_OK;
     }
     link_enter(a->gpu.link, "scale");
     a->scaling = equilibrate_again(rows_on_gpu(a), thoroughly);
-    a->valid = ON_GPU;
+    a->valid = a->scaled_on = ON_GPU;
     link_leave(a->gpu.link);
     return link_status(a->gpu.link);
 }
@@ -73,5 +81,6 @@ void leave_gpu(sparse_matrix *a) {
     if (!has_gpu_copy(a)) return;
     units_on_host(a);
     a->valid &= ~ON_GPU;
+    a->scaled_on &= ~ON_GPU;
     link_free_block(a->gpu.link, &a->gpu.block);
 }

@@ -47,6 +47,9 @@ mf_status load_on_host(sparse_matrix *a, const void *values);
 /* load_on_gpu leaves the matrix without values if they are at fault, or find no room there. */
 mf_status load_on_gpu(sparse_matrix *a, given_values given, gpu_link *link);
 
+/* scale_new_values equilibrates the values that have just been loaded on this side. */
+void scale_new_values(sparse_matrix *a, unsigned side);
+
 /* rows_on_host and rows_on_gpu return one side's rows, for the scaling. */
 matrix_rows rows_on_host(sparse_matrix *a);
 matrix_rows rows_on_gpu(sparse_matrix *a);

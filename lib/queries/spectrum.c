@@ -112,6 +112,8 @@ static suspicion follow_growth(probe *p, double tolerance) {
 mf_status probe_rank(solve_context *work, double tolerance, suspicion *found) {
     *found = CLEARLY_REGULAR;
     if (work->tree->fronts == 0 || tolerance == 0) return MF_OK;
+    if (work->matrix->scaling.is_dominant && tolerance * SUSPECT_IN_FACTORS < DOMINANCE_MARGIN)
+        return MF_OK;
     probe p;
     if (open_probe(&p, work) == MF_OK) *found = follow_growth(&p, tolerance);
     return close_probe(&p);

@@ -1,8 +1,14 @@
 /* The steps that find the units of the sparse matrix, and its entries in those units. */
 #include "kernels/scaling.h"
+#include "kernels/host/tiles.h"
 #include "kernels/host/variant.h"
 
 enum { ROWS_A_CHUNK = 512 };
+
+typedef struct {
+    const csr_matrix *a;
+    scaling_step step;
+} scaling_job;
 
 /* With the kind as a constant, the loop over a row loses its branches. */
 static inline __attribute__((always_inline)) row_findings
@@ -19,33 +25,33 @@ scale_some_rows(csr_matrix a, scaling_kind kind, scaling_step step, span rows) {
     return all;
 }
 
-static row_findings scale_chunk(const csr_matrix *a, const scaling_step *step, span rows) {
-    switch (step->kind) {
+/* The frequent steps each get their own copy of the loop, for a matrix without Schur unknowns. */
+static row_findings scale_part(const void *context, span rows) {
+    const scaling_job *job = context;
+    const scaling_step step = job->step, plain = {step.kind, step.argument, step.from, step.to};
+    switch (step.schur_place ? START_UNITS : step.kind) {
     case SURVEY_ROWS:
-        return scale_some_rows(*a, SURVEY_ROWS, *step, rows);
+        return scale_some_rows(*job->a, SURVEY_ROWS, plain, rows);
+    case CHOOSE_ANCHORS:
+        return scale_some_rows(*job->a, CHOOSE_ANCHORS, plain, rows);
     case BID_FOR_ANCHORS:
-        return scale_some_rows(*a, BID_FOR_ANCHORS, *step, rows);
+        return scale_some_rows(*job->a, BID_FOR_ANCHORS, plain, rows);
     case CLIP_ANCHORS:
-        return scale_some_rows(*a, CLIP_ANCHORS, *step, rows);
+        return scale_some_rows(*job->a, CLIP_ANCHORS, plain, rows);
     case BALANCE_SUMS:
-        return scale_some_rows(*a, BALANCE_SUMS, *step, rows);
+        return step.argument
+                   ? scale_some_rows(*job->a, BALANCE_SUMS, plain, rows)
+                   : scale_some_rows(*job->a, BALANCE_SUMS,
+                                     (scaling_step){.from = step.from, .to = step.to}, rows);
     case BALANCE_MAXIMA:
-        return scale_some_rows(*a, BALANCE_MAXIMA, *step, rows);
+        return scale_some_rows(*job->a, BALANCE_MAXIMA, plain, rows);
     default:
-        return scale_some_rows(*a, step->kind, *step, rows);
+        return scale_some_rows(*job->a, step.kind, step, rows);
     }
 }
 
 row_findings take_scaling_step(const csr_matrix *a, const scaling_step *step, int threads) {
-    int32_t flags = 0, balance = 0;
-#pragma omp parallel for num_threads(threads) schedule(dynamic, 4) reduction(| : flags) reduction(+ : balance)
-    for (int32_t chunk = 0; chunk < count_tiles(a->n, ROWS_A_CHUNK); chunk++) {
-        const row_findings found =
-            scale_chunk(a, step, piece((span){0, a->n}, chunk, ROWS_A_CHUNK));
-        flags |= found.flags;
-        balance += found.sign_balance;
-    }
-    return (row_findings){flags, balance};
+    return for_all_rows(a->n, threads, scale_part, &(scaling_job){a, *step});
 }
 
 void find_scaled_entries(const csr_matrix *a, const int32_t *column, double *size, int threads) {

@@ -1,5 +1,6 @@
 /* Right-hand sides outside the tree: permuting and scaling them, and the residual. */
 #include "kernels/entry.h"
+#include "kernels/host/tiles.h"
 #include "kernels/host/variant.h"
 
 /* Rows go in chunks, so that what a chunk touches stays in the cache for all the columns. */
@@ -9,31 +10,50 @@ static scalar *column_in(dense_block block, int32_t c) {
     return (scalar *)block.values + c * block.ld;
 }
 
-void permute_in(dense_block b, row_transform transform, void *x, int threads) {
-    scalar *to = x;
-#pragma omp parallel for num_threads(threads)
-    for (int32_t chunk = 0; chunk < count_tiles(b.rows, ROWS_A_CHUNK); chunk++) {
-        const span rows = piece((span){0, b.rows}, chunk, ROWS_A_CHUNK);
-        for (int32_t c = 0; c < b.columns; c++)
+/* A permuting is the way of a block into the tree's order, or out of it and onto a `base`. */
+typedef struct {
+    dense_block block;
+    row_transform transform;
+    scalar *x;
+    const dense_block *base;
+} permuting;
+
+static row_findings permute_part_in(const void *context, span part) {
+    const permuting job = *(const permuting *)context;
+    const int64_t width = job.block.columns;
+    for (int32_t chunk = 0; chunk < count_tiles(length(part), ROWS_A_CHUNK); chunk++) {
+        const span rows = piece(part, chunk, ROWS_A_CHUNK);
+        for (int32_t c = 0; c < width; c++)
             for (int32_t i = rows.first; i < rows.end; i++)
-                to[(int64_t)transform.position[i] * b.columns + c] =
-                    column_in(b, c)[i] * transform.scale[i];
+                job.x[job.transform.position[i] * width + c] =
+                    column_in(job.block, c)[i] * job.transform.scale[i];
     }
+    return (row_findings){0};
+}
+
+static row_findings permute_part_out(const void *context, span part) {
+    const permuting job = *(const permuting *)context;
+    const int64_t width = job.block.columns;
+    for (int32_t chunk = 0; chunk < count_tiles(length(part), ROWS_A_CHUNK); chunk++) {
+        const span rows = piece(part, chunk, ROWS_A_CHUNK);
+        for (int32_t c = 0; c < width; c++)
+            for (int32_t i = rows.first; i < rows.end; i++) {
+                const scalar value =
+                    job.x[job.transform.position[i] * width + c] * job.transform.scale[i];
+                column_in(job.block, c)[i] = job.base ? column_in(*job.base, c)[i] + value : value;
+            }
+    }
+    return (row_findings){0};
+}
+
+void permute_in(dense_block b, row_transform transform, void *x, int threads) {
+    for_all_rows(b.rows, threads, permute_part_in, &(permuting){b, transform, x});
 }
 
 void permute_out(const void *x, row_transform transform, const dense_block *base,
                  dense_block result, int threads) {
-    const scalar *from = x;
-#pragma omp parallel for num_threads(threads)
-    for (int32_t chunk = 0; chunk < count_tiles(result.rows, ROWS_A_CHUNK); chunk++) {
-        const span rows = piece((span){0, result.rows}, chunk, ROWS_A_CHUNK);
-        for (int32_t c = 0; c < result.columns; c++)
-            for (int32_t i = rows.first; i < rows.end; i++) {
-                const scalar value =
-                    from[(int64_t)transform.position[i] * result.columns + c] * transform.scale[i];
-                column_in(result, c)[i] = base ? column_in(*base, c)[i] + value : value;
-            }
-    }
+    for_all_rows(result.rows, threads, permute_part_out,
+                 &(permuting){result, transform, (scalar *)x, base});
 }
 
 void compute_norms(const csr_matrix *a, dense_block x, vector_norms *norms, int threads) {
