@@ -26,8 +26,8 @@ add_layer(matrix
   SOURCES element_errors.c import_elements.c import_pattern.c on_gpu.c on_host.c scaling.c
           sparse.c values.c)
 add_layer(analysis
-  SOURCES analyze.c elimination_tree.c fronts.c join_pairs.c pairs.c supernodes.c
-          supervariables.c)
+  SOURCES analyze.c elimination_tree.c fronts.c graphs.c join_pairs.c look.c order.c pairs.c reduce.c
+          supernodes.c supervariables.c)
 add_layer(schedule
   SOURCES jobs.c streamed_waves.c walk.c waves.c)
 add_layer(storage

@@ -1,5 +1,5 @@
 add_library(mfsolve_ordering OBJECT
-  metis.c supervariables.c
+  metis.c minimum_degree.c supervariables.c
   dissection/arrays.c dissection/coarsen.c dissection/contract.c dissection/dissect.c
   dissection/leaves.c dissection/refine.c dissection/separate.c dissection/subgraph.c
   matching/match.c matching/search.c)

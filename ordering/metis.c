@@ -12,10 +12,6 @@
 #include <string.h>
 #include <time.h>
 
-/* Rows with this many times the mean degree, in tenths, are ordered last. One of them, such as the
- * master node of a rigid link, would otherwise spoil every separator. */
-enum { DENSE_ROW_TENTHS = 200 };
-
 /* The METIS that we were linked with. `order` is NULL if it may not be called. */
 static struct {
     __typeof__(&METIS_NodeND) order;
@@ -38,7 +34,7 @@ static void find_metis(void) {
     set_defaults(metis.options);
     if (metis.options[METIS_NOPTIONS - 1] == 0 || metis.options[METIS_NOPTIONS] != 0) return;
     metis.options[METIS_OPTION_COMPRESS] = 0; /* supervariables are merged already */
-    metis.options[METIS_OPTION_PFACTOR] = DENSE_ROW_TENTHS;
+    metis.options[METIS_OPTION_PFACTOR] = 10 * DENSE_MULTIPLE; /* in tenths */
     metis.order = order;
     pthread_atfork(take_turn, end_turn, end_turn);
 }

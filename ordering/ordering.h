@@ -4,8 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A graph is undirected; all but METIS need sorted neighbours. A vertex may be among its own
- * neighbours. */
+/* A graph is undirected, with sorted neighbours. A vertex may be among its own neighbours. */
 typedef struct {
     int32_t vertices;
     const int64_t *start;
@@ -13,12 +12,15 @@ typedef struct {
     const int32_t *weight; /* the unknowns that a vertex stands for */
 } graph;
 
+/* A row is dense if it is this many times as long as the mean. */
+enum { DENSE_MULTIPLE = 20 };
+
 typedef enum {
     ORDERING_OK,
     ORDERING_NO_MEMORY,
-    /* Only METIS ends in these. */
+    /* Only the libraries end in these. */
     ORDERING_TOO_LARGE,
-    ORDERING_REPLACED, /* by another METIS of the program's */
+    ORDERING_REPLACED, /* by another library of the program's */
     ORDERING_FAILED
 } ordering_status;
 
@@ -26,7 +28,12 @@ typedef enum {
  * node of a mesh. leader[v] becomes the lowest vertex of v's. `hash` is scratch for each vertex. */
 void find_supervariables(const graph *g, int32_t *leader, uint64_t *hash, int threads);
 
-/* order_by_metis finds a nested dissection: order[k] is the vertex to eliminate k-th. */
+/* order_by_minimum_degree finds an approximate minimum degree ordering, without regard to the
+ * weights: order[k] is the vertex to eliminate k-th. */
+ordering_status order_by_minimum_degree(const graph *g, int32_t *work, int32_t *order);
+int64_t minimum_degree_work_size(const graph *g);
+
+/* order_by_metis finds a nested dissection. */
 ordering_status order_by_metis(const graph *g, int32_t *order);
 
 /* An ordering_host is what the dissection asks of its caller, on any thread. */

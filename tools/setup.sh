@@ -59,6 +59,7 @@ need_build_packages() {
     need build-essential has_compilers
     need cmake has_command cmake
     need libmetis-dev has_header metis.h
+    need libsuitesparse-dev has_header amd.h
     need libopenblas-dev has_library openblas
     need liblapacke-dev has_header lapacke.h
     need zlib1g-dev has_header zlib.h

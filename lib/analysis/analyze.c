@@ -2,28 +2,15 @@
  * fronts. */
 #include "lib/analysis/symbolic.h"
 
-#include "lib/base/pool.h"
+#include "lib/analysis/order.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <time.h>
 
-#define METIS_SECONDS_A_VERTEX 7e-6
-#define METIS_SECONDS_AN_EDGE 6e-7
-/* Up to here nobody waits for METIS, whose orderings are the reference. */
-#define LITTLE_SECONDS 0.02
 /* A kept ordering is poor once its flops have grown by this factor. New entries raise a new
  * ordering's too, so a small growth does not say that one would be better. */
 #define TOLERATED_GROWTH 1.5
-
-double metis_seconds(graph_size size) {
-    return (double)size.vertices * METIS_SECONDS_A_VERTEX +
-           (double)size.edges * METIS_SECONDS_AN_EDGE;
-}
-
-ordering_choice ordering_for(ordering_choice chosen, graph_size size) {
-    if (chosen != ORDER_AUTO) return chosen;
-    return metis_seconds(size) <= LITTLE_SECONDS ? ORDER_METIS : ORDER_PARALLEL;
-}
 
 typedef struct {
     runtime *run;
@@ -34,6 +21,8 @@ typedef struct {
     ordering_request ordering;
     const int32_t *partner;
     merged_graph merged;
+    bool low_tree;
+    timeline *times; /* of the thread that builds the tree */
     mf_status status;
 } analysis;
 
@@ -43,9 +32,14 @@ static bool build_graph(analysis *work) {
     tree->partner = arena_allocate(&tree->memory, tree->n, sizeof(int32_t));
     if (!tree->partner) return false;
     for (int32_t i = 0; i < tree->n; i++) tree->partner[i] = partner ? partner[i] : NONE;
-    return merge_supervariables(work->run, work->a, tree->ordering != ORDER_NATURAL,
-                                work->schur->place, &work->scratch, &work->merged) &&
-           (!partner || join_pairs(work->run, tree->n, partner, &work->scratch, &work->merged));
+    const int64_t timed = begin_span(work->times, "build the graph");
+    const bool built =
+        merge_supervariables(work->run, work->a, tree->ordering != ORDER_NATURAL,
+                             work->schur->place, &work->scratch, &work->merged) &&
+        (!partner || join_pairs(work->run, tree->n, partner, &work->scratch, &work->merged));
+    end_span(work->times, timed);
+    work->low_tree = built && needs_low_tree(&work->merged.graph, tree->for_gpu);
+    return built;
 }
 
 static graph_size size_of_graph(const analysis *work) {
@@ -53,69 +47,18 @@ static graph_size size_of_graph(const analysis *work) {
     return (graph_size){work->tree->n, g->vertices, g->start[g->vertices]};
 }
 
-typedef struct {
-    pool arrays;
-    progress_meter *progress;
-} dissecting;
-
-static void *take_array(void *d, int64_t bytes) {
-    return pool_allocate(&((dissecting *)d)->arrays, bytes);
-}
-static void give_array(void *d, void *data, int64_t bytes) {
-    pool_free(&((dissecting *)d)->arrays, data, bytes);
-}
-static bool count_ordered(void *d, int64_t unknowns) {
-    return add_progress(((dissecting *)d)->progress, (double)unknowns);
-}
-
-static ordering_status dissect_graph(runtime *run, const graph *g, int threads, int32_t *order) {
-    dissecting d = {.progress = &run->progress};
-    const ordering_host host = {take_array, give_array, count_ordered, &d};
-    pool_init(&d.arrays, host_source(&run->host_memory));
-    const ordering_status status = pool_reserve(&d.arrays, dissection_bytes(g))
-                                       ? order_by_dissection(g, threads, &host, order)
-                                       : ORDERING_NO_MEMORY;
-    pool_clear(&d.arrays);
-    return status;
-}
-
-/* A failure is worth a note only to a user who has asked for METIS. */
-static bool try_metis(const analysis *work, int32_t *order) {
-    static const char *const reasons[] = {
-        [ORDERING_NO_MEMORY] = "METIS has too little memory",
-        [ORDERING_TOO_LARGE] = "the graph has too many edges for METIS",
-        [ORDERING_REPLACED] = "the program has loaded another METIS in the place of ours",
-        [ORDERING_FAILED] = "METIS has failed"};
-    const ordering_status status = order_by_metis(&work->merged.graph, order);
-    if (status != ORDERING_OK && work->tree->ordering == ORDER_METIS)
-        add_note(work->run, "took ordering=parallel, since %s", reasons[status]);
-    return status == ORDERING_OK;
-}
-
-static ordering_status order_vertices(const analysis *work, int32_t *order) {
-    const graph *g = &work->merged.graph;
-    const graph_size size = size_of_graph(work);
-    const ordering_choice ordering = ordering_for(work->tree->ordering, size);
-    if (ordering == ORDER_METIS && try_metis(work, order)) return ORDERING_OK;
-    if (ordering == ORDER_METIS || ordering == ORDER_PARALLEL)
-        return dissect_graph(work->run, g, threads_for(work->run, 1e9 * metis_seconds(size)),
-                             order);
-    for (int32_t v = 0; v < g->vertices; v++) order[v] = v;
-    return ORDERING_OK;
-}
-
 /* A supervariable takes the place of its first unknown, which adds no fill: once one is eliminated,
  * the others' neighbours are a clique. A pair takes the place of its last, as a delayed pivot
- * would. */
-static ordering_status follow_unknowns(analysis *work, const int32_t *unknowns, int32_t *order) {
+ * would. `unknowns` is NULL for their natural order. */
+static bool follow_unknowns(analysis *work, const int32_t *unknowns, int32_t *order) {
     const graph *g = &work->merged.graph;
     int32_t *met = arena_allocate_zeros(&work->scratch, g->vertices, sizeof *met);
-    if (!met) return ORDERING_NO_MEMORY;
+    if (!met) return false;
     for (int32_t k = 0; k < work->a->n; k++) {
-        const int32_t v = work->merged.vertex_of[unknowns[k]];
+        const int32_t v = work->merged.vertex_of[unknowns ? unknowns[k] : k];
         if (++met[v] == (work->partner ? g->weight[v] : 1)) *order++ = v;
     }
-    return ORDERING_OK;
+    return true;
 }
 
 /* Each Schur unknown is a vertex by itself. */
@@ -135,27 +78,69 @@ static bool put_schur_last(analysis *work, elimination_tree *e) {
     return true;
 }
 
-/* For the unknowns in this order; or for NULL, in a new one. */
-static mf_status find_elimination_tree(analysis *work, const int32_t *unknowns,
-                                       elimination_tree *e) {
-    runtime *run = work->run;
+/* A candidate is an ordering, with its elimination tree and its flops without relaxing. */
+typedef struct {
+    elimination_tree e;
+    double flops;
+} candidate;
+
+static mf_status find_elimination_tree(analysis *work, candidate *c) {
     const graph *g = &work->merged.graph;
-    e->vertex = arena_allocate(&work->scratch, g->vertices, sizeof(int32_t));
-    if (!e->vertex) return out_of_memory(run, "ordering");
-    const ordering_status ordered =
-        unknowns ? follow_unknowns(work, unknowns, e->vertex) : order_vertices(work, e->vertex);
-    if (count_progress(run, 0) != MF_OK) return status_of(run);
-    if (ordered == ORDERING_NO_MEMORY) return out_of_memory(run, "ordering");
-    return put_schur_last(work, e) && build_elimination_tree(run, g, &work->scratch, e)
-               ? MF_OK
-               : out_of_memory(run, "building the tree");
+    elimination_tree *e = &c->e;
+    const int64_t timed = begin_span(work->times, "find the elimination tree");
+    const bool found =
+        put_schur_last(work, e) && build_elimination_tree(work->run, g, &work->scratch, e);
+    c->flops = 0;
+    for (int32_t k = 0; found && k < e->steps - e->kept_steps; k++)
+        c->flops += count_flops(e->weight[k], e->below[k]);
+    end_span(work->times, timed);
+    return found ? MF_OK : out_of_memory(work->run, "building the tree");
 }
 
-static double elimination_flops(const graph *g, const elimination_tree *e) {
-    double flops = 0;
-    for (int32_t k = 0; k < e->steps - e->kept_steps; k++)
-        flops += count_flops(g->weight[e->vertex[k]], e->below[k]);
-    return flops;
+static bool allocate_order(analysis *work, candidate *c) {
+    c->e.vertex = arena_allocate(&work->scratch, work->merged.graph.vertices, sizeof(int32_t));
+    return c->e.vertex;
+}
+
+static mf_status try_given_order(analysis *work, candidate *c) {
+    if (!allocate_order(work, c) || !follow_unknowns(work, work->ordering.order, c->e.vertex))
+        return out_of_memory(work->run, "ordering");
+    return count_progress(work->run, 0) == MF_OK ? find_elimination_tree(work, c)
+                                                 : status_of(work->run);
+}
+
+static mf_status try_method(analysis *work, ordering_method *method, candidate *c) {
+    const bool ordered = allocate_order(work, c) && order_graph(work->run, &work->merged.graph,
+                                                                method, work->times, c->e.vertex);
+    if (count_progress(work->run, 0) != MF_OK) return status_of(work->run);
+    return ordered ? find_elimination_tree(work, c) : out_of_memory(work->run, "ordering");
+}
+
+/* order_anew lets a dissection compete, where minimum degree was a guess that left much work. */
+static mf_status order_anew(analysis *work, candidate *best) {
+    const ordering_choice asked = work->ordering.choice;
+    ordering_method method = {asked, work->low_tree && asked != ORDER_MINIMUM_DEGREE,
+                              asked != ORDER_AUTO};
+    mf_status status = try_method(work, &method, best);
+    if (status != MF_OK || method.is_users_choice || method.choice != ORDER_MINIMUM_DEGREE ||
+        !dissection_may_pay(&work->merged.graph, best->flops))
+        return status;
+    candidate dissected = {0};
+    method.choice = ordering_for(ORDER_AUTO, size_of_graph(work));
+    status = try_method(work, &method, &dissected);
+    if (status == MF_OK && dissected.flops < best->flops) *best = dissected;
+    return status;
+}
+
+static mf_status find_ordering(analysis *work, candidate *found) {
+    const ordering_request *asked = &work->ordering;
+    assembly_tree *tree = work->tree;
+    const bool is_free = !is_fixed(asked->choice);
+    mf_status status = asked->order || !is_free ? try_given_order(work, found) : MF_OK;
+    tree->kept = is_free && asked->order && found->flops <= TOLERATED_GROWTH * asked->fresh_flops;
+    if (status == MF_OK && is_free && !tree->kept) status = order_anew(work, found);
+    tree->fresh_flops = tree->kept ? asked->fresh_flops : found->flops;
+    return status;
 }
 
 /* The Schur unknowns have been a last front, whose one child now becomes the root. Its border is
@@ -170,29 +155,33 @@ static bool cut_off_schur_front(assembly_tree *tree) {
     return tree->schur_rows;
 }
 
-static mf_status build_tree(analysis *work) {
-    const ordering_request *asked = &work->ordering;
-    const graph *g = &work->merged.graph;
-    assembly_tree *tree = work->tree;
-    elimination_tree e = {0};
-    mf_status status = find_elimination_tree(work, asked->order, &e);
-    if (status == MF_OK && asked->order && asked->choice != ORDER_GIVEN) {
-        tree->kept = elimination_flops(g, &e) <= TOLERATED_GROWTH * asked->fresh_flops;
-        if (!tree->kept) status = find_elimination_tree(work, NULL, &e);
-    }
-    if (status != MF_OK) return status;
-    tree->fresh_flops = tree->kept ? asked->fresh_flops : elimination_flops(g, &e);
+static bool find_supernodes(analysis *work, const candidate *ordered, supernodes *s) {
+    const elimination_tree *e = &ordered->e;
+    const bool is_light =
+        !work->low_tree && !dissection_may_pay(&work->merged.graph, ordered->flops);
+    const int32_t *given = work->ordering.level;
+    int32_t *level = given ? arena_allocate(&work->scratch, e->steps, sizeof *level) : NULL;
+    for (int32_t i = 0; level && i < work->tree->n; i++)
+        level[work->merged.vertex_of[i]] = given[i];
+    const int64_t timed = begin_span(work->times, "relax the supernodes");
+    const bool found = relax_supernodes(e, level, is_light, &work->scratch, s);
+    end_span(work->times, timed);
+    return found;
+}
 
-    int32_t *level =
-        asked->level ? arena_allocate(&work->scratch, g->vertices, sizeof *level) : NULL;
-    for (int32_t i = 0; level && i < tree->n; i++)
-        level[work->merged.vertex_of[i]] = asked->level[i];
+static mf_status build_tree(analysis *work) {
+    assembly_tree *tree = work->tree;
+    candidate ordered = {0};
     supernodes s;
-    if (!relax_supernodes(g, &e, level, &work->scratch, &s) ||
-        !build_fronts(work->run, work->a, &work->merged, &e, &s, &work->scratch, tree) ||
-        (tree->schur_count > 0 && !cut_off_schur_front(tree)))
-        return out_of_memory(work->run, "building the tree");
-    return MF_OK;
+    const mf_status status = find_ordering(work, &ordered);
+    if (status != MF_OK) return status;
+    bool built = find_supernodes(work, &ordered, &s);
+    const int64_t timed = begin_span(work->times, "build the fronts");
+    built = built &&
+            build_fronts(work->run, work->a, &work->merged, &ordered.e, &s, &work->scratch, tree) &&
+            (tree->schur_count == 0 || cut_off_schur_front(tree));
+    end_span(work->times, timed);
+    return built ? MF_OK : out_of_memory(work->run, "building the tree");
 }
 
 static void *build_tree_on_thread(void *argument) {
@@ -211,28 +200,57 @@ static void join_with_progress(pthread_t thread, progress_meter *progress) {
     pthread_join(thread, NULL);
 }
 
+/* The host's spans may not overlap, so each stage counts only from the end of the calling thread's
+ * last span: that of the GPU's start. */
+static void append_stages(timeline *times, int64_t first, const timeline *stages) {
+    double earliest = 0;
+    for (int64_t k = first; k < times->spans.count; k++) {
+        const mf_span *own = span_at(times, k);
+        if (!own->on_gpu) earliest = fmax(earliest, own->start + own->seconds);
+    }
+    for (int64_t k = 0; k < stages->spans.count; k++) {
+        mf_span stage = *span_at(stages, k);
+        const double end = stage.start + stage.seconds;
+        stage.start = fmax(stage.start, earliest);
+        stage.seconds = end - stage.start;
+        if (stage.seconds >= 0) append_item(&times->spans, &stage, sizeof stage);
+    }
+}
+
 static mf_status build_tree_beside(analysis *work, const overlapped_task *overlapped) {
-    pthread_t thread;
-    if (!overlapped || !overlapped->is_wanted(overlapped->context, size_of_graph(work)) ||
-        pthread_create(&thread, NULL, build_tree_on_thread, work) != 0)
+    if (!overlapped || !overlapped->is_wanted(overlapped->context, size_of_graph(work)))
         return build_tree(work);
-    overlapped->run(overlapped->context);
-    join_with_progress(thread, &work->run->progress);
+    timeline *times = work->times;
+    timeline stages = {{.memory.counter = work->scratch.counter}, times->recording, times->origin};
+    const int64_t first = times->spans.count;
+    pthread_t thread;
+    work->times = &stages;
+    if (pthread_create(&thread, NULL, build_tree_on_thread, work) == 0) {
+        overlapped->run(overlapped->context);
+        join_with_progress(thread, &work->run->progress);
+    } else {
+        build_tree_on_thread(work);
+    }
+    work->times = times;
+    append_stages(times, first, &stages);
+    clear_list(&stages.spans);
     return work->status;
 }
 
 mf_status analyze_pattern(runtime *run, const sparse_matrix *a, ordering_request ordering,
                           const int32_t *partner, const overlapped_task *overlapped,
                           assembly_tree *tree) {
-    analysis work = {run,
-                     &a->csr,
-                     &a->schur,
-                     tree,
-                     {.counter = &run->host_memory},
-                     ordering,
-                     is_fixed(ordering.choice) ? NULL : partner};
+    analysis work = {.run = run,
+                     .a = &a->csr,
+                     .schur = &a->schur,
+                     .tree = tree,
+                     .scratch.counter = &run->host_memory,
+                     .ordering = ordering,
+                     .partner = is_fixed(ordering.choice) ? NULL : partner,
+                     .times = &run->times};
     *tree = (assembly_tree){.memory = work.scratch,
                             .ordering = ordering.choice,
+                            .for_gpu = ordering.for_gpu,
                             .n = a->csr.n,
                             .schur_count = a->schur.count};
     const mf_status status = build_graph(&work) ? build_tree_beside(&work, overlapped)

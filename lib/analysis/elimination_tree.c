@@ -84,14 +84,15 @@ static void number_in_postorder(const elimination_tree *e, int32_t *size, int32_
 }
 
 /* Moves each step to its place. `parent` and `size` are by the old numbers. */
-static void renumber(const elimination_tree *e, const int32_t *place, const int32_t *parent,
-                     const int32_t *size) {
+static void renumber(const graph *g, const elimination_tree *e, const int32_t *place,
+                     const int32_t *parent, const int32_t *size) {
 #pragma omp parallel num_threads(e->ranges)
     {
 #pragma omp for
         for (int32_t v = 0; v < e->steps; v++) {
             const int32_t old = e->step_of[v], k = e->step_of[v] = place[old];
             e->vertex[k] = v, e->parent[k] = place[parent[old]], e->size[k] = size[old];
+            e->weight[k] = g->weight[v];
         }
 #pragma omp for
         for (int t = 0; t < e->ranges; t++) {
@@ -162,6 +163,7 @@ bool build_elimination_tree(const runtime *run, const graph *g, arena *scratch,
     e->parent = arena_allocate(scratch, steps, sizeof(int32_t));
     e->below = arena_allocate(scratch, steps, sizeof(int32_t));
     e->size = allocate_zeros_in_parallel(scratch, steps, sizeof(int32_t), threads);
+    e->weight = allocate_zeros_in_parallel(scratch, steps, sizeof(int32_t), threads);
     e->upper = arena_allocate(scratch, steps, sizeof(bool));
     int32_t *size = allocate_zeros_in_parallel(scratch, steps + 1, sizeof *size, threads);
     int32_t *place = allocate_zeros_in_parallel(scratch, steps + 1, sizeof *place, threads);
@@ -176,7 +178,7 @@ bool build_elimination_tree(const runtime *run, const graph *g, arena *scratch,
     find_parents(g, &given, e->parent);
     chain_kept_steps(&given);
     number_in_postorder(&given, size, place);
-    renumber(e, place, given.parent, size);
+    renumber(g, e, place, given.parent, size);
     count_columns(g, e, (row_paths){place, size, sum, in_upper_row});
     if (e->kept_steps > 0 && e->kept_steps < e->steps)
         e->below[e->steps - e->kept_steps - 1] = e->kept_steps;

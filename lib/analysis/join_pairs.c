@@ -1,8 +1,6 @@
 /* Makes one vertex of two that hold the halves of a 2×2 pivot, so that one front owns both. */
 #include "lib/analysis/symbolic.h"
 
-#include "lib/base/ranges.h"
-
 /* mate[v] becomes the vertex that v joins, or v. A supervariable joins one other at most. */
 static void choose_mates(const merged_graph *merged, int32_t n, const int32_t *partner,
                          int32_t *mate) {
@@ -14,55 +12,49 @@ static void choose_mates(const merged_graph *merged, int32_t n, const int32_t *p
     }
 }
 
-static bool are_adjacent(const graph *g, int32_t v, int32_t u) {
-    const int32_t *neighbour = g->neighbour + g->start[v];
-    const int32_t degree = (int32_t)(g->start[v + 1] - g->start[v]);
-    const int32_t place = count_below(neighbour, degree, u);
-    return place < degree && neighbour[place] == u;
-}
+typedef struct {
+    const graph *g;
+    int32_t *mate;
+    int32_t *joint;      /* of each vertex */
+    int32_t *first_half; /* of each joint vertex */
+} joining;
 
-/* Writes the joint neighbours of v and its mate, each once, if there is a place, and counts them.
- */
-static int64_t joint_neighbours(const graph *g, int32_t v, const int32_t *mate,
-                                const int32_t *joint, int32_t *neighbour) {
+static int64_t write_joint_row(const void *context, int32_t w, int32_t *neighbour) {
+    const joining *j = context;
+    const int32_t v = j->first_half[w];
     int64_t count = 0;
-    for (int32_t half = v;; half = mate[v]) {
-        for (int64_t p = g->start[half]; p < g->start[half + 1]; p++) {
-            const int32_t u = g->neighbour[p];
-            if (mate[u] < u && are_adjacent(g, half, mate[u])) continue;
-            if (half != v && (are_adjacent(g, v, u) || are_adjacent(g, v, mate[u]))) continue;
-            if (neighbour) neighbour[count] = joint[u];
-            count++;
-        }
-        if (half == mate[v]) return count;
+    for (int32_t half = v;; half = j->mate[v]) {
+        for (int64_t p = j->g->start[half]; p < j->g->start[half + 1]; p++)
+            neighbour[count++] = j->joint[j->g->neighbour[p]];
+        if (half == j->mate[v]) return count;
     }
 }
 
 bool join_pairs(const runtime *run, int32_t n, const int32_t *partner, arena *scratch,
                 merged_graph *merged) {
     const graph g = merged->graph;
-    const int threads = threads_for(run, (double)g.start[g.vertices]);
-    int32_t *mate = allocate_zeros_in_parallel(scratch, g.vertices, sizeof *mate, threads);
-    int32_t *joint = allocate_zeros_in_parallel(scratch, g.vertices, sizeof *joint, threads);
+    const int threads = threads_for(run, (double)count_edges(&g));
+    const joining j = {
+        .g = &g,
+        .mate = allocate_zeros_in_parallel(scratch, g.vertices, sizeof(int32_t), threads),
+        .joint = allocate_zeros_in_parallel(scratch, g.vertices, sizeof(int32_t), threads),
+        .first_half = allocate_zeros_in_parallel(scratch, g.vertices, sizeof(int32_t), threads)};
     int32_t *weight = allocate_zeros_in_parallel(scratch, g.vertices, sizeof *weight, threads);
-    int64_t *start = allocate_zeros_in_parallel(scratch, g.vertices + 1, sizeof *start, threads);
-    int32_t *neighbour = arena_allocate(scratch, g.start[g.vertices], sizeof *neighbour);
+    int64_t *room = allocate_zeros_in_parallel(scratch, g.vertices + 1, sizeof *room, threads);
     if (scratch->failed) return false;
 
-    choose_mates(merged, n, partner, mate);
+    choose_mates(merged, n, partner, j.mate);
     int32_t count = 0;
     for (int32_t v = 0; v < g.vertices; v++) {
-        joint[v] = mate[v] < v ? joint[mate[v]] : count++;
-        weight[joint[v]] += g.weight[v];
+        const int32_t u = j.mate[v];
+        if (u < v) continue;
+        j.first_half[j.joint[v] = j.joint[u] = count] = v;
+        weight[count] = g.weight[v] + (u != v ? g.weight[u] : 0);
+        room[count + 1] = room[count] + row_length(&g, v) + (u != v ? row_length(&g, u) : 0);
+        count++;
     }
-#pragma omp parallel for num_threads(threads) schedule(dynamic, 1024)
-    for (int32_t v = 0; v < g.vertices; v++)
-        if (mate[v] >= v) start[joint[v] + 1] = joint_neighbours(&g, v, mate, joint, NULL);
-    for (int32_t w = 0; w < count; w++) start[w + 1] += start[w];
-#pragma omp parallel for num_threads(threads) schedule(dynamic, 1024)
-    for (int32_t v = 0; v < g.vertices; v++)
-        if (mate[v] >= v) joint_neighbours(&g, v, mate, joint, neighbour + start[joint[v]]);
-    for (int32_t i = 0; i < n; i++) merged->vertex_of[i] = joint[merged->vertex_of[i]];
-    merged->graph = (graph){count, start, neighbour, weight};
-    return true;
+#pragma omp parallel for num_threads(threads)
+    for (int32_t i = 0; i < n; i++) merged->vertex_of[i] = j.joint[merged->vertex_of[i]];
+    merged->graph = (graph){.vertices = count, .weight = weight};
+    return build_rows((graph_recipe){write_joint_row, &j, room}, threads, scratch, &merged->graph);
 }

@@ -3,7 +3,7 @@
  * other's front, which tells in advance what it costs to keep them apart. */
 #include "lib/analysis/pairs.h"
 
-#include "ordering/ordering.h"
+#include "lib/analysis/graphs.h"
 
 /* A scaled diagonal entry below this is unlikely to pass the threshold test alone. */
 #define FAILING_DIAGONAL 0.01
@@ -20,17 +20,19 @@ enum { STRONG_EXPONENT = -1 };
 #define FITTING_SHARE (2.0 / 3)
 enum { SAMPLED_ROWS = 2000 };
 
-/* choose_partners pairs the matched unknowns of which at least `weak` have a weak diagonal, and
+static bool is_weak(const double *diagonal, int32_t i) { return diagonal[i] < FAILING_DIAGONAL; }
+
+/* choose_partners pairs the matched unknowns of which one has a weak diagonal, or `both`, and
  * returns the number of pairs. */
 static int32_t choose_partners(int32_t n, const int32_t *column_of, const double *diagonal,
-                               int weak, int32_t *partner) {
+                               bool both, int32_t *partner) {
     int32_t count = 0;
     for (int32_t i = 0; i < n; i++) partner[i] = -1;
     for (int32_t first = 0; first < n; first++) {
         /* Along the matching's cycles, so that they fall into pairs with none left between. */
         for (int32_t i = first, j = column_of[i];
              j >= 0 && j != i && partner[i] < 0 && partner[j] < 0;) {
-            if ((diagonal[i] < FAILING_DIAGONAL) + (diagonal[j] < FAILING_DIAGONAL) < weak) break;
+            if (is_weak(diagonal, i) + is_weak(diagonal, j) < 1 + both) break;
             partner[i] = j, partner[j] = i;
             count++;
             i = column_of[j];
@@ -40,25 +42,18 @@ static int32_t choose_partners(int32_t n, const int32_t *column_of, const double
     return count;
 }
 
-static bool has_entry(const csr_matrix *a, int32_t i, int32_t j) {
-    const int32_t *column = a->column + a->start[i];
-    const int32_t length = (int32_t)(a->start[i + 1] - a->start[i]);
-    const int32_t place = count_below(column, length, j);
-    return place < length && column[place] == j;
-}
-
-/* Where the partners of neighbours are neighbours too, as states and their equations are in optimal
+/* Where the matches of neighbours are neighbours too, as states and their equations are in optimal
  * control, joining the pairs adds no fill. In a flow, pressures would widen the separators. */
-static bool pairs_fit(const csr_matrix *a, const double *diagonal, const int32_t *partner) {
+static bool pairs_fit(const graph *g, const double *diagonal, const int32_t *column_of) {
     int64_t neighbours = 0, fitting = 0;
-    for (int64_t k = 0, samples = min32(a->n, SAMPLED_ROWS); k < samples; k++) {
-        const int32_t i = (int32_t)(k * a->n / samples);
-        if (partner[i] < 0 || diagonal[i] >= FAILING_DIAGONAL) continue;
-        for (int64_t p = a->start[i]; p < min64(a->start[i + 1], a->start[i] + SAMPLED_ROWS); p++) {
-            const int32_t j = a->column[p];
+    for (int64_t k = 0, samples = min32(g->vertices, SAMPLED_ROWS); k < samples; k++) {
+        const int32_t i = (int32_t)(k * g->vertices / samples);
+        if (column_of[i] < 0 || column_of[i] == i || !is_weak(diagonal, i)) continue;
+        for (int64_t p = g->start[i]; p < min64(g->start[i + 1], g->start[i] + SAMPLED_ROWS); p++) {
+            const int32_t j = g->neighbour[p], match = column_of[j];
             if (j == i) continue;
             neighbours++;
-            fitting += partner[j] >= 0 && has_entry(a, partner[i], partner[j]);
+            fitting += match >= 0 && match != j && are_adjacent(g, column_of[i], match);
         }
     }
     return (double)fitting > FITTING_SHARE * (double)neighbours;
@@ -77,15 +72,15 @@ mf_status find_pairs(runtime *run, const csr_matrix *a, pivot_pairs *pairs) {
     const bool allocated = !scratch.failed && pairs->partner;
     if (allocated) {
         const int64_t timed = begin_span(&run->times, "match");
+        const graph g = {a->n, a->start, a->column};
         run->kernels->count_doublings(a, STRONG_EXPONENT, cost, threads);
-        match_cheaply(&(graph){a->n, a->start, a->column}, cost, threads, work, found);
+        match_cheaply(&g, cost, threads, work, found);
         run->kernels->scaled_entries(a, NULL, diagonal, threads);
         /* A weak pivot whose match is strong only has to wait for that one, which costs less than
          * pairs that do not fit. */
-        int32_t count = choose_partners(a->n, found.column_of, diagonal, 1, pairs->partner);
-        if (!pairs_fit(a, diagonal, pairs->partner))
-            count = choose_partners(a->n, found.column_of, diagonal, 2, pairs->partner);
-        if (count == 0) pairs->partner = NULL;
+        const bool both = !pairs_fit(&g, diagonal, found.column_of);
+        if (choose_partners(a->n, found.column_of, diagonal, both, pairs->partner) == 0)
+            pairs->partner = NULL;
         end_span(&run->times, timed);
     }
     arena_free(&scratch);

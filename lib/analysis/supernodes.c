@@ -7,9 +7,15 @@
 #include <stdlib.h>
 
 /* Costs, in flops of a large matrix product. */
-#define FRONT_COST 5e3     /* the calls and the bookkeeping of any front */
+#define FRONT_COST 5e3     /* the calls and the bookkeeping of a front */
 #define ASSEMBLY_COST 60.0 /* writing one entry of a contribution and adding it to the parent */
 #define ZERO_COST 30.0     /* storing a zero in L, and reading it in the solves */
+
+/* The host has a kernel for tiny fronts, of up to so many rows. It spares them most of the
+ * bookkeeping, but its flops are dearer. A GPU has use for fewer fronts, however tiny. */
+enum { TINY_ROWS = 32 };
+#define TINY_FRONT_COST 600.0
+#define TINY_ASSEMBLY_COST 20.0
 
 typedef struct {
     double key;
@@ -39,7 +45,15 @@ typedef struct {
     int32_t *pivots;
     double *waste;  /* the cost of the zeros along its dearest chain of merges */
     bool *absorbed; /* into its parent's */
+    int32_t tiny_rows;
 } growth;
+
+/* cost_apart is what a front costs by being one of its own. */
+static double cost_apart(growth g, int32_t pivots, int32_t border) {
+    return pivots + border <= g.tiny_rows
+               ? TINY_FRONT_COST + TINY_ASSEMBLY_COST * count_entries(border, 0)
+               : FRONT_COST + ASSEMBLY_COST * count_entries(border, 0);
+}
 
 /* Waste adds up along a chain of merges, which together save only the last contribution. Siblings
  * each save one of their own, so theirs does not. */
@@ -47,8 +61,7 @@ static void consider_merge(const elimination_tree *e, growth g, int32_t child, i
     const int32_t border = e->below[child], rows = g.pivots[parent] + e->below[parent];
     const double waste =
         g.waste[child] + cost(g.pivots[child], rows) - cost(g.pivots[child], border);
-    const bool pays =
-        border >= rows || waste <= FRONT_COST + ASSEMBLY_COST * count_entries(border, 0);
+    const bool pays = border >= rows || waste <= cost_apart(g, g.pivots[child], border);
     const int32_t first_kept = e->steps - e->kept_steps;
     if (parent >= first_kept ? child < first_kept : !pays) return;
     g.absorbed[child] = true;
@@ -65,14 +78,14 @@ static void merge_children(const elimination_tree *e, growth g, int32_t k, ranke
     for (int32_t c = 0; c < count; c++) consider_merge(e, g, children[c].node, k);
 }
 
-static bool grow(const int32_t *weight, const elimination_tree *e, growth g, arena *scratch) {
+static bool grow(const elimination_tree *e, growth g, arena *scratch) {
     ranked *children = arena_allocate(scratch, e->steps, sizeof *children);
     if (!children) return false;
 #pragma omp parallel for num_threads(e->ranges)
     for (int t = 0; t < e->ranges; t++) {
         const span range = range_of(e->steps, t, e->ranges);
         for (int32_t k = range.first; k < range.end; k++) {
-            g.pivots[k] = weight[e->vertex[k]], g.waste[k] = 0, g.absorbed[k] = false;
+            g.pivots[k] = e->weight[k], g.waste[k] = 0, g.absorbed[k] = false;
             if (!e->upper[k]) merge_children(e, g, k, children + range.first);
         }
     }
@@ -176,13 +189,13 @@ static bool put_heaviest_first(const elimination_tree *e, const int32_t *level, 
     return true;
 }
 
-bool relax_supernodes(const graph *g, const elimination_tree *e, const int32_t *level,
+bool relax_supernodes(const elimination_tree *e, const int32_t *level, bool is_light,
                       arena *scratch, supernodes *s) {
     const growth growing = {arena_allocate(scratch, e->steps, sizeof(int32_t)),
                             arena_allocate(scratch, e->steps, sizeof(double)),
-                            arena_allocate(scratch, e->steps, sizeof(bool))};
+                            arena_allocate(scratch, e->steps, sizeof(bool)),
+                            is_light ? TINY_ROWS : 0};
     s->of_step = allocate_zeros_in_parallel(scratch, e->steps + 1, sizeof(int32_t), e->ranges);
-    return !scratch->failed && grow(g->weight, e, growing, scratch) &&
-           collect(e, growing, scratch, s) && thin_crowds(s, scratch) &&
-           put_heaviest_first(e, level, scratch, s);
+    return !scratch->failed && grow(e, growing, scratch) && collect(e, growing, scratch, s) &&
+           thin_crowds(s, scratch) && put_heaviest_first(e, level, scratch, s);
 }

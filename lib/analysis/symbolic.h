@@ -3,8 +3,8 @@
  * out, and takes its work arrays from `scratch`. */
 #ifndef LIB_ANALYSIS_SYMBOLIC_H
 #define LIB_ANALYSIS_SYMBOLIC_H
+#include "lib/analysis/graphs.h"
 #include "lib/analysis/tree.h"
-#include "ordering/ordering.h"
 
 enum { NONE = -1 };
 
@@ -18,7 +18,7 @@ typedef struct {
 bool merge_supervariables(const runtime *run, const csr_matrix *a, bool merge, const int32_t *place,
                           arena *scratch, merged_graph *merged);
 
-/* join_pairs merges further, after the supervariables. The neighbours are then no longer sorted. */
+/* join_pairs merges further, after the supervariables. */
 bool join_pairs(const runtime *run, int32_t n, const int32_t *partner, arena *scratch,
                 merged_graph *merged);
 
@@ -29,10 +29,11 @@ typedef struct {
     int32_t kept_steps; /* the last so many, which are one chain above all the others */
     int32_t *vertex, *step_of;
     int32_t *parent;
-    int32_t *below; /* the unknowns in the step's column of L, without its own */
-    int32_t *size;  /* the steps in its subtree */
-    int ranges;     /* of the steps, one a thread */
-    bool *upper;    /* whether its subtree reaches into an earlier range */
+    int32_t *weight; /* of each step's vertex */
+    int32_t *below;  /* the unknowns in the step's column of L, without its own */
+    int32_t *size;   /* the steps in its subtree */
+    int ranges;      /* of the steps, one a thread */
+    bool *upper;     /* whether its subtree reaches into an earlier range */
 } elimination_tree;
 
 /* build_elimination_tree takes e->kept_steps and e->vertex, reorders it without changing the fill,
@@ -49,8 +50,9 @@ typedef struct {
     bool has_adopters; /* of siblings, whose borders are longer than `border` says */
 } supernodes;
 
-/* relax_supernodes sorts the roots by the `level` of their vertices, unless that is NULL. */
-bool relax_supernodes(const graph *g, const elimination_tree *e, const int32_t *level,
+/* relax_supernodes sorts the roots by the `level` of their vertices, unless that is NULL. A
+ * tree that `is_light` is work for the host's kernel of tiny fronts, and gets smaller ones. */
+bool relax_supernodes(const elimination_tree *e, const int32_t *level, bool is_light,
                       arena *scratch, supernodes *s);
 
 /* build_fronts numbers the unknowns and fills all of `tree`. */

@@ -7,6 +7,7 @@
 /* An ordering_choice is a word of the option "ordering", or the caller's own. */
 typedef enum {
     ORDER_AUTO,
+    ORDER_MINIMUM_DEGREE,
     ORDER_METIS,
     ORDER_PARALLEL,
     ORDER_NATURAL,
@@ -28,6 +29,7 @@ typedef struct {
     /* NULL, or a number for each unknown that is the same in a whole connected part. The parts'
      * trees then follow each other in its order. */
     const int32_t *level;
+    bool for_gpu; /* whether a GPU is sure to get the tree, which must then have few levels */
 } ordering_request;
 
 /* In an assembly_tree, unknowns are numbered in the order of elimination, and fronts in postorder
@@ -36,6 +38,7 @@ typedef struct {
 typedef struct {
     arena memory;
     ordering_choice ordering;
+    bool for_gpu;       /* as it was requested */
     bool kept;          /* whether the ordering is that of an earlier tree */
     double fresh_flops; /* of the ordering on the pattern that it was made for, without relaxing */
     int32_t *partner;   /* that each of the caller's unknowns was ordered with, or -1 */
@@ -69,7 +72,7 @@ typedef struct {
 
 /* metis_seconds estimates the time of METIS on one core. */
 double metis_seconds(graph_size size);
-/* ordering_for returns what `auto` stands for with such a graph; any other choice stays. */
+/* ordering_for returns who dissects such a graph under `auto`; any other choice stays. */
 ordering_choice ordering_for(ordering_choice chosen, graph_size size);
 
 /* An overlapped_task is work for the calling thread, if a graph of this size calls for it, while

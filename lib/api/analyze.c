@@ -54,9 +54,11 @@ static mf_status import_and_order(mf_solver *s, given_pattern given, const void 
     adopt_scalar_type(&s->system, type_of(given.flags));
     spread_threads(threads_for(run, 2 * (double)given.entries));
     mf_status status = report_progress(run, "analyze", 0, unknowns);
+    const int64_t timed = begin_span(&run->times, "import the pattern");
     if (status == MF_OK)
         status = given.layout == BY_ELEMENTS ? import_elements(run, given, a)
                                              : import_pattern(run, given, a);
+    end_span(&run->times, timed);
     if (status == MF_OK) status = mark_schur_unknowns(run, s->schur.order, s->schur.n, a);
     if (status == MF_OK)
         status = order_system(&s->system, values, ordering, needs_factors(&s->system));

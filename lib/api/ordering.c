@@ -51,7 +51,8 @@ mf_status plan_ordering(mf_solver *s, int64_t n, ordering_plan *plan) {
     }
     const assembly_tree *last = &s->system.tree;
     const ordering_choice choice = (ordering_choice)s->system.settings.value[OPTION_ORDERING];
-    plan->request = (ordering_request){choice};
+    const bool for_gpu = s->system.settings.value[OPTION_DEVICE] == DEVICE_GPU;
+    plan->request = (ordering_request){choice, .for_gpu = for_gpu};
     if (s->system.settings.value[OPTION_KEEP_ORDERING] == 0 || !is_built(last) || is_fixed(choice))
         return MF_OK;
     plan->why_not_kept = n != last->n               ? "n has changed"
@@ -61,7 +62,7 @@ mf_status plan_ordering(mf_solver *s, int64_t n, ordering_plan *plan) {
 
     int32_t *order = arena_allocate(&plan->memory, n, sizeof *order);
     if (!order) return out_of_memory(run_of(s), "keeping the ordering");
-    plan->request = (ordering_request){choice, memcpy(order, last->original, n * sizeof *order),
-                                       last->fresh_flops};
+    plan->request.order = memcpy(order, last->original, n * sizeof *order);
+    plan->request.fresh_flops = last->fresh_flops;
     return MF_OK;
 }

@@ -110,7 +110,8 @@ mf_status repair_pairs(linear_system *s) {
     if (status == MF_OK && worth_reordering(&s->run, a, &pairs, &s->tree)) {
         assembly_tree tree;
         free_factor_memory(s);
-        status = analyze_pattern(&s->run, &s->matrix, (ordering_request){s->tree.ordering},
+        status = analyze_pattern(&s->run, &s->matrix,
+                                 (ordering_request){s->tree.ordering, .for_gpu = s->tree.for_gpu},
                                  pairs.partner, NULL, &tree);
         if (status == MF_OK)
             adopt_tree(s, tree, true);

@@ -36,7 +36,8 @@ static const option_rule rules[OPTION_COUNT] = {
                               AUTOMATIC,
                               0,
                               DBL_MAX},
-    [OPTION_ORDERING] = {{"ordering", "auto|metis|parallel|natural", "the fill-reducing ordering"},
+    [OPTION_ORDERING] = {{"ordering", "auto|minimum_degree|metis|parallel|natural",
+                          "the fill-reducing ordering"},
                          CHOICE},
     [OPTION_KEEP_ORDERING] =
         {{"keep_ordering", "no|yes",

@@ -4,13 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum {
-    /* Rows with this many times the mean degree go last. One of them, such as the master node of a
-     * rigid link, would otherwise spoil every separator. */
-    DENSE_ROW = 20,
-    PEELINGS = 3,
-    MIN_TASK = 1000 /* vertices */
-};
+enum { MIN_TASK = 1000 /* vertices */ };
 
 typedef struct {
     const subgraph *whole; /* that the names refer to */
@@ -65,48 +59,14 @@ static void dissect(dissection *d, subgraph g, uint64_t seed, int32_t *order) {
     }
 }
 
-enum { FIRST, CORE, LAST };
-
-/* Counted up to two. */
-static int count_neighbours_in_core(const subgraph *g, const uint8_t *kind, int32_t v) {
-    int count = 0;
-    for (int32_t p = 0; p < g->degree[v] && count < 2; p++) {
-        const int32_t u = g->neighbour[g->first[v] + p];
-        count += u != v && kind[u] == CORE;
-    }
-    return count;
-}
-
-/* Dense rows go last. A vertex with one neighbour or none causes no fill and only misleads the
- * cuts, so it goes first. That is done a few times, and not to the end, which would make a chain of
- * a path. Returns how many go first. */
-static int32_t set_aside(const subgraph *g, uint8_t *kind, int32_t *order) {
-    int64_t joined = 0, edges = 0;
-    for (int32_t v = 0; v < g->vertices; v++)
-        if (g->degree[v] > 1) joined++, edges += g->degree[v];
-    for (int32_t v = 0; v < g->vertices; v++)
-        kind[v] = g->degree[v] * joined > DENSE_ROW * edges ? LAST : CORE;
-    int32_t count = 0;
-    for (int32_t round = 0, before = -1; round < PEELINGS && count > before; round++) {
-        before = count;
-        for (int32_t v = 0; v < g->vertices; v++)
-            if (kind[v] == CORE && count_neighbours_in_core(g, kind, v) < 2) order[count++] = v;
-        for (int32_t k = before; k < count; k++) kind[order[k]] = FIRST;
-    }
-    return count;
-}
-
-static bool order_core(const subgraph *g, const uint8_t *kind, int32_t *order) {
-    subgraph core;
-    if (!extract_subgraph(g, kind, CORE, &core)) return false;
-    list_side(g, kind, LAST, order + core.vertices);
-    int32_t *original = core.name;
-    core.name = NULL;
-    dissection d = {&core, false};
+static bool order_whole(const subgraph *g, const uint8_t *side, int32_t *order) {
+    subgraph whole;
+    if (!extract_subgraph(g, side, LEFT, &whole)) return false;
+    whole.name = NULL;
+    dissection d = {&whole, false};
 #pragma omp taskgroup
-    dissect(&d, core, 1, order);
-    for (int32_t k = 0; k < core.vertices && !d.stopped; k++) order[k] = original[order[k]];
-    free_subgraph(&core);
+    dissect(&d, whole, 1, order);
+    free_subgraph(&whole);
     return !d.stopped;
 }
 
@@ -125,14 +85,13 @@ ordering_status order_by_dissection(const graph *g, int threads, const ordering_
                           .weight = (int32_t *)g->weight,
                           .neighbour = (int32_t *)g->neighbour,
                           .host = host};
-    uint8_t *kind = malloc(n + 1);
+    uint8_t *kind = calloc(n + 1, 1);
     bool done = all.degree && kind;
     if (done) {
         for (int32_t v = 0; v < n; v++) all.degree[v] = (int32_t)(g->start[v + 1] - g->start[v]);
-        const int32_t first = set_aside(&all, kind, order);
 #pragma omp parallel num_threads(threads)
 #pragma omp single
-        done = order_core(&all, kind, order + first);
+        done = order_whole(&all, kind, order);
     }
     free(all.degree);
     free(kind);

@@ -38,7 +38,8 @@ static cost predicted_cost(mf_solver *solver, const matrix *a, const char *order
 }
 
 static void check_prediction_comes_true(matrix a) {
-    static const char *const orderings[] = {"auto", "metis", "parallel", "natural"};
+    static const char *const orderings[] = {"auto", "minimum_degree", "metis", "parallel",
+                                            "natural"};
     for (int k = 0; k < COUNT(orderings); k++) {
         note(NOTE_OPTIONS, "n = %d, ordering=%s", a.n, orderings[k]);
         mf_solver *solver = shared_solver();

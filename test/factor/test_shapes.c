@@ -64,8 +64,13 @@ static void disconnected_parts(void) {
 static void dense_rows(void) {
     for (int32_t rows = 1; rows <= 25; rows *= 5) {
         note(NOTE_MATRIX, "%d dense rows", rows);
-        compare_with_lapack(shared_solver(), arrow_matrix(400, rows, DEFINITE));
-        compare_with_lapack(shared_solver(), arrow_matrix(400, rows, INDEFINITE));
+        for (int k = 0; k < 2; k++) {
+            /* An arrow's tree is a chain of like fronts, so a split needs a lighter one beside it.
+             */
+            matrix a = arrow_matrix(400, rows, k ? INDEFINITE : DEFINITE);
+            append_part(&a, dense_matrix(1, DEFINITE));
+            compare_with_lapack(shared_solver(), a);
+        }
     }
 }
 

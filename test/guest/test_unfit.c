@@ -69,7 +69,7 @@ static void a_wide_blas_is_not(void) {
 }
 
 static void check_falls_back(const char *reason) {
-    matrix a = grid_matrix(9, 8, 7, 1, DEFINITE);
+    matrix a = grid_matrix(9, 9, 9, 3, DEFINITE);
     mf_solver *solver = shared_solver();
     set(solver, "ordering", "parallel");
     analyze(solver, &a);

@@ -1,7 +1,11 @@
-/* Our own nested dissection, against METIS's and against itself on other numbers of threads. */
+/* Our own nested dissection, against METIS's and against itself on other numbers of threads; the
+ * reduction rules; and the choice among the orderings. */
 #include "test/support/fingerprint.h"
 #include "test/support/models.h"
 #include "test/support/solver.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 static double flops_by(const char *ordering, const matrix *a) {
     mf_solver *solver = shared_solver();
@@ -88,15 +92,105 @@ static void any_number_of_threads_gives_the_same_bits(void) {
     free_matrix(&a);
 }
 
-static void auto_takes_metis_where_it_costs_little(void) {
-    matrix small = grid_matrix(10, 10, 10, 1, DEFINITE),
-           large = grid_matrix(22, 22, 22, 1, DEFINITE);
-    CHECK_EQUAL(flops_by("auto", &small), flops_by("metis", &small));
-    CHECK(flops_by("auto", &small) != flops_by("parallel", &small));
-    CHECK_EQUAL(flops_by("auto", &large), flops_by("parallel", &large));
-    CHECK(flops_by("auto", &large) != flops_by("metis", &large));
-    free_matrix(&small);
-    free_matrix(&large);
+/* Frees the matrix. The three orderings must differ on it, or the check would say nothing. */
+static void check_auto_takes(const char *wanted, matrix a) {
+    static const char *const orderings[] = {"minimum_degree", "metis", "parallel"};
+    note(NOTE_MATRIX, "of order %d, for %s", a.n, wanted);
+    const double flops = flops_by("auto", &a);
+    for (int k = 0; k < COUNT(orderings); k++)
+        CHECK_EQUAL(flops_by(orderings[k], &a) == flops, strcmp(orderings[k], wanted) == 0);
+    free_matrix(&a);
+}
+
+static void auto_dissects_only_where_that_pays(void) {
+    check_auto_takes("minimum_degree", grid_matrix(60, 50, 1, 1, DEFINITE));
+    check_auto_takes("minimum_degree", grid_matrix(400, 4, 3, 1, DEFINITE));
+    check_auto_takes("minimum_degree", network(6000, 2));
+    check_auto_takes("metis", grid_matrix(10, 10, 10, 3, DEFINITE));
+    check_auto_takes("parallel", grid_matrix(22, 22, 22, 1, DEFINITE));
+}
+
+/* count_fill eliminates a small graph in the solver's order, and counts the edges that that adds.
+ */
+static int64_t count_fill(mf_solver *solver, const matrix *a) {
+    const int64_t n = a->n;
+    int64_t *order = allocate(n, sizeof *order), fill = 0;
+    bool *joined = allocate(n * n, sizeof *joined);
+    CHECK_OK(solver, mf_get_ordering(solver, order));
+    for (int32_t k = 0; k < a->entries; k++)
+        joined[a->row[k] * n + a->column[k]] = joined[a->column[k] * n + a->row[k]] = true;
+    for (int64_t k = 0; k < n; k++)
+        for (int64_t i = k + 1; i < n; i++)
+            for (int64_t j = i + 1; joined[order[k] * n + order[i]] && j < n; j++) {
+                if (!joined[order[k] * n + order[j]]) continue;
+                fill += !joined[order[i] * n + order[j]];
+                joined[order[i] * n + order[j]] = joined[order[j] * n + order[i]] = true;
+            }
+    free(order), free(joined);
+    return fill;
+}
+
+/* Each vertex is joined to the `width` before it, and those of a ring go on round its end. */
+static matrix band(int32_t n, int32_t width, bool is_ring) {
+    matrix a = {.n = n};
+    for (int32_t v = 1; v < n; v++)
+        for (int32_t u = v > width ? v - width : 0; u < v; u++) add_entry(&a, v, u, 1);
+    if (is_ring) add_entry(&a, n - 1, 0, 1);
+    add_diagonal(&a, DEFINITE);
+    return a;
+}
+
+/* A chordal graph has an order without fill, and a ring needs n − 3 chords in any order. */
+static void the_rules_leave_the_least_fill(void) {
+    static const char *const orderings[] = {"auto", "minimum_degree", "metis", "parallel"};
+    matrix graphs[] = {band(700, 1, false), band(500, 4, false), network(600, 1),
+                       band(400, 1, true)};
+    const int64_t least[] = {0, 0, 0, 397};
+    for (int g = 0; g < COUNT(graphs); free_matrix(&graphs[g++]))
+        for (int k = 0; k < COUNT(orderings); k++) {
+            note(NOTE_MATRIX, "graph %d by %s", g, orderings[k]);
+            mf_solver *solver = shared_solver();
+            set(solver, "ordering", orderings[k]);
+            analyze(solver, &graphs[g]);
+            CHECK_EQUAL(count_fill(solver, &graphs[g]), least[g]);
+        }
+}
+
+static int32_t count_levels(mf_solver *solver) {
+    const int64_t fronts = (int64_t)get(solver, "fronts");
+    int32_t *level = allocate(fronts, sizeof *level), levels = 0;
+    for (int64_t f = fronts - 1; f >= 0; f--) {
+        const int64_t parent = mf_describe_front(solver, f)->parent;
+        level[f] = parent < 0 ? 1 : level[parent] + 1;
+        if (level[f] > levels) levels = level[f];
+    }
+    free(level);
+    return levels;
+}
+
+static void a_long_chain_becomes_a_low_tree(void) {
+    matrix a = band(300000, 1, false);
+    mf_solver *solver = shared_solver();
+    analyze(solver, &a);
+    CHECK_AT_MOST(count_levels(solver), 50);
+    CHECK_OK(solver, mf_factor(solver, a.value, 0));
+    check_solves(solver, &a);
+    free_matrix(&a);
+}
+
+/* Each part is a root, so no front holds two. */
+static void parts_keep_to_their_own_fronts(void) {
+    enum { PARTS = 3000 };
+    matrix a = network(500, 2);
+    for (int32_t k = 1; k < PARTS; k++)
+        append_part(&a, grid_matrix(1 + k % 4, 1 + k % 3, 1, 1, DEFINITE));
+    mf_solver *solver = shared_solver();
+    analyze(solver, &a);
+    int32_t roots = 0;
+    for (int64_t f = 0; mf_describe_front(solver, f); f++)
+        roots += mf_describe_front(solver, f)->parent < 0;
+    CHECK_EQUAL(roots, PARTS);
+    free_matrix(&a);
 }
 
 int main(int argc, char **argv) {
@@ -105,6 +199,9 @@ int main(int argc, char **argv) {
                                CASE(disconnected_parts),
                                CASE(graphs_of_every_small_size),
                                CASE(any_number_of_threads_gives_the_same_bits),
-                               CASE(auto_takes_metis_where_it_costs_little)};
+                               CASE(auto_dissects_only_where_that_pays),
+                               CASE(the_rules_leave_the_least_fill),
+                               CASE(a_long_chain_becomes_a_low_tree),
+                               CASE(parts_keep_to_their_own_fronts)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }
