@@ -1,9 +1,12 @@
 /* What the host and the GPU agree on: how a front, its inputs and its factors lie in memory.
  *
- * A front is a dense symmetric matrix, of which the lower triangle is stored by columns. Its rows
- * come in three runs, and the first two are its candidates for elimination:
+ * A front is a dense square matrix, of which the lower triangle is stored by columns. Its rows come
+ * in three runs, and the first two are its candidates for elimination:
  *
  *     own pivots | pivots delayed by its children, child by child | border
+ *
+ * For L D Lᵀ that is all of it. For L D U it has a second *half*: the lower triangle of its
+ * transpose, stored in the same way, whose diagonal means nothing. So Uᵀ lies as L does.
  *
  * Arrays of scalars are `void *` here, since only the kernels know their type. */
 #ifndef KERNELS_FRONT_H
@@ -22,7 +25,7 @@
 #define LEAST_FLOAT_PIVOT 1e-18F
 
 typedef struct {
-    double threshold;   /* u: no entry of L may exceed 1/u */
+    double threshold;   /* u: no entry of L or U may exceed 1/u */
     bool definite;      /* take the pivots in order, and stop at the first that is not positive */
     double null_column; /* a column that is all below this is a null pivot */
     bool any_sign;      /* with `definite`: a negative pivot passes too */
@@ -40,6 +43,12 @@ typedef struct {
      * diagonal; only the host stores a front so. */
     void **bands;
     int32_t schur_rows; /* its last so many rows are Schur unknowns, which no pivot test looks at */
+
+    /* The rest is for L D U, where `order` is of the columns. The rows and the columns that are
+     * left go on together, and each such row then takes the unknown of its column. */
+    bool is_odd;        /* whether `row_order` is an odd permutation of `order` */
+    void *u;            /* the upper half's `l`; its bands follow the lower half's in their table */
+    int32_t *row_order; /* NULL for L D Lᵀ */
 } dense_front;
 
 enum { BAND_COLUMNS = 240, L_BAND_COLUMNS = 3 * BAND_COLUMNS };
@@ -55,6 +64,8 @@ typedef struct {
     const int32_t *parent_row; /* of each border row, ascending, were no pivot delayed */
     const int32_t *delayed_unknown;
     void **bands; /* where each lies; or NULL, if they follow each other in `values` */
+    void
+        *upper; /* NULL, or the upper half's `values`; its bands follow the others in their table */
 } contribution;
 
 /* The front_entries are the entries of A that belong to a front, by its own columns. */
@@ -62,7 +73,7 @@ typedef struct {
     int32_t own;
     const int64_t *start; /* own + 1 offsets into the next two */
     const int32_t *row;   /* in the front, were no pivot delayed */
-    const void *values;
+    const void *values, *upper_values;
 } front_entries;
 
 /* The front_inputs are all that is summed into a front. */
@@ -70,6 +81,7 @@ typedef struct {
     front_entries entries;
     const contribution *children;
     int32_t child_count;
+    int32_t half; /* of the entries and the children that is summed: 1 for the upper */
 } front_inputs;
 
 /* Inside a diagonal block a good pivot is cheap to find, and less likely to fail in the rows below,
@@ -92,6 +104,28 @@ HOST_AND_DEVICE int32_t count_tiles(int32_t length, int32_t tile) {
     return (length + tile - 1) / tile;
 }
 
+HOST_AND_DEVICE int32_t halves_of(const dense_front *front) { return front->row_order ? 2 : 1; }
+
+/* half_of_front returns a view in which `l`, `bands` and `order` are of this half. The upper half
+ * of a symmetric front is its lower one. */
+HOST_AND_DEVICE dense_front half_of_front(const dense_front *front, int32_t half) {
+    dense_front view = *front;
+    if (half == 0 || !front->row_order) return view;
+    view.l = front->u;
+    view.order = front->row_order;
+    if (view.bands) view.bands += count_tiles(front->candidates, L_BAND_COLUMNS);
+    return view;
+}
+
+/* half_of_contribution does the same for `values` and `bands`. */
+HOST_AND_DEVICE contribution half_of_contribution(const contribution *c, int32_t half) {
+    contribution view = *c;
+    if (half == 0 || !c->upper) return view;
+    view.values = c->upper;
+    if (view.bands) view.bands += count_tiles(c->border, BAND_COLUMNS);
+    return view;
+}
+
 /* leading_dimension starts long columns on cache lines, but never a multiple of 2 KiB apart: those
  * share cache sets. */
 HOST_AND_DEVICE int64_t leading_dimension(int32_t rows) {
@@ -112,7 +146,7 @@ HOST_AND_DEVICE int64_t column_offset(const contribution *c, int32_t j) {
 }
 
 HOST_AND_DEVICE contribution contribution_shape(int32_t delayed, int32_t border) {
-    return (contribution){0, leading_dimension(delayed + border), delayed, border, 0, 0, 0, 0};
+    return (contribution){0, leading_dimension(delayed + border), delayed, border, 0, 0, 0, 0, 0};
 }
 
 HOST_AND_DEVICE int64_t contribution_values(const contribution *c) {
@@ -128,6 +162,11 @@ HOST_AND_DEVICE double count_entries(double pivots, double below) {
 
 HOST_AND_DEVICE double count_flops(double pivots, double below) {
     return pivots * below * (below + pivots + 1) + pivots * (pivots + 1) * (2 * pivots + 1) / 6;
+}
+
+/* count_stored returns the entries of the factors in one half or two, which share the diagonal. */
+HOST_AND_DEVICE double count_stored(int32_t halves, double pivots, double below) {
+    return halves * count_entries(pivots, below) - (halves - 1) * pivots;
 }
 
 /* shifted_row says where a row from the analysis lies in a front that received `delayed` pivots. */

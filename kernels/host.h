@@ -40,12 +40,15 @@ typedef struct {
     const int32_t *border;  /* and of each border row */
     void *work; /* the front's rows; after `forward`, its border holds what to pass on */
     bool skips_d;
+    /* NULL, or the unknowns by which `forward` reads the candidates, and `backward` writes them. */
+    const int32_t *row_unknown;
 } front_vectors;
 
 /* The host_front_kernels are the operations on one front, for one structure and one scalar type. */
 typedef struct {
     int64_t scalar_bytes, thread_scratch_bytes;
-    int type, real_bits, vector_lanes;
+    structure kind;
+    int halves, type, real_bits, vector_lanes;
 
     /* `assemble` sums entries of A and the children's contributions into the fully summed columns.
      */
@@ -62,7 +65,8 @@ typedef struct {
     /* `summarize` adds the front's pivots to the summary. Its `order` holds unknowns by then. */
     void (*summarize)(const dense_front *front, factor_summary *summary);
 
-    /* `forward` applies L⁻¹ and D⁻¹, `backward` applies L⁻ᵀ, and `divide` applies D⁻¹ alone. */
+    /* `forward` applies L⁻¹ and D⁻¹, `backward` applies L⁻ᵀ, and `divide` applies D⁻¹ alone.
+     * They take one half of a front, whose `l` may as well be Uᵀ. */
     void (*forward)(const dense_front *front, const front_vectors *vectors,
                     const contribution *children, int32_t child_count, host_team team);
     void (*backward)(const dense_front *front, const front_vectors *vectors, host_team team);

@@ -91,6 +91,11 @@ HOST_AND_DEVICE double signed_size(scalar x) {
     return IS_COMPLEX && !IS_HERMITIAN ? full_magnitude(x) : real_part(x);
 }
 
+/* phase_of returns the angle that signed_size leaves out. */
+HOST_AND_DEVICE double phase_of(scalar x) {
+    return IS_COMPLEX && !IS_HERMITIAN ? atan2((double)imaginary_part(x), (double)real_part(x)) : 0;
+}
+
 /* add_pivots adds what the pivots first, first + step, ... say. The front's `order` holds
  * unknowns. */
 HOST_AND_DEVICE void add_pivots(factor_summary *summary, const dense_front *front, int32_t first,
@@ -103,11 +108,14 @@ HOST_AND_DEVICE void add_pivots(factor_summary *summary, const dense_front *fron
         double factor = signed_size(row.diagonal);
         if (row.partner > k) factor = magnitude(row.beside);
         double eigenvalue = fabs(factor);
+        if (row.partner == k) summary->phase += phase_of(row.diagonal);
         if (row.partner < k) {
             const real size = magnitude(row.beside);
             const scalar other = d[2 * (int64_t)row.partner];
             const scalar scale = pair_scale(row.beside);
-            factor = signed_size((other / scale * row.diagonal - scale) * (scale / size));
+            const scalar rest = (other / scale * row.diagonal - scale) * (scale / size);
+            factor = signed_size(rest);
+            summary->phase += phase_of(rest);
             if (factor > 0 && signed_size(row.diagonal) < 0) summary->negative += 2;
             eigenvalue = fabs(factor) * size /
                          larger(size, larger(magnitude(row.diagonal), magnitude(other)));

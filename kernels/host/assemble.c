@@ -21,9 +21,10 @@ void extend_add(const front_inputs *inputs, int32_t delayed, span rows, span col
                 scalar *target, int64_t ld) {
     const int32_t own = inputs->entries.own;
     for (int32_t c = 0; c < inputs->child_count; c++) {
-        const contribution *child = &inputs->children[c];
-        const span across = landing_in(child, columns, own, delayed);
+        const span across = landing_in(&inputs->children[c], columns, own, delayed);
         if (length(across) == 0) continue;
+        const contribution half = half_of_contribution(&inputs->children[c], inputs->half),
+                           *child = &half;
         const span down = landing_in(child, rows, own, delayed);
         const int32_t unshifted = min32(rows_above(child, own), down.end);
         for (int32_t j = across.first; j < across.end; j++) {
@@ -39,16 +40,18 @@ void extend_add(const front_inputs *inputs, int32_t delayed, span rows, span col
 }
 
 /* A delayed pivot precedes the child's border but follows the parent's own pivots, so the entries
- * between it and those change sides of the diagonal. */
-static void add_delayed(const dense_front *front, const contribution *child, int32_t own,
-                        span columns) {
+ * between it and those change sides of the diagonal, and come from the other half. */
+static void add_delayed(const dense_front *front, const contribution *child, int32_t half,
+                        int32_t own, span columns) {
+    const contribution same = half_of_contribution(child, half),
+                       other = half_of_contribution(child, 1 - half);
     const int32_t delayed = front->candidates - own, unshifted = rows_above(child, own);
     const span crossing = landing_in(child, (span){columns.first, min32(columns.end, own)}, own, 0);
     for (int32_t k = 0; k < child->delayed; k++) {
-        const scalar *from = contributed_column(child, k);
+        const scalar *from = contributed_column(&same, k), *across = contributed_column(&other, k);
         const int32_t pivot = child->delayed_to + k;
         for (int32_t i = crossing.first; i < crossing.end; i++)
-            column_of(front, child->parent_row[i])[pivot] += mirrored(from[child->delayed + i]);
+            column_of(front, child->parent_row[i])[pivot] += mirrored(across[child->delayed + i]);
         if (pivot < columns.first || pivot >= columns.end) continue;
         scalar *to = column_of(front, pivot);
         for (int32_t i = k; i < child->delayed; i++) to[child->delayed_to + i] += from[i];
@@ -66,7 +69,7 @@ static void assemble_tile(void *context, int32_t tile) {
     const dense_front *front = ((assembly *)context)->front;
     const front_inputs *inputs = ((assembly *)context)->inputs;
     const front_entries *a = &inputs->entries;
-    const scalar *values = a->values;
+    const scalar *values = inputs->half ? a->upper_values : a->values;
     const int32_t delayed = front->candidates - a->own;
     const span columns = piece((span){0, front->candidates}, tile, ASSEMBLY_COLUMNS);
 
@@ -82,7 +85,8 @@ static void assemble_tile(void *context, int32_t tile) {
     extend_add(inputs, delayed, (span){0, front->rows}, columns, column_of(front, columns.first),
                ld_at(front, columns.first));
     for (int32_t c = 0; c < inputs->child_count; c++)
-        if (inputs->children[c].delayed) add_delayed(front, &inputs->children[c], a->own, columns);
+        if (inputs->children[c].delayed)
+            add_delayed(front, &inputs->children[c], inputs->half, a->own, columns);
 }
 
 void assemble_front(const dense_front *front, const front_inputs *inputs, host_team team) {

@@ -8,8 +8,9 @@ typedef struct {
 
 #define DEFINE_VARIANT(name)                                                                       \
     extern const host_kernels EACH_TYPE(kernels_##name);                                           \
-    extern const host_front_kernels EACH_TYPE(ldlt_##name);                                        \
-    static const variant name = {{EACH_TYPE(&kernels_##name)}, {{EACH_TYPE(&ldlt_##name)}}}
+    extern const host_front_kernels EACH_TYPE(ldlt_##name), EACH_LDU_TYPE(ldu_##name);             \
+    static const variant name = {{EACH_TYPE(&kernels_##name)},                                     \
+                                 {{EACH_TYPE(&ldlt_##name)}, {EACH_LDU_TYPE(&ldu_##name)}}}
 
 DEFINE_VARIANT(portable);
 #ifdef __x86_64__

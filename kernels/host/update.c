@@ -1,4 +1,6 @@
-/* C −= L D Lᵀ on the lower triangle, by tiles: the update of the candidates, and the contribution.
+/* C −= L D Mᵀ on the lower triangle, by tiles: the update of the candidates, and the contribution.
+ * L and M stand for one half of a front and the other, and are the same if it is symmetric.
+ *
  * Large tiles go to BLAS. Small ones, where a call costs more than the work, and those on the
  * diagonal, of which BLAS would compute both halves, go patch by patch. So do all where BLAS
  * uses narrower vectors than we do, and those of a block, which BLAS would wait for memory on. */
@@ -12,7 +14,7 @@
 enum { BLAS_LEAST_SIDE = 96 };
 
 typedef struct {
-    const dense_front *front;
+    const dense_front *front, *other; /* the halves */
     span pivots, columns;
     const contribution *result; /* C, or NULL if that is the front's own columns */
     const front_inputs *inputs; /* of which a contribution is the sum, before the product */
@@ -29,7 +31,7 @@ typedef struct {
     bool is_cold; /* C and L come from memory, for a product too shallow to hide that */
 } tile;
 
-/* packed = D L(rows, pivots)ᵀ, in bands of `height` columns, each by rows and padded with zeros. */
+/* packed = D M(rows, pivots)ᵀ, in bands of `height` columns, each by rows and padded with zeros. */
 static inline __attribute__((always_inline)) void
 pack_scaled(const dense_front *front, span rows, span pivots, int32_t height, scalar *packed) {
     const int64_t band = (int64_t)height * length(pivots);
@@ -48,9 +50,10 @@ pack_scaled(const dense_front *front, span rows, span pivots, int32_t height, sc
     }
 }
 
-static void subtract_by_blas(const dense_front *front, const tile *t, span pivots, bool overwrite) {
+static void subtract_by_blas(const update *u, const tile *t, span pivots, bool overwrite) {
+    const dense_front *front = u->front;
     const int32_t width = length(t->columns);
-    pack_scaled(front, t->columns, pivots, width, t->packed);
+    pack_scaled(u->other, t->columns, pivots, width, t->packed);
     const product_shape shape = {length(t->rows), width, length(pivots), ld_at(front, pivots.first),
                                  width,           t->ld, true,           overwrite};
     blas_subtract(SCALAR_TYPE, shape, column_of(front, pivots.first) + t->rows.first, t->packed,
@@ -82,12 +85,12 @@ static inline void prefetch_below(const scalar *patch, int64_t ld) {
     }
 }
 
-static void subtract_by_patches(const dense_front *front, const tile *t, span pivots,
-                                bool overwrite) {
+static void subtract_by_patches(const update *u, const tile *t, span pivots, bool overwrite) {
+    const dense_front *front = u->front;
     const int32_t depth = length(pivots), rows = length(t->rows), columns = length(t->columns);
     const int32_t below_diagonal = t->rows.first - t->columns.first;
     const int64_t ld = t->ld;
-    pack_scaled(front, t->columns, pivots, PATCH_COLUMNS, t->packed);
+    pack_scaled(u->other, t->columns, pivots, PATCH_COLUMNS, t->packed);
 
     _Alignas(64) strip a[TILE_DEPTH];
     for (int32_t i = 0; i < rows; i += PATCH_ROWS) {
@@ -119,7 +122,7 @@ static span tiled_columns(const update *u) {
                   u->columns.end};
 }
 
-static void subtract_product(const dense_front *front, const tile *t, span pivots, bool overwrite) {
+static void subtract_product(const update *u, const tile *t, span pivots, bool overwrite) {
     const bool by_blas = !t->is_cold && t->rows.first >= t->columns.end &&
                          length(t->rows) >= BLAS_LEAST_SIDE &&
                          length(t->columns) >= BLAS_LEAST_SIDE && length(pivots) > 0 &&
@@ -127,7 +130,7 @@ static void subtract_product(const dense_front *front, const tile *t, span pivot
     const int32_t layers = max32(1, count_tiles(length(pivots), TILE_DEPTH));
     for (int32_t layer = 0; layer < layers; layer++)
         (by_blas ? subtract_by_blas : subtract_by_patches)(
-            front, t, piece(pivots, layer, count_tiles(length(pivots), layers)),
+            u, t, piece(pivots, layer, count_tiles(length(pivots), layers)),
             overwrite && layer == 0);
 }
 
@@ -160,9 +163,9 @@ static void update_tile(void *context, int32_t index) {
 
     const tile t = tile_at(u, rows, columns);
     span band = first_band(front, u->pivots);
-    subtract_product(front, &t, band, u->result);
+    subtract_product(u, &t, band, u->result);
     while (length(band = next_band(front, band, u->pivots)) > 0)
-        subtract_product(front, &t, band, false);
+        subtract_product(u, &t, band, false);
     if (u->result)
         extend_add(u->inputs, front->candidates - u->inputs->entries.own, rows, columns, t.corner,
                    t.ld);
@@ -174,25 +177,30 @@ static void run_update(update u, host_team team) {
                   update_tile, &u);
 }
 
-void update_candidates(const dense_front *front, span pivots, host_team team) {
+void update_candidates(const dense_front *front, const dense_front *other, span pivots,
+                       host_team team) {
     if (length(pivots) > 0 && pivots.end < front->candidates)
-        run_update((update){front, pivots, {pivots.end, front->candidates}}, team);
+        run_update((update){front, other, pivots, {pivots.end, front->candidates}}, team);
 }
 
 void update_block_by(const dense_front *front, const dense_front *block, host_team team) {
     const int32_t first = front->rows - block->rows;
     if (front->pivots > 0)
-        run_update(
-            (update){front, {0, front->pivots}, {first, first + block->candidates}, .block = block},
-            team);
+        run_update((update){front,
+                            front,
+                            {0, front->pivots},
+                            {first, first + block->candidates},
+                            .block = block},
+                   team);
 }
 
-void form_contribution(const dense_front *front, const front_inputs *inputs,
-                       const contribution *result, host_team team) {
+void contribute_half(const dense_front *front, const dense_front *other, const front_inputs *inputs,
+                     const contribution *result, host_team team) {
     for (int32_t k = 0, j = front->pivots; j < front->candidates; k++, j++)
         memcpy(contributed_column(result, k) + k, column_of(front, j) + j,
                (front->rows - j) * sizeof(scalar));
     run_update(
-        (update){front, {0, front->pivots}, {front->candidates, front->rows}, result, inputs},
+        (update){
+            front, other, {0, front->pivots}, {front->candidates, front->rows}, result, inputs},
         team);
 }

@@ -14,7 +14,8 @@ enum {
     TILE_COLUMNS = BAND_COLUMNS, /* one task's share of a product */
     TILE_ROWS = 480,
     /* TILE_COLUMNS × TILE_DEPTH scalars stay in the second-level cache. */
-    TILE_DEPTH = sizeof(scalar) > sizeof(double) ? PANEL_WIDTH : 256
+    TILE_DEPTH = sizeof(scalar) > sizeof(double) ? PANEL_WIDTH : 256,
+    PACKED_TILE = TILE_COLUMNS * TILE_DEPTH
 };
 
 /* The piece number `index` of `whole`, cut into pieces of `size`. */
@@ -85,19 +86,22 @@ void summarize_pivots(const dense_front *front, factor_summary *summary)
 
 /* panel.c */
 int64_t panel_scratch_size(int32_t rows, int32_t width) OF_VARIANT(panel_scratch_size);
-/* Extends the factored diagonal `block` to the rows below it, and marks the columns that fail.
- * Returns how many pivots come before the first failure; the other columns stay as they were. */
-int32_t finish_panel(const dense_front *front, const dense_front *block, double threshold,
-                     bool *failed, scalar *scratch, host_team team) OF_VARIANT(finish_panel);
+/* solve_panel extends the factored diagonal `block` to the rows below it, and adds to the marks of
+ * the columns that have failed. It returns how many pivots come before the first of those. */
+int32_t solve_panel(const dense_front *front, const dense_front *block, double threshold,
+                    bool *failed, scalar *scratch, host_team team) OF_VARIANT(solve_panel);
+/* restore_panel takes that back in all but the `kept` columns, from the same scratch. */
+void restore_panel(const dense_front *front, const dense_front *block, int32_t kept,
+                   scalar *scratch, host_team team) OF_VARIANT(restore_panel);
 
-/* update.c */
-/* Subtracts L D Lᵀ, over these pivots, from the candidates after them. */
-void update_candidates(const dense_front *front, span pivots, host_team team)
-    OF_VARIANT(update_candidates);
+/* update.c works on one half of a front, and reads the `other`. */
+/* update_candidates subtracts the product over these pivots from the candidates after them. */
+void update_candidates(const dense_front *front, const dense_front *other, span pivots,
+                       host_team team) OF_VARIANT(update_candidates);
 void update_block_by(const dense_front *front, const dense_front *block, host_team team)
     OF_VARIANT(update_block_by);
-void form_contribution(const dense_front *front, const front_inputs *inputs,
-                       const contribution *result, host_team team) OF_VARIANT(form_contribution);
+void contribute_half(const dense_front *front, const dense_front *other, const front_inputs *inputs,
+                     const contribution *result, host_team team) OF_VARIANT(contribute_half);
 
 /* substitute.c */
 void solve_forward(const dense_front *front, const front_vectors *vectors,

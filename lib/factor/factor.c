@@ -115,6 +115,16 @@ void explain_memory(const factorization *work) {
             in_words((double)result->disk.mapped_bytes).text);
 }
 
+void gather_for_host(const factorization *work) {
+    const runtime *run = work->run;
+    const assembly_tree *tree = work->tree;
+    const csr_matrix *a = matrix_on_host(work->matrix);
+    const scaled_copy copy = {work->result->scale, work->request.shift, work->values,
+                              is_mixed(run)};
+    run->kernels->gather_scaled(a, tree->original, tree->entry_start, tree->entry_offset, copy,
+                                threads_for(run, (double)a->start[a->n]));
+}
+
 static mf_status factor_on_both(factorization *work) {
     const assembly_tree *tree = work->tree;
     factors *result = work->result;

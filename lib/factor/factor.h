@@ -16,6 +16,7 @@ typedef struct {
 
     arena memory;
     void *values;                /* S A S, as the tree lists its entries, for the host's fronts */
+    void *upper_values;          /* its transpose, for L D U */
     const void *given_values;    /* or NULL; they then stand in for those of the matrix */
     bool *off_walk;              /* by front: not factored by this host */
     int64_t room_for_waves;      /* in memory, for factors that stream from the GPU */
@@ -100,6 +101,8 @@ static inline bool leaves_the_factorization(const factorization *work, int32_t f
            is_elsewhere(work->result, work->tree, work->tree->parent[f]);
 }
 
+/* gather_for_host fills the scaled values for the host's fronts. */
+void gather_for_host(const factorization *work);
 /* Both of these succeed if a front is stuck. factor_on_gpu sums up the factors that stay there. */
 mf_status factor_on_host(factorization *work);
 mf_status factor_on_gpu(factorization *work, factor_summary *summary);

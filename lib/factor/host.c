@@ -10,13 +10,12 @@ enum { LARGEST_SLAB = 1 << 20, SLABS_A_THREAD = 128 };
 typedef struct {
     factorization *work;
     int64_t slab_bytes;
-
 } host_factoring;
 
 static front_inputs inputs_of(const factorization *work, int32_t f) {
     const assembly_tree *tree = work->tree;
     const front_entries entries = {own_pivots(tree, f), tree->entry_start + tree->first[f],
-                                   tree->entry_row, scaled_values(work)};
+                                   tree->entry_row, scaled_values(work), work->upper_values};
     return (front_inputs){entries, work->contributions + tree->child_start[f],
                           child_count(tree, f)};
 }
@@ -119,7 +118,8 @@ static void visit_front(void *context, int32_t f, worker w) {
     progress_meter *meter = &state->work->run->progress;
     if (status_of(state->work->run) != MF_OK || meter->cancelled || f > state->work->stuck_front)
         return;
-    const double flops = front_flops(state->work->tree, f);
+    const double flops =
+        state->work->run->front_kernels->halves * front_flops(state->work->tree, f);
     watched_front front = {{count_flops_of}, meter, (int64_t)flops};
     if (meter->callback) w.team.watch = &front.watch;
     if (factor_front(state, f, w) == MF_OK) may_spend(w.team, flops);
@@ -161,13 +161,7 @@ mf_status factor_on_host(factorization *work) {
                            work->host_walk.threads))
         return out_of_memory(run, "making room for the factors");
     const int64_t timed = begin_span(&run->times, "factor on the host");
-    if (!work->given_values) {
-        const csr_matrix *a = matrix_on_host(work->matrix);
-        const scaled_copy copy = {work->result->scale, work->request.shift, work->values,
-                                  is_mixed(run)};
-        run->kernels->gather_scaled(a, tree->original, tree->entry_start, tree->entry_offset, copy,
-                                    threads_for(run, (double)a->start[a->n]));
-    }
+    if (!work->given_values) gather_for_host(work);
 
     const int64_t stored = storage->capacity / SLABS_A_THREAD / work->host_walk.threads;
     host_factoring state = {work, min64(stored, LARGEST_SLAB)};

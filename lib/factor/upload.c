@@ -38,7 +38,7 @@ static void upload_contributions(const factorization *work, char *block, char *n
         there->bands = NULL;
         there->parent_row = stored->device.tree.parent_row + tree->border_start[f];
         received[tree->parent[f]] += c->delayed;
-        for (int32_t k = 0; k < count_pieces(c); k++) {
+        for (int32_t k = 0; k < count_pieces(work->run, c); k++) {
             const extent piece = piece_of(work->run, c, k);
             upload_later(stored->link, block, piece.data, piece.bytes);
             block += piece.bytes;

@@ -197,16 +197,23 @@ static void sum_up(mpi_state *a, const factors *own, factors *all) {
                      (double)summary->zero,
                      (double)summary->delayed,
                      own->gpu_flops,
-                     own->gpu_fronts};
+                     own->gpu_fronts,
+                     summary->phase};
     double smallest = summary->smallest_pivot;
     reduce(g, sums, sizeof sums / sizeof *sums, MPI_DOUBLE, MPI_SUM);
     reduce(g, &max_entries, 1, MPI_DOUBLE, MPI_MAX);
     reduce(g, &smallest, 1, MPI_DOUBLE, MPI_MIN);
     int32_t weakest = summary->smallest_pivot == smallest ? summary->weakest_unknown : INT32_MAX;
     reduce(g, &weakest, 1, MPI_INT32_T, MPI_MIN);
-    all->summary =
-        (factor_summary){sums[0],          sums[1],          sums[2], smallest, (int64_t)sums[3],
-                         (int64_t)sums[4], (int64_t)sums[5], 0,       weakest};
+    all->summary = (factor_summary){.entries = sums[0],
+                                    .flops = sums[1],
+                                    .log_abs_determinant = sums[2],
+                                    .smallest_pivot = smallest,
+                                    .phase = sums[8],
+                                    .negative = (int64_t)sums[3],
+                                    .zero = (int64_t)sums[4],
+                                    .delayed = (int64_t)sums[5],
+                                    .weakest_unknown = weakest};
     all->gpu_flops = sums[6];
     all->gpu_fronts = sums[7];
     a->factors.largest_share = sums[0] > 0 ? max_entries / sums[0] : 1;

@@ -14,7 +14,8 @@ static int64_t rows_bytes(const sweep *s, int32_t rows) {
     return s->work->run->front_kernels->scalar_bytes * rows * s->columns;
 }
 
-/* prepare_front gets front f its L, and work rows from `memory`, unless any thread has failed. */
+/* prepare_front gets the half of front f that this way takes, and work rows from `memory`, unless
+ * any thread has failed. */
 static mf_status prepare_front(const sweep *s, int32_t f, int way, worker w, pool *memory,
                                loaded_front *loaded, front_vectors *v) {
     const assembly_tree *tree = s->work->tree;
@@ -24,14 +25,18 @@ static mf_status prepare_front(const sweep *s, int32_t f, int way, worker w, poo
     if (status == MF_OK)
         status = load_front(&stored->disk, tree->fronts, f, way, w.team, w.local, loaded);
     if (status != MF_OK) return status;
+    const dense_front *front = &stored->fronts[f];
+    const bool takes_u = (way < 0) != s->work->transposed;
+    if (takes_u && front->row_order) loaded->front = half_of_front(&loaded->front, 1);
     *v = (front_vectors){s->x,
                          s->columns,
                          tree->first[f],
                          own_pivots(tree, f),
-                         loaded->front.order,
+                         front->order,
                          tree->border + tree->border_start[f],
                          pool_allocate(memory, rows_bytes(s, loaded->front.rows)),
-                         !includes(s->part, MF_DIAGONAL)};
+                         !includes(s->part, MF_DIAGONAL),
+                         takes_u ? NULL : front->row_order};
     return v->work ? MF_OK : report_no_memory(&stored->disk, "solving");
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     const assembly_tree *tree;
     workspace *space;
     factors *factors;
+    bool transposed; /* whether the system at hand is that of Aᵀ */
 
     pool vectors;
     arena memory;

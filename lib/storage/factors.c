@@ -50,9 +50,10 @@ void name_candidates(const assembly_tree *tree, const factors *result, int32_t f
         for (int32_t k = child->pivots; k < child->candidates; k++)
             received[count++] = child->order[k];
     }
-    for (int32_t k = 0; k < front->candidates; k++) {
-        const int32_t row = front->order[k];
-        front->order[k] = row < own ? tree->first[f] + row : received[row - own];
+    for (int32_t half = 0; half < halves_of(front); half++) {
+        int32_t *order = half ? front->row_order : front->order;
+        for (int32_t k = 0; k < front->candidates; k++)
+            order[k] = order[k] < own ? tree->first[f] + order[k] : received[order[k] - own];
     }
 }
 

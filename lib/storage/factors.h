@@ -76,7 +76,7 @@ static inline bool is_singular(const factors *stored) {
  * ...". */
 void describe_involved(const factors *stored, int32_t n, int base, char *text, size_t bytes);
 
-/* name_candidates turns front f's order into unknowns. Its children must have had their turn. */
+/* name_candidates turns front f's orders into unknowns. Its children must have had their turn. */
 void name_candidates(const assembly_tree *tree, const factors *result, int32_t f);
 
 #endif

@@ -107,7 +107,7 @@ mf_status store_front(disk_store *disk, int32_t f, const dense_front *front) {
     const int64_t bytes = l_bytes(disk->run, size_of_front(front));
     int64_t offset = claim_disk(disk, bytes);
     disk->places[f] = (disk_place){offset, bytes, front->bands};
-    for (int32_t k = 0; k < count_bands(size_of_front(front)); k++) {
+    for (int32_t k = 0; k < count_bands(disk->run, size_of_front(front)); k++) {
         const extent band = band_of(disk->run, front, k);
         if (write_to_disk(disk, offset, band) != MF_OK) return status_of(disk->run);
         offset += band.bytes;
@@ -145,7 +145,7 @@ mf_status load_front(const disk_store *disk, int32_t fronts, int32_t f, int way,
     if (bytes_on_disk(disk, f) == 0) return MF_OK;
     const disk_place place = disk->places[f];
     dense_front *front = &loaded->front;
-    const int32_t bands = place.in_bands ? count_bands(size_of_front(front)) : 0;
+    const int32_t bands = place.in_bands ? count_bands(disk->run, size_of_front(front)) : 0;
     const int64_t table_bytes = round_up(bands * (int64_t)sizeof(void *), CACHE_LINE);
     ask_ahead(disk, fronts, f, way);
     loaded->borrowed =
@@ -153,6 +153,7 @@ mf_status load_front(const disk_store *disk, int32_t fronts, int32_t f, int way,
     if (!loaded->borrowed.data) return report_no_memory(disk, "solving");
 
     char *next = front->l = loaded->borrowed.data + table_bytes;
+    if (front->row_order) front->u = next + place.bytes / 2;
     if (bands) front->bands = (void **)loaded->borrowed.data;
     for (int32_t k = 0; k < bands; next += band_of(disk->run, front, k++).bytes)
         front->bands[k] = next;

@@ -7,11 +7,13 @@
 #include <stdlib.h>
 
 #define EACH_TYPE_OF(name) EACH_TYPE(name)
+#define EACH_LDU_TYPE_OF(name) EACH_LDU_TYPE(name)
 #define JOINED(table, variant) table##_##variant
 #define OF_VARIANT(table, variant) JOINED(table, variant)
 
 extern const host_kernels EACH_TYPE_OF(OF_VARIANT(kernels, VARIANT)), EACH_TYPE(kernels_portable);
-extern const host_front_kernels EACH_TYPE_OF(OF_VARIANT(ldlt, VARIANT));
+extern const host_front_kernels EACH_TYPE_OF(OF_VARIANT(ldlt, VARIANT)),
+    EACH_LDU_TYPE_OF(OF_VARIANT(ldu, VARIANT));
 const host_kernels *__real_host_kernels_for(int type);
 
 /* VARIANT is one of the two lower of three widths, so any third choice is wider. */
@@ -28,5 +30,5 @@ const host_kernels *__wrap_host_kernels_for(int type) {
 const host_front_kernels *__wrap_host_front_kernels_for(structure kind, int type) {
     return kind == LDLT
                ? (const host_front_kernels *[]){EACH_TYPE_OF(&OF_VARIANT(ldlt, VARIANT))}[type]
-               : NULL;
+               : (const host_front_kernels *[]){EACH_LDU_TYPE_OF(&OF_VARIANT(ldu, VARIANT))}[type];
 }

@@ -52,7 +52,7 @@ static int32_t try_panel(dense_front *front, pivot_rule rule, int32_t width, int
                          scalar *scratch, host_team team) {
     const int32_t first = front->pivots;
     int32_t order[PANEL_WIDTH];
-    bool failed[PANEL_WIDTH];
+    bool failed[PANEL_WIDTH] = {false};
     scalar *d = (scalar *)front->d + 2 * (int64_t)first;
     dense_front block = {width, width, 0, width, scratch, d, order};
     scratch += block_size(width);
@@ -60,12 +60,13 @@ static int32_t try_panel(dense_front *front, pivot_rule rule, int32_t width, int
     factor_block(front, &block, rule, scratch, team);
     follow_order(front, &block);
     const double threshold = rule.definite ? 0 : rule.threshold;
-    const int32_t kept = finish_panel(front, &block, threshold, failed, scratch, team);
+    const int32_t kept = solve_panel(front, &block, threshold, failed, scratch, team);
+    restore_panel(front, &block, kept, scratch, team);
     for (int32_t j = 0; j < kept; j++)
         memcpy(column_of(front, first + j) + first + j, column_of(&block, j) + j,
                (width - j) * sizeof(scalar));
     front->pivots += kept;
-    update_candidates(front, (span){first, front->pivots}, team);
+    update_candidates(front, front, (span){first, front->pivots}, team);
 
     if (rule.definite) return kept < width ? front->pivots : end;
     for (int32_t j = width - 1; j >= kept; j--)

@@ -1,13 +1,18 @@
 /* The table of the operations on the fronts of an L D Lᵀ factorization, in one variant. */
 #include "kernels/host/variant.h"
 
-enum { PACKED_TILE = TILE_COLUMNS * TILE_DEPTH };
+static void form_contribution(const dense_front *front, const front_inputs *inputs,
+                              const contribution *result, host_team team) {
+    contribute_half(front, front, inputs, result, team);
+}
 
 extern const host_front_kernels table OF_VARIANT(ldlt);
 
 const host_front_kernels table = {
     .scalar_bytes = sizeof(scalar),
     .thread_scratch_bytes = PACKED_TILE * sizeof(scalar),
+    .kind = LDLT,
+    .halves = 1,
     .type = SCALAR_TYPE,
     .real_bits = 8 * sizeof(real),
     .vector_lanes = LANES,

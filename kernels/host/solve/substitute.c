@@ -192,8 +192,9 @@ static inline __attribute__((always_inline)) void forward(const dense_front *fro
     scalar *border = work_row(&r, front->candidates);
     memset(border, 0, (work_row(&r, front->rows) - border) * sizeof(scalar));
     for (int32_t c = 0; c < child_count; c++) add_child(v, width, border, &children[c]);
+    const int32_t *row_unknown = v->row_unknown ? v->row_unknown : v->unknown;
     for (int32_t i = 0; i < front->candidates; i++)
-        copy_row(work_row(&r, i), x_row(v, v->unknown[i], width), width);
+        copy_row(work_row(&r, i), x_row(v, row_unknown[i], width), width);
 
     if (streams_whole(front, width)) {
         stream_forward(front, (span){0, front->rows}, pivots, r.work);
@@ -229,8 +230,9 @@ backward(const dense_front *front, const front_vectors *v, int32_t width, host_t
         backward_triangle(&r, pivots, team);
     }
 
-    for (int32_t k = 0; k < pivots.end; k++)
-        copy_mirrored(x_row(v, v->unknown[k], width), work_row(&r, k), width);
+    const int32_t *row_unknown = v->row_unknown ? v->row_unknown : v->unknown;
+    for (int32_t k = 0; k < (v->row_unknown ? front->candidates : pivots.end); k++)
+        copy_mirrored(x_row(v, row_unknown[k], width), work_row(&r, k), width);
 }
 
 /* One right-hand side gets its own copy of the code, without the loops over a row. */

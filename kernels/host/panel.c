@@ -1,6 +1,7 @@
 /* The rows of a panel below its diagonal block: L₂₁ = A₂₁ L₁₁⁻ᵀ D⁻¹, and the threshold test on
  * the result. Each strip of rows is copied once, solved in the cache and written back; the copy is
- * what restores the columns that fail. */
+ * what restores the columns that fail. For one half of L D U, the other half's block takes the
+ * place of L₁₁. */
 #include "kernels/host/patch.h"
 #include "kernels/host/tiles.h"
 
@@ -97,25 +98,39 @@ static void restore_tile(void *context, int32_t tile) {
                         min32(PATCH_ROWS, rows.end - i));
 }
 
-int32_t finish_panel(const dense_front *front, const dense_front *block, double threshold,
-                     bool *failed, scalar *scratch, host_team team) {
-    const int32_t first = front->pivots, width = block->pivots;
-    const span rows = {first + block->rows, front->rows};
-    const int32_t tiles = count_tiles(length(rows), PANEL_TILE_ROWS);
-    for (int32_t k = 0; k < block->rows; k++) failed[k] = k >= width;
-    if (tiles == 0 || width <= 0) return width;
+static panel panel_of(const dense_front *front, const dense_front *block, scalar *scratch) {
+    return (panel){.front = front,
+                   .first = front->pivots,
+                   .width = block->pivots,
+                   .rows = {front->pivots + block->rows, front->rows},
+                   .triangle = scratch,
+                   .backup = (strip *)(scratch + triangle_size(block->pivots))};
+}
+
+int32_t solve_panel(const dense_front *front, const dense_front *block, double threshold,
+                    bool *failed, scalar *scratch, host_team team) {
+    panel p = panel_of(front, block, scratch);
+    for (int32_t k = p.width; k < block->rows; k++) failed[k] = true;
+    if (length(p.rows) == 0 || p.width <= 0) return p.width;
 
     pivot_row inverse[PANEL_WIDTH];
-    for (int32_t k = 0; k < width; k++) inverse[k] = row_of_inverse(block->d, k);
+    for (int32_t k = 0; k < p.width; k++) inverse[k] = row_of_inverse(block->d, k);
     pack_triangle(block, scratch);
-    strip *backup = (strip *)(scratch + triangle_size(width));
-    panel p = {front, first, width, rows, scratch, inverse, backup, threshold, failed, width};
-    for_each_tile(team, tiles, solve_tile, &p);
+    p.inverse = inverse, p.threshold = threshold, p.failed = failed;
+    for_each_tile(team, count_tiles(length(p.rows), PANEL_TILE_ROWS), solve_tile, &p);
 
-    for (int32_t k = width - 1; k >= 0; k--) {
+    int32_t kept = p.width;
+    for (int32_t k = p.width - 1; k >= 0; k--) {
         failed[k] |= failed[inverse[k].partner];
-        if (failed[k]) p.kept = k;
+        if (failed[k]) kept = k;
     }
-    if (p.kept < width) for_each_tile(team, tiles, restore_tile, &p);
-    return p.kept;
+    return kept;
+}
+
+void restore_panel(const dense_front *front, const dense_front *block, int32_t kept,
+                   scalar *scratch, host_team team) {
+    if (kept == block->pivots) return;
+    panel p = panel_of(front, block, scratch);
+    p.kept = kept;
+    for_each_tile(team, count_tiles(length(p.rows), PANEL_TILE_ROWS), restore_tile, &p);
 }
