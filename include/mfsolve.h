@@ -1,4 +1,4 @@
-/* mfsolve: a multifrontal solver for sparse symmetric systems A x = b, on the cores and the GPU.
+/* mfsolve: a multifrontal solver for sparse square systems A x = b, on the cores and the GPU.
  *
  *     mf_create -> mf_analyze_* -> mf_factor -> mf_solve -> mf_destroy
  *
@@ -30,7 +30,7 @@ typedef enum {
 } mf_status;
 
 /* With no flag: one triangle, either; 0-based int32_t indices; real doubles; host memory.
- * Entries on both sides of the diagonal need MF_FULL: without it they are MF_BAD_INPUT. */
+ * Entries on both sides of the diagonal need MF_FULL or MF_UNSYMMETRIC. */
 enum {
     MF_FULL = 1 << 0,      /* analyze: both triangles are stored, and agree up to rounding */
     MF_ONE_BASED = 1 << 1, /* analyze: starts, indices and the positions in messages count from 1 */
@@ -43,7 +43,14 @@ enum {
      * finished or on the legacy default stream */
     MF_ON_GPU = 1 << 6,
 
-    MF_FIRST_GUESS = 1 << 7 /* solve: an iterative method starts from x, and not from zero */
+    MF_FIRST_GUESS = 1 << 7, /* solve: an iterative method starts from x, and not from zero */
+
+    /* analyze: every entry is given, and none is mirrored. Each factorization looks at its values:
+     * symmetric ones get L D Lᵀ, and others L D U. */
+    MF_UNSYMMETRIC = 1 << 8,
+
+    MF_TRANSPOSE = 1 << 9, /* solve: with Aᵀ */
+    MF_CONJUGATE = 1 << 10 /* solve: with the conjugate of A; with both flags, that is Aᴴ */
 };
 
 /* "MAJOR.MINOR.PATCH". */
@@ -129,13 +136,14 @@ typedef struct {
  * iterative one; NULL after the last. It is good until the next call on the solver. */
 const mf_iterate *mf_history(const mf_solver *solver, int64_t index);
 
-/* The factors are A = G D Gᵀ, or G D Gᴴ, where G holds L, the ordering and the scale. D has 1×1 and
- * 2×2 blocks, and is diagonal under definite=yes. */
+/* The factors are A = G D H, where G holds L, the ordering and the scale, and H holds U. If A is
+ * symmetric, H is Gᵀ or Gᴴ, and D has 1×1 and 2×2 blocks; it is diagonal under definite=yes. */
 typedef enum { MF_FORWARD = 1, MF_DIAGONAL = 2, MF_BACKWARD = 3 } mf_part;
 
-/* x = G⁻¹ b, D⁻¹ b or G⁻ᵀ b, for a regular matrix. The three in turn are a solve without
+/* x = G⁻¹ b, D⁻¹ b or H⁻¹ b, for a regular matrix. The three in turn are a solve without
  * refinement. Every vector is numbered as the unknowns are. The arguments are those of mf_solve,
- * but it takes no flag yet. */
+ * and the flags MF_TRANSPOSE and MF_CONJUGATE. A block triangular form is factored again as a
+ * whole. */
 mf_status mf_solve_part(mf_solver *solver, mf_part part, int64_t columns, const void *b,
                         int64_t ldb, void *x, int64_t ldx, unsigned flags);
 
@@ -161,7 +169,7 @@ mf_status mf_expand(mf_solver *solver, int64_t columns, const void *b, int64_t l
                     int64_t ldy, void *x, int64_t ldx, unsigned flags);
 
 /* After mf_factor. A basis of the null space: as many columns as the statistic "zero" has now, each
- * of length 1, column-major. It takes no flag yet. */
+ * of length 1, column-major. MF_TRANSPOSE and MF_CONJUGATE give that of the matrix so changed. */
 mf_status mf_null_space(mf_solver *solver, void *basis, int64_t ld, unsigned flags);
 
 /* After mf_factor. The unknowns at which some null vector is not zero, such as those of a part that

@@ -97,6 +97,7 @@ HOST_AND_DEVICE double finite_sum(double sum) { return sum > DBL_MAX ? DBL_MAX :
 HOST_AND_DEVICE double asymmetry_of(const csr_matrix *a, two_sides given, int32_t i, int64_t p) {
     if (given.direct == given.across) return 0;
     const int32_t j = a->column[p];
+    if (a->cleared && (a->cleared[i] || a->cleared[j])) return 0;
     const double difference = full_magnitude(given.direct - given.across);
     const double scaled = a->unit[i] > 0 && a->unit[j] > 0
                               ? difference * a->unit[i] * a->unit[j]
@@ -113,13 +114,14 @@ HOST_AND_DEVICE scalar entry_at(const csr_matrix *a, int32_t i, int32_t j) {
 }
 
 /* copy_scaled_entry writes value k of the copy, which is the entry at this offset in row i. The
- * offset −1 stands for a diagonal entry that the matrix lacks. A Schur unknown's row is not
+ * offset −1 stands for an entry that the matrix lacks. A Schur unknown's row is not
  * scaled. */
 HOST_AND_DEVICE void copy_scaled_entry(const csr_matrix *a, const scaled_copy *copy, int32_t i,
                                        int32_t offset, int64_t k) {
     const int64_t p = a->start[i] + offset;
     const int32_t j = offset < 0 ? i : a->column[p];
-    const double own = copy->scale[i], other = copy->scale[j];
+    const double own = copy->scale[i],
+                 other = (copy->column_scale ? copy->column_scale : copy->scale)[j];
     scalar value = offset < 0 ? 0 : mirrored(((const scalar *)a->values)[p]);
     value = (scalar)((wide_scalar)value * own * (other > 0 ? other : 1));
     if (j == i) value = on_diagonal(value);
@@ -134,13 +136,15 @@ HOST_AND_DEVICE void copy_scaled_entry(const csr_matrix *a, const scaled_copy *c
 /* root_sum returns entry (k, c) of −A_SI A_II⁻¹ A_IS. */
 HOST_AND_DEVICE scalar root_sum(const root_sums *root, int32_t k, int32_t c) {
     const int32_t i = root->row[k], j = root->row[c];
-    const scalar sum = contributed_column(&root->sums, min32(i, j))[max32(i, j)];
+    const contribution half = half_of_contribution(&root->sums, i < j);
+    const scalar sum = contributed_column(&half, min32(i, j))[max32(i, j)];
     return i < j ? mirrored(sum) : i == j ? on_diagonal(sum) : sum;
 }
 
 /* scaled_size returns |x|ᵢ in the unknown's natural unit. */
 HOST_AND_DEVICE double scaled_size(const csr_matrix *a, int64_t i, scalar x) {
-    return a->unit[i] > 0 ? full_magnitude(x) / a->unit[i] : 0;
+    const double unit = column_units(a)[i];
+    return unit > 0 ? full_magnitude(x) / unit : 0;
 }
 
 /* rough_size estimates a magnitude from below, and within √2: a complex magnitude would cost more

@@ -85,6 +85,15 @@ typedef struct {
      */
     row_findings (*load_values)(const csr_matrix *a, const csr_sources *sources, const void *values,
                                 double *first_unit, int threads);
+    /* `load_both` does so for a matrix that may be unsymmetric. kernels/sides.h explains `peel` and
+     * `lift`. */
+    row_findings (*load_both)(const csr_matrix *a, const other_sides *other,
+                              const csr_sources *sources, const void *values, double *first_unit,
+                              int threads);
+    void (*peel)(const csr_matrix *a, const other_sides *other, int threads);
+    void (*lift)(const csr_matrix *a, const other_sides *other, bool transposed, dense_block block,
+                 int threads);
+    void (*conjugate)(dense_block block);
     row_findings (*scale_rows)(const csr_matrix *a, const scaling_step *step, int threads);
     /* `find_asymmetry` returns the pair that is furthest from symmetric in natural units, unless
      * all agree up to rounding. */
@@ -121,6 +130,8 @@ typedef struct {
     void (*add_rows)(const void *from, const int32_t *row, int32_t count, int32_t columns, void *x);
     void (*multiply_rows)(const double *factor, int32_t rows, int32_t columns, void *x);
     void (*project)(dense_block basis, bool flip, int32_t columns, void *x);
+    /* `subtract_couplings` takes from these rows of such an x their couplings times x. */
+    void (*subtract_couplings)(couplings list, span rows, int32_t columns, void *x);
 } host_kernels;
 
 /* Right-hand sides go through the factors this many at a time: enough for matrix products to run

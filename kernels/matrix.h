@@ -7,8 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-/* A csr_matrix is a symmetric matrix with both triangles, by sorted rows. The values are as the
- * caller gave them, so the triangles may differ by rounding. */
+/* A csr_matrix has the pattern of A + Aᵀ, by sorted rows. The values are as the caller gave them,
+ * so a symmetric matrix's triangles may differ by rounding. */
 typedef struct {
     int32_t n;
     int64_t *start;
@@ -19,7 +19,22 @@ typedef struct {
     double *unit;
     double *row_sum;    /* of each row's magnitudes */
     double *scaled_sum; /* of the magnitudes in each row of A U */
+    /* NULL, or the units of the columns, where `unit` is of the rows alone. */
+    const double *column_unit;
+    /* NULL, or marks the rows that have nothing but their diagonal. The rest of their columns has
+     * then been peeled off, so that a symmetric matrix is left. */
+    const bool *cleared;
 } csr_matrix;
+
+HOST_AND_DEVICE const double *column_units(const csr_matrix *a) {
+    return a->column_unit ? a->column_unit : a->unit;
+}
+
+/* The other_sides are what loading fills beside a matrix that may be unsymmetric. */
+typedef struct {
+    csr_matrix transposed;
+    bool *cleared;
+} other_sides;
 
 /* The csr_sources say which of the caller's values make up each entry of a csr_matrix. */
 typedef struct {
@@ -71,17 +86,22 @@ typedef struct {
     const double *from;
     double *to;
     const int32_t *schur_place; /* not negative for a Schur unknown; NULL if there are none */
+    /* NULL, or the columns' units, for a step on the rows alone of A, or of its transpose. */
+    const double *across;
+    bool on_transpose;
 } scaling_step;
 
 /* What loading the values, or a scaling step, can find in a row. */
 enum {
     ROW_NOT_FINITE = 1 << 0,
     ROW_UNLIKE_COLUMN = 1 << 1,
-    ROW_UNBALANCED = 1 << 2,    /* its largest scaled entry is not near 1 */
-    ROW_WEAK_DIAGONAL = 1 << 3, /* so that its pivot may need a partner */
-    ROW_WIDE_RANGE = 1 << 4,    /* of a constraint's scaled entries */
-    ROW_UNREACHED = 1 << 5,     /* no anchor has given it a unit */
-    ROW_REGULARIZED = 1 << 6,   /* its diagonal has the other sign than the anchors' */
+    ROW_FAR_FROM_COLUMN = 1 << 14, /* by more than rounding or a cleared row could explain */
+    ROW_CLEARED = 1 << 15,         /* and its column is not */
+    ROW_UNBALANCED = 1 << 2,       /* its largest scaled entry is not near 1 */
+    ROW_WEAK_DIAGONAL = 1 << 3,    /* so that its pivot may need a partner */
+    ROW_WIDE_RANGE = 1 << 4,       /* of a constraint's scaled entries */
+    ROW_UNREACHED = 1 << 5,        /* no anchor has given it a unit */
+    ROW_REGULARIZED = 1 << 6,      /* its diagonal has the other sign than the anchors' */
     ROW_NOISY = 1 << 7,        /* its diagonal, or another of the anchors' sign, is far too small */
     ROW_NOT_DOMINANT = 1 << 8, /* its diagonal exceeds the rest by under DOMINANCE_MARGIN */
     ROW_CHANGED = 1 << 9       /* its scaled sum is not that of the last survey */
@@ -103,8 +123,17 @@ typedef struct {
     const double *scale; /* S */
     double shift;
     void *values;
-    bool narrow; /* whether those are built on floats, whatever the matrix is */
+    bool narrow;                /* whether those are built on floats, whatever the matrix is */
+    const double *column_scale; /* NULL, or the S on the right */
 } scaled_copy;
+
+/* The couplings are the scaled entries between the levels of a block triangular form, by the rows
+ * of the tree. */
+typedef struct {
+    const int64_t *start;
+    const int32_t *unknown;
+    const void *values;
+} couplings;
 
 /* The vector_norms are of one column of x, for the backward error. */
 typedef struct {

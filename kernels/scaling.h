@@ -63,7 +63,8 @@ typedef struct {
 
 HOST_AND_DEVICE row_entry read_entry(const csr_matrix *a, const scaling_step *step, int64_t p) {
     const int32_t j = a->column[p];
-    return (row_entry){((const scalar *)a->values)[p], step->from[j], j};
+    return (row_entry){((const scalar *)a->values)[p],
+                       (step->across ? step->across : step->from)[j], j};
 }
 
 /* rough_power returns x^(2^exponent) for x ≥ 0, by taking the bits of x for its logarithm. That is

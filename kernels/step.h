@@ -18,7 +18,7 @@ HOST_AND_DEVICE scalar inverse_diagonal(const csr_matrix *a, int32_t i) {
     const scalar diagonal = entry_at(a, i, i), one = 1;
     const scalar inverse = diagonal == 0 ? one : one / diagonal;
     if (diagonal != 0 && isfinite(full_magnitude(inverse))) return inverse;
-    const real square = (real)(a->unit[i] * a->unit[i]);
+    const real square = (real)(a->unit[i] * column_units(a)[i]);
     return square >= REAL_MIN && isfinite(square) ? (scalar)square : one;
 }
 

@@ -52,4 +52,8 @@ void combine(dense_block a, const scalar *q, scalar *result) TYPED(combine);
 enum { EIGENPROBLEM_WORK = 6 }; /* scalars a row */
 bool solve_eigenproblem(dense_block a, real *values, scalar *work) TYPED(solve_eigenproblem);
 
+/* find_singular_vectors does the latter for any small square matrix, by Jacobi's method, which
+ * finds tiny values to many digits. */
+bool find_singular_vectors(dense_block a, real *values) TYPED(find_singular_vectors);
+
 #endif

@@ -12,7 +12,7 @@ typedef struct {
     double phase;               /* of their determinant, in radians, if they are complex */
     /* L D U has no inertia. Its odd fronts count as `negative` too, for the determinant's sign. */
     int64_t negative, zero, delayed;
-    int64_t scale_exponents; /* of the fronts' own unknowns */
+    int64_t scale_exponents; /* of the fronts' own unknowns, in each half */
     int32_t weakest_unknown; /* of the smallest pivot */
 } factor_summary;
 

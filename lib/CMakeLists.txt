@@ -23,11 +23,11 @@ add_layer(base
 add_layer(device
   SOURCES link.c timing.c transfer.c)
 add_layer(matrix
-  SOURCES element_errors.c import_elements.c import_pattern.c on_gpu.c on_host.c scaling.c
+  SOURCES element_errors.c forms.c import_elements.c import_pattern.c on_gpu.c on_host.c scaling.c
           sparse.c values.c)
 add_layer(analysis
-  SOURCES analyze.c elimination_tree.c fronts.c graphs.c join_pairs.c look.c order.c pairs.c reduce.c
-          supernodes.c supervariables.c)
+  SOURCES analyze.c block_form.c block_tree.c blocks.c elimination_tree.c fronts.c graphs.c
+          join_pairs.c look.c order.c pairs.c reduce.c supernodes.c supervariables.c)
 add_layer(schedule
   SOURCES jobs.c streamed_waves.c walk.c waves.c)
 add_layer(storage
@@ -35,14 +35,15 @@ add_layer(storage
 add_layer(factor
   SOURCES factor.c forecast.c gpu.c gpu_memory.c gpu_streamed.c host.c host_memory.c upload.c)
 add_layer(solve
-  SOURCES blocks.c gpu.c host.c solve.c vectors_gpu.c vectors_host.c)
+  SOURCES blocks.c gpu.c host.c orientation.c solve.c vectors_gpu.c vectors_host.c)
 add_layer(iterate
   SOURCES bicgstab.c cg.c gmres.c iteration.c recurrence.c refine.c solve.c space.c)
 add_layer(queries
   SOURCES spectrum.c
-  TYPED equilibrated.c inverse.c null_pivots.c null_space.c null_vectors.c range.c schur.c table.c)
+  TYPED equilibrated.c inverse.c null_pivots.c null_space.c null_vectors.c range.c schur.c
+        singular_vectors.c table.c)
 add_layer(driver
-  SOURCES analyze.c attempts.c options.c placement.c rank.c solve.c system.c)
+  SOURCES analyze.c attempts.c options.c placement.c rank.c rank_of_ldu.c solve.c system.c)
 add_layer(api
   SOURCES analyze.c checks.c factor.c ordering.c queries.c schur.c solve.c solver.c statistics.c
           tree.c)

@@ -53,9 +53,9 @@ int64_t dissection_bytes(const graph *g);
 ordering_status order_by_dissection(const graph *g, int threads, const ordering_host *host,
                                     int32_t *order);
 
-/* A matching is of the rows and columns of a graph's symmetric matrix. The potentials of a row and
- * a column add up to the cost between them where they are matched, and to no more elsewhere, as
- * long as every row is matched. */
+/* A matching is of the rows and columns of a matrix that has a graph's pattern. The potentials of a
+ * row and a column add up to the cost between them where they are matched, and to no more
+ * elsewhere, as long as every row is matched. */
 typedef struct {
     int32_t *column_of; /* each row, or -1 */
     int32_t *row_potential, *column_potential;
@@ -68,6 +68,9 @@ enum { NO_EDGE = UINT16_MAX };
  * does not depend on the threads. */
 void match_cheaply(const graph *g, const uint16_t *cost, int threads, int64_t *work,
                    matching result);
+/* match_completely searches on until no more rows can be matched. */
+void match_completely(const graph *g, const uint16_t *cost, int threads, int64_t *work,
+                      matching result);
 int64_t matching_work_size(int32_t vertices, int threads);
 
 #endif

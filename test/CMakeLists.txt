@@ -13,7 +13,7 @@ add_subdirectory(fuzz)
 
 add_library(test_support STATIC
   support/any_type.c support/check.c support/draws.c support/either_memory.c support/fingerprint.c
-  support/matrix.c support/models.c support/null_basis.c support/random.c support/reference.c
+  support/general.c support/matrix.c support/models.c support/null_basis.c support/random.c support/reference.c
   support/solver.c support/structures.c)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(test_support PUBLIC _GNU_SOURCE)
@@ -113,6 +113,6 @@ function(add_inside_test topic)
 endfunction()
 
 foreach(part layers kernels base ordering matrix analysis factor solve iterate queries accuracy
-             memory faults api guest mpi)
+             unsymmetric memory faults api guest mpi)
   add_subdirectory(${part})
 endforeach()

@@ -32,6 +32,15 @@ typedef struct {
     bool for_gpu; /* whether a GPU is sure to get the tree, which must then have few levels */
 } ordering_request;
 
+typedef enum { ROWS, COLUMNS } axis;
+
+/* A coupling_list is the entries that lie between levels, by the tree's rows or by its columns. */
+typedef struct {
+    int64_t *start;
+    int32_t *unknown; /* that each multiplies */
+    int32_t *offset;  /* within the caller's row, or within the row of the transpose */
+} coupling_list;
+
 /* In an assembly_tree, unknowns are numbered in the order of elimination, and fronts in postorder
  * with the heaviest child first. The roots are the children of one more node, number `fronts`,
  * which is no front. */
@@ -61,7 +70,31 @@ typedef struct {
     int64_t *entry_start;  /* the lower triangle of A, by unknowns */
     int32_t *entry_row;    /* in the front that owns the column */
     int32_t *entry_offset; /* within the row `original[column]`; -1 for a diagonal that it lacks */
+
+    /* The rest is for L D U, where `original` and `position` are of the rows. The lower half's
+     * entries then lie in the rows `column_original` of Aᵀ, and the upper half's in A; -1 is for
+     * any that is not there. */
+    structure kind;
+    int32_t *column_original, *column_position, *upper_offset;
+    bool is_odd;   /* the permutation between rows and columns */
+    bool is_whole; /* it was not to be cut into the blocks of its block triangular form */
+    /* Level k has the fronts from level_start[k] on, and needs the solution of those before. There
+     * are no levels if no entry lies outside the blocks. */
+    int32_t levels, *level_start;
+    coupling_list couplings[2]; /* by axis */
 } assembly_tree;
+
+static inline const int32_t *original_of(const assembly_tree *tree, axis along) {
+    return along == COLUMNS && tree->kind == LDU ? tree->column_original : tree->original;
+}
+
+static inline const int32_t *position_of(const assembly_tree *tree, axis along) {
+    return along == COLUMNS && tree->kind == LDU ? tree->column_position : tree->position;
+}
+
+static inline int64_t count_couplings(const assembly_tree *tree) {
+    return tree->levels ? tree->couplings[ROWS].start[tree->n] : 0;
+}
 
 /* A graph_size is of the graph to be ordered, in which a supervariable or a pair is one vertex. An
  * edge counts at both ends.

@@ -69,7 +69,11 @@ mf_status handle_analysis(mf_solver *s, const public_call *call) {
     const double start = omp_get_wtime();
     given_pattern given = call->pattern;
     mf_status status =
-        begin_phase(s, call->name, given.flags, MF_FULL | MF_ONE_BASED | MF_INDEX64 | TYPE_FLAGS);
+        begin_phase(s, call->name, given.flags,
+                    MF_FULL | MF_UNSYMMETRIC | MF_ONE_BASED | MF_INDEX64 | TYPE_FLAGS);
+    if (status == MF_OK && given.flags & MF_UNSYMMETRIC && given.flags & MF_HERMITIAN)
+        status = report(run_of(s), MF_BAD_CALL,
+                        "MF_UNSYMMETRIC goes with MF_COMPLEX, not with MF_HERMITIAN");
     if (status == MF_OK && given.flags & MF_COMPLEX && given.flags & MF_HERMITIAN)
         status = report(run_of(s), MF_BAD_CALL,
                         "MF_COMPLEX means symmetric, so it cannot go with MF_HERMITIAN");

@@ -68,5 +68,8 @@ mf_status mf_update_values(mf_solver *solver, const void *values, unsigned flags
     if (given.on_device) status = adopt_array(solver, "values", values, false);
     if (status != MF_OK) return status;
     forget_from(solver, FIRST_OF_SOLVE);
-    return end_phase(solver, load_values(a, given, &solver->system.link, has_gpu_copy(a)));
+    a->stays_general = has_factors(&solver->system) && solver->system.tree.kind == LDU;
+    status = load_values(a, given, &solver->system.link, has_gpu_copy(a));
+    a->stays_general = false;
+    return end_phase(solver, status);
 }

@@ -4,7 +4,8 @@
 #include "lib/queries/spectrum.h"
 
 static mf_status begin_question(mf_solver *s, const public_call *call) {
-    mf_status status = begin_phase(s, call->name, call->flags, 0);
+    mf_status status = begin_phase(s, call->name, call->flags,
+                                   call->kind == CALL_NULL_SPACE ? ORIENTING_FLAGS : 0);
     if (status == MF_OK) status = require_factors(s, call->name);
     return status == MF_OK ? require_present_factors(s, call->name) : status;
 }
@@ -15,6 +16,7 @@ mf_status handle_null_space(mf_solver *s, const public_call *call) {
     if (status != MF_OK || !is_singular(&s->system.stored)) return status;
     if (!basis.values || basis.ld < s->system.tree.n)
         return report(run_of(s), MF_BAD_CALL, "mf_null_space: basis is NULL, or ld is below n");
+    orient(&s->system.solving, call->flags);
     return end_phase(
         s, queries_of(run_of(s))->write_null_basis(&s->system.solving, basis.values, basis.ld));
 }
@@ -66,6 +68,8 @@ mf_status mf_inverse_diagonal(mf_solver *solver, void *diagonal, unsigned flags)
     if (status == MF_OK) status = require_nonsingular(s, __func__);
     if (status != MF_OK || s->system.tree.n == 0) return status;
     if (!diagonal) return report(run_of(s), MF_BAD_CALL, "mf_inverse_diagonal: diagonal is NULL");
+    if (s->system.tree.kind == LDU)
+        return report(run_of(s), MF_BAD_CALL, "mf_inverse_diagonal needs a symmetric matrix");
     status = require_host_factors(&s->system);
     if (status == MF_OK) status = require_nonsingular(s, __func__);
     if (status == MF_OK)

@@ -52,6 +52,9 @@ static mf_status check_preconditioner(linear_system *system, method_choice metho
 static mf_status solve_by_iteration(mf_solver *s, right_hand_sides given, unsigned flags,
                                     double start) {
     const iteration_rules rules = rules_of(s, flags);
+    if (rules.method == METHOD_CG && s->system.matrix.form == GENERAL_FORM)
+        return report(run_of(s), MF_BAD_CALL,
+                      "method=cg needs a symmetric matrix; try gmres, bicgstab or direct");
     forget_from(s, FIRST_OF_SOLVE);
     mf_status status =
         rules.preconditioner == BY_FACTORS ? check_preconditioner(&s->system, rules.method) : MF_OK;
@@ -85,12 +88,14 @@ static mf_status handle_solve(mf_solver *s, const public_call *call) {
     right_hand_sides given = call->vectors;
     given.b.rows = given.x.rows = s->system.tree.n;
     given.on_device = call->flags & MF_ON_GPU && given.columns > 0 && s->system.tree.n > 0;
-    mf_status status = begin_phase(s, call->name, call->flags, MF_ON_GPU | MF_FIRST_GUESS);
+    mf_status status =
+        begin_phase(s, call->name, call->flags, MF_ON_GPU | MF_FIRST_GUESS | ORIENTING_FLAGS);
     if (status == MF_OK) status = require_system(s);
     if (status == MF_OK) status = check_solve(s, call->name, given);
     if (status == MF_OK && given.on_device) status = adopt_array(s, "b", given.b.values, false);
     if (status == MF_OK && given.on_device) status = adopt_array(s, "x", given.x.values, false);
     if (status != MF_OK) return status;
+    orient(&s->system.solving, call->flags);
     return iterates(&s->system) ? solve_by_iteration(s, given, call->flags, start)
                                 : solve_and_record(s, given, start);
 }
@@ -106,7 +111,7 @@ mf_status mf_solve_part(mf_solver *solver, mf_part part, int64_t columns, const 
                         int64_t ldb, void *x, int64_t ldx, unsigned flags) {
     GUEST_CALL;
     mf_solver *s = solver;
-    mf_status status = begin_phase_alone(s, __func__, flags, 0);
+    mf_status status = begin_phase_alone(s, __func__, flags, ORIENTING_FLAGS);
     if (status != MF_OK) return status;
     const right_hand_sides given = {
         columns, {(void *)b, ldb, s->system.tree.n}, {x, ldx, s->system.tree.n}};
@@ -116,9 +121,12 @@ mf_status mf_solve_part(mf_solver *solver, mf_part part, int64_t columns, const 
     if (status == MF_OK && (part < MF_FORWARD || part > MF_BACKWARD))
         status = report(run_of(s), MF_BAD_CALL, "mf_solve_part: there is no part %d", (int)part);
     if (status != MF_OK || columns == 0 || s->system.tree.n == 0) return status;
-    if (is_mixed(run_of(s))) status = require_present_factors(s, __func__);
+    if (is_mixed(run_of(s)) || s->system.matrix.may_be_unsymmetric)
+        status = require_present_factors(s, __func__);
+    if (status == MF_OK) status = require_one_level(&s->system);
     if (status == MF_OK) status = require_full_precision(&s->system);
     if (status == MF_OK) status = require_nonsingular(s, __func__);
+    orient(&s->system.solving, flags);
     if (status == MF_OK) status = solve_part(&s->system.solving, part, given);
     return end_phase(s, status);
 }

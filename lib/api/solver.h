@@ -6,6 +6,8 @@
 #include "lib/base/guest.h"
 
 /* A held_list is a list of unknowns from the caller. It outlasts the matrix, as the options do. */
+enum { ORIENTING_FLAGS = MF_TRANSPOSE | MF_CONJUGATE };
+
 typedef struct {
     arena memory;
     int32_t n;

@@ -14,18 +14,20 @@ static const mf_description descriptions[STAT_COUNT] = {
     [STAT_ANALYZE_SECONDS] = {"analyze_seconds", "", "the time of the analysis"},
 
     [STAT_FACTOR_ENTRIES] = {"factor_entries", "",
-                             "the lower triangle of L, stored zeros included"},
+                             "of L, and of U with the diagonal once; stored zeros included"},
     [STAT_FLOPS] = {"flops", "", "of the factorization; a multiply and an add count as two"},
     [STAT_GPU_FRONTS] = {"gpu_fronts", "", "the fronts that the GPU factored"},
     [STAT_GPU_FLOPS] = {"gpu_flops", "", "the flops of those fronts"},
     [STAT_POSITIVE] = {"positive", "", "the positive eigenvalues"},
     [STAT_NEGATIVE] = {"negative", "", "the negative eigenvalues"},
-    [STAT_ZERO] = {"zero", "", "the eigenvalues that count as zero"},
+    [STAT_ZERO] = {"zero", "",
+                   "the nullity: the eigenvalues or singular values that count as zero"},
     [STAT_NULL_UNKNOWNS] = {"null_unknowns", "", "the unknowns that the null space involves"},
     [STAT_DELAYED_PIVOTS] = {"delayed_pivots", "", "the pivots that left their own front"},
     [STAT_LOG_ABS_DETERMINANT] = {"log_abs_determinant", "",
                                   "ln |det A|; rough from factors in floats"},
     [STAT_DETERMINANT_SIGN] = {"determinant_sign", "", "1, -1, or 0 for a singular matrix"},
+    [STAT_DETERMINANT_ANGLE] = {"determinant_angle", "", "the argument of det A, from -pi to pi"},
     [STAT_FACTOR_BITS] = {"factor_bits", "", "the bits of a real number in the factors"},
     [STAT_FAILED_UNKNOWN] = {"failed_unknown", "",
                              "the unknown whose pivot was not positive, under definite=yes"},
@@ -95,11 +97,17 @@ static void publish_factors(statistics *stats, const linear_system *s) {
     set_statistic(stats, STAT_FACTOR_BITS, s->run.front_kernels->real_bits);
     set_statistic(stats, STAT_CONDITION_ESTIMATE, stored->condition);
     stats->known[STAT_CONDITION_ESTIMATE] = stored->condition > 0;
-    if (s->run.kernels->type & COMPLEX_SYMMETRIC) return;
+    const bool is_negative = summary->negative % 2,
+               is_complex = s->run.kernels->type & COMPLEX_SYMMETRIC;
+    set_statistic(stats, STAT_DETERMINANT_ANGLE,
+                  summary->zero ? 0
+                                : remainder(summary->phase + (is_negative ? M_PI : 0), 2 * M_PI));
+    if (is_complex) return;
+    set_statistic(stats, STAT_DETERMINANT_SIGN, summary->zero ? 0 : is_negative ? -1 : 1);
     set_statistic(stats, STAT_POSITIVE,
                   (double)(interior_unknowns(&s->tree) - summary->negative - summary->zero));
     set_statistic(stats, STAT_NEGATIVE, (double)summary->negative);
-    set_statistic(stats, STAT_DETERMINANT_SIGN, summary->zero ? 0 : summary->negative % 2 ? -1 : 1);
+    stats->known[STAT_POSITIVE] = stats->known[STAT_NEGATIVE] = stored->has_inertia;
 }
 
 void publish_statistics(statistics *stats, const linear_system *s, mf_status status) {
@@ -122,8 +130,9 @@ void publish_statistics(statistics *stats, const linear_system *s, mf_status sta
 
 static const char *producer_of(int which) {
     if (which == STAT_FAILED_UNKNOWN) return "a factorization that returns MF_NOT_DEFINITE";
-    if (which == STAT_POSITIVE || which == STAT_NEGATIVE || which == STAT_DETERMINANT_SIGN)
-        return "a factorization of a real or Hermitian matrix";
+    if (which == STAT_POSITIVE || which == STAT_NEGATIVE)
+        return "a factorization of a real symmetric or Hermitian matrix";
+    if (which == STAT_DETERMINANT_SIGN) return "a factorization of a real or Hermitian matrix";
     if (which == STAT_CONDITION_ESTIMATE) return "mf_estimate_condition";
     if (which == STAT_BACKWARD_ERROR) return "a solve with refine above 0";
     if (which >= STAT_PRODUCT_SECONDS && which <= STAT_VECTOR_SECONDS)

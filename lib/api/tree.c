@@ -24,7 +24,7 @@ const mf_front *mf_describe_front(mf_solver *solver, int64_t index) {
         (mf_front){.parent = tree->parent[f] < tree->fronts ? tree->parent[f] : -1,
                    .pivots = own_pivots(tree, f),
                    .border = border_rows(tree, f),
-                   .flops = front_flops(tree, f),
+                   .flops = run_of(solver)->front_kernels->halves * front_flops(tree, f),
                    .on_gpu = has_factors(&solver->system) && !solver->system.run.remote &&
                              solver->system.stored.gpu.holds[f]};
     return &solver->described;

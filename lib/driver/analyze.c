@@ -1,6 +1,6 @@
 /* Builds a system's tree: at the analysis, while the GPU starts; and again, once the values have
  * drifted so far that their delayed pivots cost more than a new ordering. */
-#include "lib/analysis/pairs.h"
+#include "lib/analysis/block_form.h"
 #include "lib/driver/system.h"
 
 /* A matching and an ordering take as long as so many flops an entry, on the host and on a GPU. */
@@ -49,6 +49,7 @@ static void adopt_tree(linear_system *s, assembly_tree tree, bool is_matched) {
     arena_free(&s->tree.memory);
     s->tree = tree;
     s->fitness = (tree_fitness){s->fitness.orderings + 1, is_matched};
+    adopt_front_type(s, is_mixed(&s->run));
     if (is_built(&tree)) s->forecast = forecast_factors(&s->run, &s->tree);
 }
 
@@ -58,24 +59,46 @@ static bool needs_pairs(const linear_system *s, pivot_rule rule, ordering_choice
            !is_fixed(ordering);
 }
 
+static mf_status order_symmetric(linear_system *s, ordering_request ordering, bool matches,
+                                 const overlapped_task *overlapped, assembly_tree *tree) {
+    pivot_pairs pairs = {.memory.counter = &s->run.host_memory};
+    mf_status status = matches ? find_pairs(&s->run, &s->matrix.csr, &pairs) : MF_OK;
+    if (status == MF_OK)
+        status = analyze_pattern(&s->run, &s->matrix, ordering, pairs.partner, overlapped, tree);
+    arena_free(&pairs.memory);
+    return status;
+}
+
+static mf_status order_general(linear_system *s, ordering_request ordering,
+                               const overlapped_task *overlapped, assembly_tree *tree) {
+    block_form form = {.memory.counter = &s->run.host_memory};
+    mf_status status = find_block_form(&s->run, &s->matrix, s->matrix.schur.count > 0,
+                                       is_fixed(ordering.choice), &form);
+    if (status == MF_OK)
+        status = analyze_blocks(&s->run, &s->matrix, &form, ordering, overlapped, tree);
+    arena_free(&form.memory);
+    return status;
+}
+
+/* Without values, a pattern that could be a symmetric matrix's is taken for one. */
 mf_status order_system(linear_system *s, const void *values, ordering_request ordering,
                        bool wanted) {
+    sparse_matrix *a = &s->matrix;
     const attempt first = first_attempt(s, &(const char *){NULL});
     adopt_front_type(s, first.in_floats);
-    pivot_pairs pairs = {.memory.counter = &s->run.host_memory};
+    const overlapped_task overlapped = {s, wants_gpu_started, start_gpu_beside_ordering};
     assembly_tree tree = {0};
-    mf_status status = values ? load_on_host(&s->matrix, values) : MF_OK;
-    const bool matches = values && wanted && needs_pairs(s, first.request.rule, ordering.choice);
-    if (matches) status = find_pairs(&s->run, &s->matrix.csr, &pairs);
-    if (values) forget_values(&s->matrix);
+    mf_status status = values ? load_on_host(a, values) : MF_OK;
+    const bool is_general =
+        a->valid ? a->form == GENERAL_FORM : a->may_be_unsymmetric && !has_mirrored_pattern(a);
+    const bool matches =
+        values && wanted && (is_general || needs_pairs(s, first.request.rule, ordering.choice));
     if (status == MF_OK && wanted)
-        status = analyze_pattern(
-            &s->run, &s->matrix, ordering, pairs.partner,
-            &(overlapped_task){s, wants_gpu_started, start_gpu_beside_ordering}, &tree);
-    arena_free(&pairs.memory);
+        status = is_general ? order_general(s, ordering, &overlapped, &tree)
+                            : order_symmetric(s, ordering, matches, &overlapped, &tree);
+    if (values) forget_values(a);
     if (status != MF_OK) arena_free(&tree.memory);
-    adopt_tree(s, status == MF_OK && wanted ? tree : (assembly_tree){.n = s->matrix.csr.n},
-               matches);
+    adopt_tree(s, status == MF_OK && wanted ? tree : (assembly_tree){.n = a->csr.n}, matches);
     return status;
 }
 
@@ -90,7 +113,7 @@ mf_status share_system(linear_system *s, const linear_system *source) {
 }
 
 double tolerated_flops(const linear_system *s, const attempt *a) {
-    if (!needs_pairs(s, a->request.rule, s->tree.ordering)) return INFINITY;
+    if (s->tree.kind == LDLT && !needs_pairs(s, a->request.rule, s->tree.ordering)) return INFINITY;
     if (!s->fitness.is_matched) return 0;
     const double an_entry =
         isinf(a->where.gpu_threshold) ? REPAIR_FLOPS_ON_HOST : REPAIR_FLOPS_ON_GPU;
@@ -99,14 +122,19 @@ double tolerated_flops(const linear_system *s, const attempt *a) {
                  s->fitness.futile_matchings);
 }
 
+/* A matching counts as futile until it has led to a new tree. */
+static void count_futile_matching(linear_system *s) {
+    s->fitness = (tree_fitness){s->fitness.orderings, true, 0, 0,
+                                s->fitness.futile_matchings + s->fitness.is_matched};
+}
+
 /* Without the memory for a new tree the old one serves, only more slowly. */
 mf_status repair_pairs(linear_system *s) {
     const csr_matrix *a = matrix_on_host(&s->matrix);
     pivot_pairs pairs = {.memory.counter = &s->run.host_memory};
     mf_status status = link_status(&s->link);
     if (status == MF_OK) status = find_pairs(&s->run, a, &pairs);
-    s->fitness = (tree_fitness){s->fitness.orderings, true, 0, 0,
-                                s->fitness.futile_matchings + s->fitness.is_matched};
+    count_futile_matching(s);
     if (status == MF_OK && worth_reordering(&s->run, a, &pairs, &s->tree)) {
         assembly_tree tree;
         free_factor_memory(s);
@@ -121,4 +149,42 @@ mf_status repair_pairs(linear_system *s) {
     arena_free(&pairs.memory);
     if (status == MF_NO_MEMORY) forgive(&s->run);
     return status_of(&s->run);
+}
+
+/* An ordering is of the rows, and stays good while they keep their columns. */
+static ordering_request ordering_after(const assembly_tree *tree, const block_form *form) {
+    const bool keeps = is_fixed(tree->ordering) || has_diagonal(tree, form);
+    return (ordering_request){tree->ordering, keeps ? tree->original : NULL, tree->fresh_flops};
+}
+
+static bool suits_form(linear_system *s, const block_form *form) {
+    const assembly_tree *tree = &s->tree;
+    return tree->kind == LDU && tree->is_whole == form->is_whole &&
+           max32(tree->levels, 1) == form->levels && has_diagonal(tree, form) &&
+           !worth_reordering(&s->run, &s->matrix.csr, &(pivot_pairs){.partner = form->partner},
+                             tree);
+}
+
+mf_status reshape_tree(linear_system *s, bool whole) {
+    const bool is_general = s->matrix.form == GENERAL_FORM;
+    block_form form = {.memory.counter = &s->run.host_memory};
+    mf_status status =
+        is_general ? find_block_form(&s->run, &s->matrix, whole || s->matrix.schur.count > 0,
+                                     is_fixed(s->tree.ordering), &form)
+                   : MF_OK;
+    if (status == MF_OK && is_general && suits_form(s, &form)) {
+        count_futile_matching(s);
+    } else if (status == MF_OK) {
+        const ordering_request ordering = ordering_after(&s->tree, is_general ? &form : NULL);
+        assembly_tree tree = {0};
+        free_factor_memory(s);
+        status = is_general ? analyze_blocks(&s->run, &s->matrix, &form, ordering, NULL, &tree)
+                            : analyze_pattern(&s->run, &s->matrix, ordering, NULL, NULL, &tree);
+        if (status == MF_OK)
+            adopt_tree(s, tree, is_general);
+        else
+            arena_free(&tree.memory);
+    }
+    arena_free(&form.memory);
+    return status;
 }

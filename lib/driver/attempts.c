@@ -20,7 +20,7 @@
 attempt first_attempt(const linear_system *s, const char **why_doubles) {
     const double *value = s->settings.value, asked = value[OPTION_NULL_TOLERANCE];
     attempt a = {needs_factors(s) ? JUDGED_FACTORS : VALUES_ALONE,
-                 .where = {s->run.remote ? INFINITY : NAN}};
+                 .where = {s->run.remote ? INFINITY : NAN}, .is_whole = s->tree.is_whole};
     a.null_tolerance = asked != AUTOMATIC ? asked
                                           : by_precision(&s->run, NULL_TOLERANCE_OF_DOUBLES,
                                                          NULL_TOLERANCE_OF_FLOATS);
@@ -69,6 +69,28 @@ static mf_status place_and_load(linear_system *s, const attempt *a) {
                             (scaling->is_followed && a->units != FOLLOWED_UNITS)))
         status = scale_again(&s->matrix, thoroughly);
     return status;
+}
+
+/* ensure_structure reshapes the tree if the values are of another form. For L D U it also does so
+ * when a matching is due, and else gives the delays a budget. */
+static mf_status ensure_structure(linear_system *s, attempt *a) {
+    const bool is_general = s->matrix.form == GENERAL_FORM;
+    if (is_general && a->request.rule.definite)
+        return report(&s->run, MF_BAD_INPUT,
+                      "definite=%s needs a symmetric matrix, and these values are not",
+                      a->request.rule.any_sign ? "quasi" : "yes");
+    bool is_due = s->tree.kind != structure_of(&s->matrix);
+    if (is_general && !is_due) {
+        if (isfinite(a->request.spare_flops)) a->request.spare_flops = tolerated_flops(s, a);
+        is_due = a->repairs_pairs || a->is_whole != s->tree.is_whole ||
+                 s->fitness.wasted_flops >= a->request.spare_flops;
+    }
+    if (!is_due) return MF_OK;
+    if (is_general) a->request.spare_flops = INFINITY;
+    const mf_status status = reshape_tree(s, a->is_whole);
+    a->repairs_pairs = false;
+    a->is_whole = s->tree.is_whole;
+    return status == MF_OK ? place_and_load(s, a) : status;
 }
 
 /* ensure_pairs repairs the tree if that is due, and else gives the delays a budget. */
@@ -121,7 +143,8 @@ static mf_status make_attempt(linear_system *s, attempt *a) {
         return status == MF_OK ? factorize(&s->factoring, a->request, s->forecast.flops) : status;
 
     a->request.rule.null_column = null_column_of(s, a);
-    if (status == MF_OK) status = ensure_pairs(s, a);
+    if (status == MF_OK) status = ensure_structure(s, a);
+    if (status == MF_OK && s->tree.kind == LDLT) status = ensure_pairs(s, a);
     if (status == MF_OK) status = factorize(&s->factoring, a->request, s->forecast.flops);
     if (status != MF_OK) return status;
     if (s->fitness.first_flops == 0) s->fitness.first_flops = s->stored.summary.flops;
@@ -159,6 +182,12 @@ static bool mend(linear_system *s, attempt *a, reasons *why) {
     const mf_status status = status_of(&s->run);
     const bool pivots_failed =
         s->matrix.valid && (status == MF_NOT_DEFINITE || status == MF_BAD_INPUT);
+    if (s->tree.kind == LDU &&
+        (cause == TOO_MANY_DELAYS || cause == DOUBTFUL_UNITS || cause == SINGULAR_BLOCK)) {
+        a->repairs_pairs = true;
+        a->is_whole |= cause == SINGULAR_BLOCK;
+        return true;
+    }
     const bool is_followed = s->matrix.valid && s->matrix.scaling.is_followed;
     if (is_followed && a->units == FOLLOWED_UNITS &&
         (cause == DOUBTFUL_UNITS || cause == TOO_MANY_DELAYS || pivots_failed)) {
@@ -196,10 +225,13 @@ mf_status run_attempts(linear_system *s, attempt first) {
     attempt a = first;
     reasons why = {"", NULL};
     mf_status status;
+    const bool transposed = s->solving.transposed; /* of a solve that has asked for these factors */
+    s->solving.transposed = false;
     do {
         forgive(run);
         status = blame_gpu(s, make_attempt(s, &a));
     } while (status != MF_OK && mend(s, &a, &why));
+    s->solving.transposed = transposed;
     if (status != MF_OK) {
         drop_factors(&s->stored);
         if (status == MF_NO_MEMORY && why.in_doubles)
@@ -282,6 +314,13 @@ mf_status factor_better(linear_system *s, bool *changed) {
     }
     if (a.in_floats) return widen_factors(s, "single did not reach the tolerance", changed);
     const bool is_quasi = a.request.rule.any_sign;
+    if (s->tree.kind == LDU && s->matrix.scaling.is_followed) {
+        a.repairs_pairs = true;
+        const mf_status status = replace_factors(s, a, "with a new matching", changed);
+        if (*changed)
+            add_note(&s->run, "factored again with a new matching, to reach the tolerance");
+        return status;
+    }
     if (is_quasi)
         allow_pivoting(&a);
     else if (a.request.rule.definite || a.request.rule.threshold == HIGHEST_THRESHOLD)
@@ -301,6 +340,15 @@ mf_status require_full_precision(linear_system *s) {
     return status != MF_OK || changed
                ? status
                : report(&s->run, MF_NO_MEMORY, "this result needs factors in double precision");
+}
+
+mf_status require_one_level(linear_system *s) {
+    if (!s->tree.levels) return MF_OK;
+    attempt a = s->made_by;
+    a.is_whole = true;
+    const mf_status status = run_or_forget(s, a);
+    if (status == MF_OK) add_note(&s->run, "factored again, as one block");
+    return status;
 }
 
 mf_status require_host_factors(linear_system *s) {

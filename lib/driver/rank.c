@@ -143,7 +143,7 @@ static mf_status find_null_space(linear_system *s, const attempt *a) {
 mf_status judge_rank(linear_system *s, const attempt *a) {
     const factor_summary *summary = &s->stored.summary;
     const int64_t timed = begin_span(&s->run.times, "judge the rank");
-    const mf_status status = find_null_space(s, a);
+    const mf_status status = s->tree.kind == LDU ? judge_rank_of_ldu(s, a) : find_null_space(s, a);
     end_span(&s->run.times, timed);
     if (status != MF_OK || !a->request.rule.definite || a->request.rule.any_sign ||
         summary->zero + summary->negative == 0)

@@ -84,6 +84,10 @@ static mf_status solve_on_host(request *q, dense_block b, dense_block x, int64_t
     solve_context *work = &q->system->solving;
     block_solve s = {work, q->limits, &host_vectors, b, x};
     pool_reset(&work->vectors);
+    if (reduces(work)) {
+        host_vectors.copy(work, b, x);
+        reduce_b(work, &host_vectors, s.b = x);
+    }
     mf_status status = solve_block(&s);
     for (bool changed = true; status == MF_OK && changed && falls_short(&s);) {
         status = iterate_on_stalled(&s);
@@ -93,6 +97,7 @@ static mf_status solve_on_host(request *q, dense_block b, dense_block x, int64_t
     }
     if (status == MF_OK && s.r.values && is_singular(work->factors) && !is_outdated(work))
         status = check_range(q, &s, first);
+    if (status == MF_OK) recover_x(work, &host_vectors, x);
     add_solve_summary(q->summary, &s);
     return status;
 }
@@ -136,9 +141,10 @@ static mf_status solve_columns(request *q, dense_block b, dense_block x, arena *
     linear_system *s = q->system;
     dense_block fetched = {0};
     bool solved = false;
-    mf_status status = solves_on_gpu(&s->solving) && !is_singular(&s->stored)
-                           ? solve_on_gpu(q, b, x, scratch, &fetched, &solved)
-                           : MF_OK;
+    mf_status status =
+        solves_on_gpu(&s->solving) && !is_singular(&s->stored) && !reduces(&s->solving)
+            ? solve_on_gpu(q, b, x, scratch, &fetched, &solved)
+            : MF_OK;
     if (solved) return status;
     if (status == MF_OK && q->on_device && !fetched.values)
         status = fetch_block(s, b, scratch, &fetched);

@@ -20,6 +20,7 @@ void destroy_system(linear_system *s) {
 void begin_call(linear_system *s) {
     const int threads = (int)s->settings.value[OPTION_THREADS];
     clear_reports(&s->run);
+    orient(&s->solving, 0);
     restart_progress(&s->run.progress);
     s->run.times.recording = s->settings.value[OPTION_TIMELINE] != 0;
     s->run.limits = limits_of(&s->settings);
@@ -71,9 +72,10 @@ void adopt_scalar_type(linear_system *s, int type) {
 
 void adopt_front_type(linear_system *s, bool in_floats) {
     const int type = s->run.kernels->type | (in_floats ? OF_FLOATS : 0);
-    if (type == s->run.front_kernels->type) return;
+    const host_front_kernels *kernels = host_front_kernels_for(s->tree.kind, type);
+    if (kernels == s->run.front_kernels) return;
     free_factor_memory(s);
-    s->run.front_kernels = host_front_kernels_for(LDLT, type);
+    s->run.front_kernels = kernels;
 }
 
 void leave_other_gpu(linear_system *s) {
@@ -94,6 +96,8 @@ bool needs_factors(const linear_system *s) {
 }
 
 mf_status choose_side(linear_system *s, bool arrays_on_gpu, double *threshold) {
+    *threshold = INFINITY;
+    if (s->matrix.may_be_unsymmetric) return MF_OK;
     return needs_factors(s)
                ? choose_threshold(&s->settings, &s->forecast, &s->link, arrays_on_gpu, threshold)
                : place_iteration(&s->settings, &s->matrix.csr, &s->link, arrays_on_gpu, threshold);

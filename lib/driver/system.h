@@ -20,6 +20,7 @@ typedef struct {
      * show that it is regular. */
     enum { FOLLOWED_UNITS, QUICK_UNITS, THOROUGH_UNITS, QUICK_UNITS_AFTER_ALL } units;
     bool in_floats, repairs_pairs;
+    bool is_whole;          /* L D U is to have no levels */
     factor_request request; /* finite spare flops are set anew from the tree's fitness */
     double null_tolerance;
 } attempt;
@@ -74,7 +75,8 @@ void forget_matrix(linear_system *s);
 void free_factor_memory(linear_system *s);
 /* adopt_scalar_type is for a system without a matrix. */
 void adopt_scalar_type(linear_system *s, int type);
-/* adopt_front_type sets whether the factors are on floats. A change ends their life. */
+/* adopt_front_type sets whether the factors are on floats, and takes their structure from the tree.
+ * A change ends their life. */
 void adopt_front_type(linear_system *s, bool in_floats);
 /* leave_other_gpu frees what lies on a GPU that the options no longer name. */
 void leave_other_gpu(linear_system *s);
@@ -98,6 +100,10 @@ double tolerated_flops(const linear_system *s, const attempt *a);
 /* repair_pairs matches the present values, and orders anew if the tree keeps their pairs apart. */
 mf_status repair_pairs(linear_system *s);
 
+/* reshape_tree builds the tree anew for the form of the present values: if they are general, with a
+ * new matching, and `whole` or in blocks. It keeps what it can of the old one. */
+mf_status reshape_tree(linear_system *s, bool whole);
+
 /* attempts.c has the one loop that may factor, and factor again. */
 /* first_attempt follows the options. If they ask for floats in vain, it sets `why_doubles`. */
 attempt first_attempt(const linear_system *s, const char **why_doubles);
@@ -111,9 +117,12 @@ mf_status factor_better(linear_system *s, bool *changed);
  */
 mf_status require_full_precision(linear_system *s);
 mf_status require_host_factors(linear_system *s);
+/* require_one_level replaces those of a block triangular form. */
+mf_status require_one_level(linear_system *s);
 
 /* rank.c turns what the pivots say into what holds for the matrix. It is a part of an attempt. */
 mf_status judge_rank(linear_system *s, const attempt *a);
+mf_status judge_rank_of_ldu(linear_system *s, const attempt *a);
 
 /* solve.c has the direct method. */
 double asked_tolerance(const linear_system *s);

@@ -50,8 +50,15 @@ static bool divide_fronts(factorization *work, double gpu_threshold, bool stream
     if (!has_host_fronts(result, tree)) return true;
     work->values = arena_allocate(&work->memory, tree->entry_start[tree->n],
                                   work->run->front_kernels->scalar_bytes);
+    work->upper_values = tree->kind == LDU
+                             ? arena_allocate(&work->memory, tree->entry_start[tree->n],
+                                              work->run->front_kernels->scalar_bytes)
+                             : NULL;
+    for (axis along = ROWS; along <= COLUMNS && tree->levels; along++)
+        result->couplings[along] = arena_allocate(&result->memory, count_couplings(tree),
+                                                  work->run->front_kernels->scalar_bytes);
     work->contributions = arena_allocate(&work->memory, tree->fronts, sizeof(contribution));
-    return !work->memory.failed;
+    return !work->memory.failed && !result->memory.failed;
 }
 
 mf_status place_fronts(factorization *work, placement where, bool for_factors) {
@@ -79,13 +86,14 @@ mf_status place_fronts(factorization *work, placement where, bool for_factors) {
 }
 
 mf_status count_delays(factorization *work, double flops) {
+    flops *= work->run->front_kernels->halves;
     const int64_t before = atomic_fetch_add(&work->delay_flops, (int64_t)flops);
     if ((double)(before + (int64_t)flops) <= work->request.spare_flops) return MF_OK;
     return report_cause(work->run, TOO_MANY_DELAYS, "too many pivots are delayed");
 }
 
 mf_status report_stuck_pivot(const factorization *work, pivot_rule rule, int32_t unknown) {
-    const int32_t number = work->tree->original[unknown] + work->matrix->base;
+    const int32_t number = original_of(work->tree, COLUMNS)[unknown] + work->matrix->base;
     work->result->summary.weakest_unknown = unknown;
     if (!rule.definite)
         return report(work->run, MF_BAD_INPUT,
@@ -115,14 +123,29 @@ void explain_memory(const factorization *work) {
             in_words((double)result->disk.mapped_bytes).text);
 }
 
-void gather_for_host(const factorization *work) {
+/* gather scales these entries of the matrix's rows, or of its columns. */
+static void gather(const factorization *work, axis along, const int64_t *start,
+                   const int32_t *offset, void *to) {
     const runtime *run = work->run;
+    double *const *scale = work->result->scale;
+    const scaled_copy copy = {.scale = scale[along],
+                              .shift = work->request.shift,
+                              .values = to,
+                              .narrow = is_mixed(run),
+                              .column_scale = scale[along == ROWS ? COLUMNS : ROWS]};
+    run->kernels->gather_scaled(oriented_on_host(work->matrix, along == COLUMNS),
+                                original_of(work->tree, along), start, offset, copy,
+                                threads_for(run, 2 * (double)start[work->tree->n]));
+}
+
+void gather_for_host(const factorization *work) {
     const assembly_tree *tree = work->tree;
-    const csr_matrix *a = matrix_on_host(work->matrix);
-    const scaled_copy copy = {work->result->scale, work->request.shift, work->values,
-                              is_mixed(run)};
-    run->kernels->gather_scaled(a, tree->original, tree->entry_start, tree->entry_offset, copy,
-                                threads_for(run, (double)a->start[a->n]));
+    gather(work, COLUMNS, tree->entry_start, tree->entry_offset, work->values);
+    if (tree->kind == LDU)
+        gather(work, ROWS, tree->entry_start, tree->upper_offset, work->upper_values);
+    for (axis along = ROWS; along <= COLUMNS && tree->levels; along++)
+        gather(work, along, tree->couplings[along].start, tree->couplings[along].offset,
+               work->result->couplings[along]);
 }
 
 static mf_status factor_on_both(factorization *work) {
@@ -143,6 +166,8 @@ static mf_status factor_on_both(factorization *work) {
 
     result->summary = has_host_fronts(result, tree) ? sum_up_on_host(work) : empty_summary();
     add_summary(&result->summary, &on_gpu);
+    result->summary.entries += (double)count_couplings(tree);
+    result->summary.negative += tree->is_odd;
     result->gpu_fronts = result->gpu.plan.fronts;
     result->gpu_flops = on_gpu.flops;
     for (int32_t f = 0; f < tree->fronts && result->gpu.streams; f++)
@@ -153,9 +178,10 @@ static mf_status factor_on_both(factorization *work) {
 }
 
 /* S rounds the matrix's units to powers of two. It returns the sum of their exponents. */
-static int64_t set_scale(const factorization *work) {
-    const double *unit = units_on_host(work->matrix)->unit;
-    double *scale = work->result->scale;
+static int64_t set_scale(const factorization *work, axis along) {
+    const csr_matrix *a = units_on_host(work->matrix);
+    const double *unit = along == ROWS ? a->unit : column_units(a);
+    double *scale = work->result->scale[along];
     int64_t exponents = 0;
     for (int32_t i = 0; i < work->tree->n; i++) {
         scale[i] = rounded_unit(unit[i]);
@@ -164,25 +190,36 @@ static int64_t set_scale(const factorization *work) {
     return exponents;
 }
 
+/* set_scales returns that sum over the rows and the columns. */
+static int64_t set_scales(const factorization *work) {
+    const int64_t of_rows = set_scale(work, ROWS);
+    return of_rows + (work->tree->kind == LDU ? set_scale(work, COLUMNS) : of_rows);
+}
+
 mf_status factorize(factorization *work, factor_request request, double predicted_flops) {
     runtime *run = work->run;
     factors *result = work->result;
     drop_factors(result);
     work->request = request;
-    if (!result->scale && !work->given_values) {
-        result->scale = arena_allocate(&result->memory, work->tree->n, sizeof(double));
-        if (!result->scale) return out_of_memory(run, "making room for the factors");
+    if (!result->scale[ROWS] && !work->given_values) {
+        const int64_t n = work->tree->n, halves = run->front_kernels->halves;
+        double *scale = result->scale[ROWS] =
+            arena_allocate(&result->memory, halves * n, sizeof(double));
+        if (!scale) return out_of_memory(run, "making room for the factors");
+        result->scale[COLUMNS] = scale + (halves - 1) * n;
     }
     result->lacks_scale = work->given_values || !has_host_fronts(result, work->tree);
-    int64_t exponents = result->lacks_scale ? 0 : set_scale(work);
+    int64_t exponents = result->lacks_scale ? 0 : set_scales(work);
 
     mf_status status = report_progress(run, "factor", 0, predicted_flops);
     if (status == MF_OK)
         status = run->remote ? run->remote->factor(run->peers, request) : factor_on_both(work);
     if (status == MF_OK) status = report_progress(run, "factor", predicted_flops, predicted_flops);
     if (status != MF_OK) return status;
-    if (result->lacks_scale) exponents = result->summary.scale_exponents;
-    result->summary.log_abs_determinant -= 2 * M_LN2 * (double)exponents;
+    if (result->lacks_scale)
+        exponents = 2 / run->front_kernels->halves * result->summary.scale_exponents;
+    result->summary.log_abs_determinant -= M_LN2 * (double)exponents;
     result->version = work->matrix->version;
+    result->has_inertia = work->matrix->form == SYMMETRIC_FORM;
     return MF_OK;
 }

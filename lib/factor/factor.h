@@ -88,7 +88,8 @@ footprint footprint_of(const runtime *run, const assembly_tree *tree, const bool
 /* predict_memory returns the bytes to reserve for the host's factors, contributions and scratch. */
 double predict_memory(const runtime *run, const assembly_tree *tree, const bool *on_gpu);
 
-/* count_delays adds to the flops of delayed pivots, and fails once those exceed the spare ones. */
+/* count_delays adds to the flops of delayed pivots those of one half, and fails once those exceed
+ * the spare ones. */
 mf_status count_delays(factorization *work, double flops);
 
 static inline const void *scaled_values(const factorization *work) {

@@ -82,18 +82,20 @@ static void measure_chains(const assembly_tree *tree, factor_forecast *forecast)
 }
 
 factor_forecast forecast_factors(const runtime *run, const assembly_tree *tree) {
-    const int64_t arrays = tree->entry_start[tree->n] * run->front_kernels->scalar_bytes +
+    const int halves = run->front_kernels->halves;
+    const int64_t arrays = halves * (tree->entry_start[tree->n] + count_couplings(tree)) *
+                               run->front_kernels->scalar_bytes +
                            (int64_t)sizeof(double) * tree->n +
                            PROBE_VECTORS * run->kernels->scalar_bytes * tree->n +
                            (int64_t)((sizeof(dense_front) + sizeof(contribution)) * tree->fronts) +
                            run->threads * run->front_kernels->thread_scratch_bytes;
     factor_forecast forecast = {
+        .entries = (double)count_couplings(tree),
         .bytes = ceil((double)(run->host_memory.bytes + arrays) + predict_memory(run, tree, NULL))};
     for (int32_t f = 0; f < tree->fronts; f++) {
-
-        forecast.entries += count_entries(own_pivots(tree, f), border_rows(tree, f));
-        forecast.contribution_entries += count_entries(border_rows(tree, f), 0);
-        forecast.flops += front_flops(tree, f);
+        forecast.entries += count_stored(halves, own_pivots(tree, f), border_rows(tree, f));
+        forecast.contribution_entries += halves * count_entries(border_rows(tree, f), 0);
+        forecast.flops += halves * front_flops(tree, f);
         forecast.largest_front_flops = fmax(forecast.largest_front_flops, front_flops(tree, f));
     }
     measure_chains(tree, &forecast);

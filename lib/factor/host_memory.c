@@ -32,7 +32,10 @@ static double pivot_bytes(const factorization *work) {
     double bytes = 0;
     for (int32_t f = 0; f < work->tree->fronts; f++)
         if (is_local(work, f))
-            bytes += own_pivots(work->tree, f) * (2 * scalar_bytes + sizeof(int32_t)) + CACHE_LINE;
+            bytes += own_pivots(work->tree, f) *
+                         (2 * scalar_bytes +
+                          (double)work->run->front_kernels->halves * sizeof(int32_t)) +
+                     CACHE_LINE;
     return bytes;
 }
 
@@ -50,8 +53,9 @@ static double least_for_work(const factorization *work) {
         if (!is_local(work, f)) continue;
         if (work->off_walk[f]) {
             const front_size size = predicted_size(work->tree, f);
-            peak = fmax(peak, (double)size.rows * size.candidates *
-                                  (double)work->run->front_kernels->scalar_bytes);
+            peak =
+                fmax(peak, (double)size.rows * size.candidates * work->run->front_kernels->halves *
+                               (double)work->run->front_kernels->scalar_bytes);
             continue;
         }
         const front_demand own = demand_at_work(work, f);

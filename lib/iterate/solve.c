@@ -59,13 +59,18 @@ static void describe_ending(request *q, ending end) {
 
 static void solve_column(request *q) {
     iteration *it = &q->it;
+    const solve_context *work = it->space.work;
     transfer(q, true, q->given.b, it->b);
+    reduce_b(work, it->space.side, as_block(&it->space, it->b));
     if (it->rules.takes_guess)
         transfer(q, true, q->given.x, it->best);
     else
         set_multiple(&it->space, it->best, 0, NULL);
+    if (it->rules.takes_guess && work->conjugated)
+        it->space.side->conjugate(work, as_block(&it->space, it->best));
     const ending end = iterate(it);
     if (end == FAILED) return;
+    recover_x(work, it->space.side, as_block(&it->space, it->best));
     transfer(q, false, q->given.x, it->best);
     q->summary->iterations = max64(q->summary->iterations, it->count);
     q->summary->backward_error = fmax(q->summary->backward_error, it->error);
@@ -104,7 +109,8 @@ mf_status solve_iteratively(solve_context *work, right_hand_sides given, iterati
     if (status != MF_OK) return status;
 
     const bool suits_gpu =
-        rules.preconditioner == BY_FACTORS ? solves_on_gpu(work) : work->matrix->valid & ON_GPU;
+        !reduces(work) &&
+        (rules.preconditioner == BY_FACTORS ? solves_on_gpu(work) : work->matrix->valid & ON_GPU);
     request q = {.given = given, .summary = summary};
     status = open_iteration(&q.it, work, suits_gpu ? &gpu_vectors : &host_vectors, rules);
     if (status == MF_NO_MEMORY && suits_gpu) {

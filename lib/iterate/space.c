@@ -53,6 +53,12 @@ dense_block as_block(vector_space *v, const void *x) {
     return (dense_block){(void *)x, n, n, 1};
 }
 
+void turn_space(vector_space *v) {
+    if (v->work->matrix->form != GENERAL_FORM) return;
+    run_pending(v);
+    v->work->transposed ^= true;
+}
+
 /* must_wait says whether a coefficient needs a reduction that has yet to run. */
 static bool must_wait(const vector_space *v, coefficient c) {
     for (int s = 0; s < v->kernel.count; s++) {

@@ -48,6 +48,9 @@ void *vector_number(const vector_space *v, int32_t k);
 /* as_block runs what is pending, and gives the vector to work outside this space. */
 dense_block as_block(vector_space *v, const void *x);
 
+/* turn_space goes from a general matrix to its transpose, or back, for all later operations. */
+void turn_space(vector_space *v);
+
 static inline coefficient constant(double complex c) {
     return (coefficient){{creal(c), cimag(c)}, NO_REDUCTION, NO_REDUCTION};
 }

@@ -72,17 +72,19 @@ matrix_rows rows_on_gpu(sparse_matrix *a) {
                          there->schur_place};
 }
 
-/* Returns false if the values, which lie on the device, are at fault. */
-static bool load_and_scale(sparse_matrix *a, const void *values) {
+static int32_t load(sparse_matrix *a, const void *values) {
     gpu_link *link = a->gpu.link;
     kernels_of(link)->load_values(link->device, &a->gpu.device, values);
-    const int32_t flags = fetch_findings(link).flags;
-    if (flags & ROW_NOT_FINITE) return false;
-    scale_new_values(a, ON_GPU);
-    if (!(flags & ROW_UNLIKE_COLUMN)) return true;
+    return fetch_findings(link).flags;
+}
+
+static bool is_symmetric(sparse_matrix *a, const void *values) {
+    gpu_link *link = a->gpu.link;
     kernels_of(link)->find_asymmetry(link->device, &a->gpu.device, values);
     return fetch_findings(link).flags == 0;
 }
+
+static const value_side on_gpu = {ON_GPU, load, NULL, is_symmetric, rows_on_gpu};
 
 mf_status load_on_gpu(sparse_matrix *a, given_values given, gpu_link *link) {
     const int borrowed = link->borrowed_count;
@@ -94,7 +96,7 @@ mf_status load_on_gpu(sparse_matrix *a, given_values given, gpu_link *link) {
     if (status == MF_OK && (given.on_device || copy)) {
         const bool timed = begin_gpu_span(link, span_named("take values"));
         if (copy) upload(link, copy, given.array, bytes);
-        if (load_and_scale(a, copy ? copy : given.array)) a->valid = ON_GPU;
+        if (take_values(a, &on_gpu, copy ? copy : given.array) == VALUES_TAKEN) a->valid = ON_GPU;
         end_gpu_span(link, timed);
     }
     link_return(link, borrowed);

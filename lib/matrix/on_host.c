@@ -40,7 +40,8 @@ static mf_status report_unequal(const sparse_matrix *a, unequal_pair pair) {
         return report(run, MF_BAD_INPUT,
                       "the matrix is not Hermitian: A(%d,%d) is %s, which is not real%s", i, i,
                       spelled(run, pair.value).text, elements.text);
-    return report(run, MF_BAD_INPUT, "the matrix is not %s: A(%d,%d) is %s but A(%d,%d) is %s%s",
+    return report(run, MF_BAD_INPUT,
+                  "the matrix is not %s: A(%d,%d) is %s but A(%d,%d) is %s%s; see MF_UNSYMMETRIC",
                   run->kernels->type & COMPLEX_HERMITIAN ? "Hermitian" : "symmetric", i, j,
                   spelled(run, pair.value).text, j, i, spelled(run, pair.across).text,
                   elements.text);
@@ -61,24 +62,44 @@ static mf_status report_first_not_finite(const sparse_matrix *a, const void *val
 
 static row_findings step_on_host(void *matrix, const scaling_step *step) {
     const sparse_matrix *a = matrix;
-    return a->run->kernels->scale_rows(&a->csr, step,
+    return a->run->kernels->scale_rows(step->on_transpose ? &a->other.transposed : &a->csr, step,
                                        threads_for(a->run, (double)a->csr.start[a->csr.n]));
 }
 
 matrix_rows rows_on_host(sparse_matrix *a) {
-    return (matrix_rows){a, step_on_host, a->csr.unit, a->work, a->schur.place};
+    return (matrix_rows){a,       step_on_host,   a->csr.unit,
+                         a->work, a->schur.place, a->other.transposed.unit};
+}
+
+static int threads_to_load(const sparse_matrix *a) {
+    return threads_for(a->run, (double)a->given_entries);
+}
+
+static int32_t load(sparse_matrix *a, const void *values) {
+    const host_kernels *kernels = a->run->kernels;
+    const int threads = threads_to_load(a);
+    return a->may_be_unsymmetric
+               ? kernels->load_both(&a->csr, &a->other, &a->sources, values, a->work, threads).flags
+               : kernels->load_values(&a->csr, &a->sources, values, a->work, threads).flags;
+}
+
+static void peel(sparse_matrix *a) {
+    a->run->kernels->peel(&a->csr, &a->other, threads_to_load(a));
+}
+
+static unequal_pair worst_pair(const sparse_matrix *a, const void *values) {
+    return a->run->kernels->find_asymmetry(&a->csr, &a->sources, values, threads_to_load(a));
+}
+
+static bool is_symmetric(sparse_matrix *a, const void *values) {
+    return worst_pair(a, values).row < 0;
 }
 
 static mf_status load_and_scale(sparse_matrix *a, const void *values) {
-    const host_kernels *kernels = a->run->kernels;
-    const int threads = threads_for(a->run, (double)a->given_entries);
-    const int32_t flags =
-        kernels->load_values(&a->csr, &a->sources, values, a->work, threads).flags;
-    if (flags & ROW_NOT_FINITE) return report_first_not_finite(a, values);
-    scale_new_values(a, ON_HOST);
-    if (!(flags & ROW_UNLIKE_COLUMN)) return MF_OK;
-    const unequal_pair pair = kernels->find_asymmetry(&a->csr, &a->sources, values, threads);
-    return pair.row < 0 ? MF_OK : report_unequal(a, pair);
+    static const value_side host = {ON_HOST, load, peel, is_symmetric, rows_on_host};
+    const load_outcome outcome = take_values(a, &host, values);
+    if (outcome == VALUES_NOT_FINITE) return report_first_not_finite(a, values);
+    return outcome == VALUES_TAKEN ? MF_OK : report_unequal(a, worst_pair(a, values));
 }
 
 mf_status load_on_host(sparse_matrix *a, const void *values) {

@@ -11,6 +11,7 @@ typedef struct {
     row_findings (*take_step)(void *context, const scaling_step *step);
     double *unit, *work;
     const int32_t *schur_place;
+    double *column_unit; /* of a matrix that may be unsymmetric */
 } matrix_rows;
 
 typedef struct {

@@ -1,11 +1,12 @@
 /* The memory of a sparse matrix: a pattern that solvers may share, and values that they do not. */
-#include "lib/matrix/sparse.h"
+#include "lib/matrix/values.h"
 
 sparse_matrix empty_matrix(runtime *run, const given_pattern *given) {
     return (sparse_matrix){.run = run,
                            .memory.counter = &run->host_memory,
                            .csr.n = (int32_t)given->n,
-                           .sources.full = given->flags & MF_FULL,
+                           .sources.full = given->flags & (MF_FULL | MF_UNSYMMETRIC),
+                           .may_be_unsymmetric = given->flags & MF_UNSYMMETRIC,
                            .given_entries = given->entries,
                            .base = (int)base_of(given)};
 }
@@ -28,14 +29,27 @@ mf_status mark_schur_unknowns(runtime *run, const int32_t *unknowns, int32_t cou
     return MF_OK;
 }
 
+static csr_matrix with_values(const runtime *run, const csr_matrix *pattern, arena *memory) {
+    return (csr_matrix){
+        .n = pattern->n,
+        .start = pattern->start,
+        .column = pattern->column,
+        .values = arena_allocate(memory, pattern->start[pattern->n], run->kernels->scalar_bytes),
+        .unit = arena_allocate(memory, pattern->n, sizeof(double)),
+        .row_sum = arena_allocate(memory, pattern->n, sizeof(double)),
+        .scaled_sum = arena_allocate(memory, pattern->n, sizeof(double))};
+}
+
 bool allocate_values(runtime *run, sparse_matrix *a) {
     arena *memory = &a->value_memory;
     *memory = (arena){.counter = &run->host_memory};
-    a->csr.values = arena_allocate(memory, a->csr.start[a->csr.n], run->kernels->scalar_bytes);
-    a->csr.unit = arena_allocate(memory, a->csr.n, sizeof(double));
-    a->csr.row_sum = arena_allocate(memory, a->csr.n, sizeof(double));
-    a->csr.scaled_sum = arena_allocate(memory, a->csr.n, sizeof(double));
+    a->csr = with_values(run, &a->csr, memory);
     a->work = arena_allocate(memory, a->csr.n, sizeof(double));
+    if (a->may_be_unsymmetric) {
+        a->other = (other_sides){with_values(run, &a->csr, memory),
+                                 arena_allocate(memory, a->csr.n, sizeof(bool))};
+        a->other.transposed.column_unit = a->csr.unit;
+    }
     return !memory->failed;
 }
 
@@ -44,11 +58,14 @@ mf_status share_pattern(runtime *run, const sparse_matrix *source, sparse_matrix
                          .memory = arena_share(&source->memory, &run->host_memory),
                          .csr = source->csr,
                          .sources = source->sources,
+                         .may_be_unsymmetric = source->may_be_unsymmetric,
                          .schur = source->schur,
                          .given_entries = source->given_entries,
                          .element_start = source->element_start,
                          .base = source->base};
-    return allocate_values(run, a) ? MF_OK : out_of_memory(run, "making room for the values");
+    if (!allocate_values(run, a)) return out_of_memory(run, "making room for the values");
+    share_units(source, a);
+    return MF_OK;
 }
 
 void clear_matrix(sparse_matrix *a) {

@@ -45,6 +45,13 @@ typedef struct {
 /* The places that can have a matrix's values. Where the peers have them, the host has the units. */
 enum { ON_HOST = 1, ON_GPU = 2, ON_PEERS = 4 };
 
+/* A matrix_form says what the present values have turned out to be. */
+typedef enum {
+    SYMMETRIC_FORM,
+    PEELED_FORM, /* symmetric but for cleared rows: `csr` has what is left (kernels/sides.h) */
+    GENERAL_FORM
+} matrix_form;
+
 /* A gpu_copy is the copy of a matrix on a GPU. Its block is empty while there is none. */
 typedef struct {
     gpu_link *link;
@@ -59,19 +66,27 @@ typedef struct {
     arena memory; /* of the pattern, which never changes and may be shared */
     csr_matrix csr;
     csr_sources sources;
+    bool may_be_unsymmetric;
     schur_list schur;
     int64_t given_entries;  /* the length of the caller's values */
     int64_t *element_start; /* among those; NULL for a matrix given by its entries */
     int base;               /* the caller's first index, which messages count from too */
 
     arena value_memory;
-    double *work; /* a second array of units */
+    double *work;      /* a second array of units */
+    other_sides other; /* if it may be unsymmetric */
+    matrix_form form;
+    bool stays_general; /* while new values are to be solved for with the factors of L D U */
     gpu_copy gpu;
     int64_t version; /* counts the sets of values that were offered; 0 if there is none to keep */
     unsigned valid;  /* the places that have that set: none if it was refused */
     scaling_summary scaling;
     unsigned scaled_on; /* the place that has the units of that summary, even of earlier values */
 } sparse_matrix;
+
+static inline structure structure_of(const sparse_matrix *a) {
+    return a->form == GENERAL_FORM ? LDU : LDLT;
+}
 
 /* check_unknowns reports MF_BAD_INPUT for a number of unknowns that no matrix can have. */
 mf_status check_unknowns(runtime *run, int64_t n);

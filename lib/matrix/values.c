@@ -22,13 +22,8 @@ mf_status load_values(sparse_matrix *a, given_values given, gpu_link *link, bool
     return given.on_device ? fetch_and_load(a, given.array, link) : load_on_host(a, given.array);
 }
 
-void scale_new_values(sparse_matrix *a, unsigned side) {
-    a->scaling = equilibrate_after(side == ON_GPU ? rows_on_gpu(a) : rows_on_host(a),
-                                   a->scaled_on == side ? a->scaling : (scaling_summary){0});
-    a->scaled_on = side;
-}
-
 mf_status scale_again(sparse_matrix *a, bool thoroughly) {
+    if (a->form == GENERAL_FORM) return MF_OK; /* only a matching improves its units */
     if (a->valid & ON_PEERS) {
         a->valid = ON_PEERS;
         return a->run->remote->scale_again(a->run->peers, thoroughly);

@@ -23,7 +23,18 @@ static inline void forget_values(sparse_matrix *a) { a->version = a->valid = 0; 
 /* matrix_on_host returns the host's copy, up to date unless the GPU has failed. */
 const csr_matrix *matrix_on_host(sparse_matrix *a);
 
-/* units_on_host does the same for a caller that reads the units alone. */
+/* oriented_on_host returns that copy, or its transpose, which a symmetric one is itself. */
+static inline const csr_matrix *oriented_on_host(sparse_matrix *a, bool transposed) {
+    const csr_matrix *plain = matrix_on_host(a);
+    return transposed && a->form == GENERAL_FORM ? &a->other.transposed : plain;
+}
+
+/* keep_matched_units multiplies the units of a general matrix on the host by 2 to these powers, and
+ * balances them. Later values start from them. */
+void keep_matched_units(sparse_matrix *a, const int32_t *row_exponent,
+                        const int32_t *column_exponent);
+
+/* units_on_host does as matrix_on_host, for a caller that reads the units alone. */
 const csr_matrix *units_on_host(sparse_matrix *a);
 
 static inline bool has_gpu_copy(const sparse_matrix *a) { return a->gpu.block.data; }
@@ -47,8 +58,22 @@ mf_status load_on_host(sparse_matrix *a, const void *values);
 /* load_on_gpu leaves the matrix without values if they are at fault, or find no room there. */
 mf_status load_on_gpu(sparse_matrix *a, given_values given, gpu_link *link);
 
-/* scale_new_values equilibrates the values that have just been loaded on this side. */
-void scale_new_values(sparse_matrix *a, unsigned side);
+/* A value_side is the steps of loading values, on the host or on the GPU. */
+typedef struct {
+    unsigned place;
+    int32_t (*load)(sparse_matrix *a, const void *values); /* returns the rows' flags */
+    void (*peel)(sparse_matrix *a);
+    bool (*is_symmetric)(sparse_matrix *a, const void *values); /* in the present units */
+    matrix_rows (*rows)(sparse_matrix *a);
+} value_side;
+
+typedef enum { VALUES_TAKEN, VALUES_NOT_FINITE, VALUES_NOT_SYMMETRIC } load_outcome;
+
+/* take_values loads values that lie on this side, finds their form, and equilibrates them. */
+load_outcome take_values(sparse_matrix *a, const value_side *side, const void *values);
+
+/* share_units lets a matrix that shares the pattern of a general `source` start from its units. */
+void share_units(const sparse_matrix *source, sparse_matrix *a);
 
 /* rows_on_host and rows_on_gpu return one side's rows, for the scaling. */
 matrix_rows rows_on_host(sparse_matrix *a);

@@ -49,6 +49,8 @@ static mf_status check_available(mf_solver *s, public_call call) {
     const double *value = s->system.settings.value;
     const bool computes = call.kind <= CALL_SOLVE;
     const char *missing = call.flags & MF_ON_GPU                  ? "MF_ON_GPU"
+                          : call.flags & MF_UNSYMMETRIC           ? "MF_UNSYMMETRIC"
+                          : call.flags & ORIENTING_FLAGS          ? "MF_TRANSPOSE or MF_CONJUGATE"
                           : !computes                             ? NULL
                           : value[OPTION_METHOD] != METHOD_DIRECT ? "a method other than direct"
                           : value[OPTION_PRECISION] == PRECISION_MIXED ? "precision=mixed"

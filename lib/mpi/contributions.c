@@ -33,7 +33,7 @@ static message_label pack(const shared_factoring *state, const dense_front *bloc
     for (int32_t slot = label.slot; slot < end; slot++) {
         const contribution c = contribution_in(state, block, slot);
         span columns = {0, c.delayed};
-        if (label.kind == COLUMNS) {
+        if (label.kind == COLUMN_BLOCK) {
             columns = columns_in_message(state, &c, &label);
         } else {
             int32_t *heading =
@@ -69,8 +69,8 @@ static void send_delays(shared_factoring *state, const dense_front *panel, int32
 /* The parent's first blocks go first, since it can start on them alone. */
 static void send_columns(shared_factoring *state, const dense_front *block, int32_t slot,
                          span offered) {
-    message_label label = {COLUMNS, state->tree->parent[state->tree->child[slot]], .slot = slot,
-                           .offered = offered};
+    message_label label = {COLUMN_BLOCK, state->tree->parent[state->tree->child[slot]],
+                           .slot = slot, .offered = offered};
     const shared_front *parent = shared_front_of(state->map, label.front);
     for (; parent && label.block < parent->blocks; label.block++) {
         const message_label measured = pack(state, block, label, NULL);

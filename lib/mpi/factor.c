@@ -92,7 +92,7 @@ static void deliver(shared_factoring *state) {
     held_front *front = &state->a->factors.fronts[state->map->number[label.front]];
     if (label.kind == PANEL) {
         front->block[label.block] = item;
-    } else if (label.kind == COLUMNS) {
+    } else if (label.kind == COLUMN_BLOCK) {
         file_message(&front->state[label.block].inputs, item);
         front->state[label.block].awaited--;
     } else {

@@ -5,7 +5,7 @@
 #include "lib/base/pool.h"
 #include "lib/mpi/group.h"
 
-typedef enum { STOP, PANEL, DELAYS, COLUMNS } message_kind;
+typedef enum { STOP, PANEL, DELAYS, COLUMN_BLOCK } message_kind;
 
 typedef struct {
     message_kind kind;

@@ -41,8 +41,8 @@ static inline char *entry_of_block(const mpi_state *a, const dense_front *block,
  * cross the diagonal. For each child there is the number of delayed pivots, their unknowns and
  * their columns; or there is no body, if no child has any.
  *
- * COLUMNS are those of a child's border that land in one block, and go to its owner as soon as they
- * are finished. Both ends know which they are. */
+ * COLUMN_BLOCK are those of a child's border that land in one block, and go to its owner as soon as
+ * they are finished. Both ends know which they are. */
 
 static inline int64_t heading_bytes(int32_t delayed) {
     return round_up((1 + (int64_t)delayed) * (int64_t)sizeof(int32_t), 2 * sizeof(double));
@@ -74,7 +74,8 @@ static inline span columns_in_message(const shared_factoring *state, const contr
 void send_subtree_contributions(shared_factoring *state);
 void send_block_to_parent(shared_factoring *state, const held_front *front, int32_t k);
 
-/* assembly.c. A member gets count_bundles messages of DELAYS, a block count_inputs of COLUMNS. */
+/* assembly.c. A member gets count_bundles messages of DELAYS, a block count_inputs of COLUMN_BLOCK.
+ */
 int32_t count_bundles(const assembly_tree *tree, const mapping *map, int32_t f);
 int32_t count_inputs(const shared_factoring *state, const shared_front *plan, int32_t k);
 /* name_rows lists the unknowns of a front, once the delays have arrived. */

@@ -117,7 +117,8 @@ static void visit(void *context, int32_t f, worker w) {
     pool_free(state->work->space->shared, state->received[f], square_bytes(rows - front->pivots));
     for (int32_t k = 0; k < front->pivots; k++) {
         const int32_t i = state->work->tree->original[front->order[k]];
-        state->diagonal[i] = on_diagonal(z[k * rows + k]) * stored->scale[i] * stored->scale[i];
+        state->diagonal[i] =
+            on_diagonal(z[k * rows + k]) * stored->scale[ROWS][i] * stored->scale[ROWS][i];
     }
     if (!hand_down(state, f, &s)) out_of_memory(state->work->run, "inverting");
     pool_free(w.local, z, bytes);

@@ -42,17 +42,38 @@ static int32_t visit_null_pivots(const factors *stored, span fronts, scalar valu
     return count;
 }
 
+/* A delayed row has taken the unknown of its column, so a pivot's own row is found by following the
+ * fronts' names up the tree. */
+static bool name_dropped_rows(const assembly_tree *tree, factors *stored) {
+    null_space *null = &stored->null;
+    SCOPED arena scratch = {.counter = null->memory.counter};
+    int32_t *row = arena_allocate(&scratch, 2 * (int64_t)tree->n, sizeof *row);
+    null->dropped[ROWS] = arena_allocate(&null->memory, null->dropped_count, sizeof(int32_t));
+    if (!row || !null->dropped[ROWS]) return false;
+    int32_t *moved = row + tree->n;
+    for (int32_t i = 0; i < tree->n; i++) row[i] = i;
+    for (const dense_front *front = stored->fronts; front < stored->fronts + tree->fronts;
+         front++) {
+        for (int32_t k = 0; k < front->candidates; k++) moved[k] = row[front->row_order[k]];
+        for (int32_t k = 0; k < front->candidates; k++) row[front->order[k]] = moved[k];
+    }
+    for (int32_t k = 0; k < null->dropped_count; k++)
+        null->dropped[ROWS][k] = row[null->dropped[COLUMNS][k]];
+    return true;
+}
+
 /* A null pivot drops its equation, which then collects the rounding errors of all that its vector
  * touches. So where a part has few, they become tiny pivots, whose vectors the iteration finds and
  * the solve projects out. Where it has many, that would take a dense block of vectors. */
 static bool sort_null_pivots(const assembly_tree *tree, factors *stored, double revived_pivot) {
     null_space *null = &stored->null;
-    null->dropped = arena_allocate(&null->memory, stored->summary.zero, sizeof(int32_t));
-    if (!null->dropped) return false;
+    null->dropped[ROWS] = null->dropped[COLUMNS] =
+        arena_allocate(&null->memory, stored->summary.zero, sizeof(int32_t));
+    if (!null->dropped[COLUMNS]) return false;
     for (int32_t part = 0; part < count_parts(tree); part++) {
         const span fronts = fronts_of_part(tree, part);
         const int32_t count =
-            visit_null_pivots(stored, fronts, 0, null->dropped + null->dropped_count);
+            visit_null_pivots(stored, fronts, 0, null->dropped[COLUMNS] + null->dropped_count);
         const bool is_empty = count == length(unknowns_of_part(tree, part));
         if ((is_empty ? stored->summary.zero : count) > MAX_REVIVED || revived_pivot == 0)
             null->dropped_count += count;
@@ -60,7 +81,7 @@ static bool sort_null_pivots(const assembly_tree *tree, factors *stored, double 
             visit_null_pivots(stored, fronts, revived_pivot, NULL);
     }
     stored->summary.zero = null->dropped_count;
-    return true;
+    return tree->kind == LDLT || name_dropped_rows(tree, stored);
 }
 
 mf_status prepare_pivots(solve_context *work, double tolerance, double null_column) {

@@ -16,7 +16,8 @@ static mf_status complete(solve_context *work, dense_block x, dense_block image)
     image.columns = x.columns;
     for (int round = 0; round < 2 && work->factors->null.dropped_count > 0; round++) {
         for (int32_t c = 0; c < x.columns; c++)
-            multiply_equilibrated(work, (span){0, x.rows}, vector_of(x, c), vector_of(image, c));
+            multiply_equilibrated(work, (span){0, x.rows}, vector_of(x, c), vector_of(image, c),
+                                  NULL);
         if (solve_equilibrated(work, image) != MF_OK) return status_of(work->run);
         for (int32_t c = 0; c < x.columns; c++)
             add_multiple(x.rows, -1, vector_of(image, c), vector_of(x, c));
@@ -37,9 +38,10 @@ static void export_vector(const solve_context *work, span unknowns, const scalar
     const int32_t n = work->tree->n;
     clear_block((dense_block){to, n, n, 1});
     for (int32_t k = 0; k < length(unknowns); k++) {
-        const int32_t i = work->tree->original[unknowns.first + k];
-        to[i] = v[k] * work->factors->null.unit[i];
+        const int32_t i = original_of(work->tree, axis_of_x(work))[unknowns.first + k];
+        to[i] = v[k] * work->factors->null.unit[axis_of_x(work)][i];
     }
+    recover_x(work, &host_vectors, (dense_block){to, n, n, 1});
     normalize(n, to);
 }
 
@@ -64,7 +66,8 @@ mf_status write_null_basis(solve_context *work, void *basis, int64_t ld) {
     scalar *next = basis;
     for (const singular_part *part = null->parts; part < null->parts + null->part_count; part++)
         for (int32_t c = 0; c < part->basis.columns; c++, next += ld)
-            export_vector(work, part->unknowns, vector_of(part->basis, c), next);
+            export_vector(work, part->unknowns,
+                          vector_of(work->transposed ? part->left : part->basis, c), next);
 
     SCOPED arena scratch = {.counter = &work->run->host_memory};
     dense_block x = allocate_block(&scratch, n, width), image = allocate_block(&scratch, n, width);
@@ -76,7 +79,8 @@ mf_status write_null_basis(solve_context *work, void *basis, int64_t ld) {
     for (int32_t first = 0; first < null->dropped_count; first += width) {
         x.columns = min32(width, null->dropped_count - first);
         clear_block(x);
-        for (int32_t c = 0; c < x.columns; c++) vector_of(x, c)[null->dropped[first + c]] = 1;
+        for (int32_t c = 0; c < x.columns; c++)
+            vector_of(x, c)[null->dropped[axis_of_x(work)][first + c]] = 1;
         if (complete(work, x, image) != MF_OK) return status_of(work->run);
         for (int32_t c = 0; c < x.columns; c++, next += ld)
             export_vector(work, (span){0, n}, vector_of(x, c), next);
@@ -96,7 +100,8 @@ static void mark_involved(const solve_context *work, dense_block x, double enoug
                 largest = wide_larger(full_magnitude(v[k]), largest);
             const double least = fmin(INVOLVED_SHARE * largest, enough);
             for (int32_t k = unknowns.first; k < unknowns.end; k++)
-                work->factors->null.involved[tree->original[k]] |= full_magnitude(v[k]) > least;
+                work->factors->null.involved[original_of(tree, COLUMNS)[k]] |=
+                    full_magnitude(v[k]) > least;
         }
 }
 
@@ -125,7 +130,7 @@ mf_status find_involved_unknowns(solve_context *work, double cutoff) {
             combine(part->basis, weight + part->unknowns.first,
                     vector_of(x, c) + part->unknowns.first);
         for (int32_t k = 0; k < null->dropped_count; k++)
-            vector_of(x, c)[null->dropped[k]] = weight[null->dropped[k]];
+            vector_of(x, c)[null->dropped[COLUMNS][k]] = weight[null->dropped[COLUMNS][k]];
     }
     if (complete(work, x, weights) == MF_OK) mark_involved(work, x, INFINITY);
     for (int32_t i = 0; i < n; i++) null->involved_count += null->involved[i];

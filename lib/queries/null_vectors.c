@@ -77,7 +77,7 @@ static bool weigh_candidates(const inquiry *q, span unknowns, dense_block vector
     const int32_t count = vectors.columns;
     const dense_block image = {j.image, vectors.rows, vectors.rows, 1};
     for (int32_t c = 0; c < count; c++) {
-        multiply_equilibrated(q->work, unknowns, vector_of(vectors, c), j.image);
+        multiply_equilibrated(q->work, unknowns, vector_of(vectors, c), j.image, NULL);
         pairings(vectors, image, one_column(j.small, c));
     }
     return solve_eigenproblem(corner_of(j.small, count, count), j.values, j.work);
@@ -107,7 +107,7 @@ static bool judge_part(inquiry *q, part_block b, judging j) {
     orthonormalize(basis);
     const real largest = larger(-j.values[zero.first], j.values[zero.end - 1]);
     stored->null.parts[stored->null.part_count++] =
-        (singular_part){b.unknowns, basis, largest > REAL_EPSILON / 2};
+        (singular_part){b.unknowns, basis, basis, largest > REAL_EPSILON / 2};
     return true;
 }
 

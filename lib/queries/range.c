@@ -24,12 +24,13 @@ static double square(double x) { return x * x; }
 
 static column_sizes measure(const solve_context *work, const residual_job *column) {
     const null_space *null = &work->factors->null;
-    const double *unit = null->unit;
+    const axis along = axis_of_b(work);
+    const double *unit = null->unit[along], *unit_of_x = null->unit[axis_of_x(work)];
     const scalar *b = column->b.values, *x = column->x.values, *r = column->r.values;
     column_sizes s = {DBL_MIN};
     for (int32_t i = 0; i < column->b.rows; i++) {
         s.largest_b = wide_larger(full_magnitude(b[i]) * unit[i], s.largest_b);
-        s.largest_x = wide_larger(full_magnitude(x[i]) / unit[i], s.largest_x);
+        s.largest_x = wide_larger(full_magnitude(x[i]) / unit_of_x[i], s.largest_x);
         s.largest_r = wide_larger(full_magnitude(r[i]) * unit[i], s.largest_r);
     }
     for (int32_t i = 0; i < column->b.rows; i++) {
@@ -37,7 +38,7 @@ static column_sizes measure(const solve_context *work, const residual_job *colum
         s.r += square(full_magnitude(r[i]) * unit[i] / s.largest_b);
     }
     for (int32_t k = 0; k < null->dropped_count; k++) {
-        const int32_t i = work->tree->original[null->dropped[k]];
+        const int32_t i = original_of(work->tree, along)[null->dropped[along][k]];
         s.r_at_dropped += square(full_magnitude(r[i]) * unit[i] / s.largest_b);
     }
     s.b = sqrt(s.b), s.r = sqrt(s.r), s.r_at_dropped = sqrt(s.r_at_dropped);
@@ -53,12 +54,13 @@ bool has_no_solution(solve_context *work, const residual_job *column, double tol
 
     scalar *load = column->r.values;
     for (int32_t i = 0; i < column->b.rows; i++)
-        load[work->tree->position[i]] =
-            ((const scalar *)column->b.values)[i] * null->unit[i] / s.largest_b;
+        load[position_of(work->tree, axis_of_b(work))[i]] =
+            ((const scalar *)column->b.values)[i] * null->unit[axis_of_b(work)][i] / s.largest_b;
     double null_part = s.r_at_dropped;
     for (const singular_part *part = null->parts; part < null->parts + null->part_count; part++)
         for (int32_t k = 0; k < part->basis.columns; k++) {
-            const scalar *v = vector_of(part->basis, k), *own = load + part->unknowns.first;
+            const scalar *v = vector_of(work->transposed ? part->basis : part->left, k),
+                         *own = load + part->unknowns.first;
             const double net = full_magnitude(pairing(part->basis.rows, v, own));
             double gross = 0;
             for (int32_t i = 0; i < part->basis.rows; i++)

@@ -5,7 +5,7 @@
 #include "lib/queries/typed.h"
 #include "lib/solve/blocks.h"
 
-/* The row of one Schur unknown. */
+/* A schur_row is the row of one Schur unknown, in A or in its transpose. */
 typedef struct {
     int32_t unknown;
     int64_t length;
@@ -13,8 +13,8 @@ typedef struct {
     const scalar *value;
 } schur_row;
 
-static schur_row row_of(sparse_matrix *a, int32_t k) {
-    const csr_matrix *csr = matrix_on_host(a);
+static schur_row row_of(sparse_matrix *a, bool transposed, int32_t k) {
+    const csr_matrix *csr = oriented_on_host(a, transposed);
     const int32_t i = a->schur.unknown[k];
     return (schur_row){i, csr->start[i + 1] - csr->start[i], csr->column + csr->start[i],
                        (const scalar *)csr->values + csr->start[i]};
@@ -26,15 +26,15 @@ static void write_sums_on_host(const runtime *run, root_sums root, dense_block r
         for (int32_t k = 0; k < result.rows; k++) vector_of(result, c)[k] = root_sum(&root, k, c);
 }
 
-/* One triangle of A_SS serves for both, so that the result is symmetric to the bit. */
+/* One triangle of a symmetric A_SS serves for both, so that the result is symmetric to the bit. */
 static void add_own_block(sparse_matrix *a, dense_block result) {
     for (int32_t k = 0; k < result.rows; k++) {
-        const schur_row row = row_of(a, k);
+        const schur_row row = row_of(a, false, k), column = row_of(a, true, k);
         for (int64_t p = 0; p < row.length; p++) {
             const int32_t c = a->schur.place[row.column[p]];
             if (c < 0 || c > k) continue;
             vector_of(result, c)[k] += c == k ? on_diagonal(row.value[p]) : row.value[p];
-            if (c < k) vector_of(result, k)[c] += mirrored(row.value[p]);
+            if (c < k) vector_of(result, k)[c] += mirrored(column.value[p]);
         }
     }
 }
@@ -63,7 +63,7 @@ void load_interior(sparse_matrix *a, dense_block b, const dense_block *known, de
     copy_block(b, to);
     for (int32_t c = 0; c < to.columns; c++)
         for (int32_t k = 0; k < a->schur.count; k++) {
-            const schur_row row = row_of(a, k);
+            const schur_row row = row_of(a, true, k);
             scalar *column = vector_of(to, c);
             column[row.unknown] = 0;
             for (int64_t p = 0; known && p < row.length; p++)
@@ -75,7 +75,7 @@ void load_interior(sparse_matrix *a, dense_block b, const dense_block *known, de
 void write_condensed(sparse_matrix *a, dense_block b, dense_block interior, dense_block to) {
     for (int32_t c = 0; c < to.columns; c++)
         for (int32_t k = 0; k < a->schur.count; k++) {
-            const schur_row row = row_of(a, k);
+            const schur_row row = row_of(a, false, k);
             wide_scalar sum = vector_of(b, c)[row.unknown];
             for (int64_t p = 0; p < row.length; p++)
                 if (a->schur.place[row.column[p]] < 0)

@@ -31,6 +31,7 @@ static mf_status open_probe(probe *p, solve_context *work) {
 
 static mf_status close_probe(probe *p) {
     close_space(&p->space);
+    p->space.work->transposed = false;
     return status_of(p->space.work->run);
 }
 
@@ -39,18 +40,26 @@ static double norm_of(vector_space *v, const void *x) {
     return isnan(square) ? INFINITY : sqrt(square);
 }
 
-/* take_over makes x the image, with the length 1 and ready for the next step. It returns the length
- * that the image had. */
+/* take_over makes x the image, with the length 1 and ready for a step with the adjoint. It returns
+ * the length that the image had. */
 static double take_over(probe *p) {
     const double length = norm_of(&p->space, p->image);
     set_multiple(&p->space, p->x, length > 0 ? 1 / length : 0, p->image);
     set_by(&p->space, SET_FLIPPED, p->x, p->x, NULL);
+    turn_space(&p->space);
     return length;
+}
+
+/* set_by_columns takes a step with the units of the columns. */
+static void set_by_columns(probe *p, step_kind kind, void *z, const void *x) {
+    turn_space(&p->space);
+    set_by(&p->space, kind, z, x, NULL);
+    turn_space(&p->space);
 }
 
 /* multiply sets z = U A U x, and divide sets image = (U A U)⁻¹ x by the factors. */
 static void multiply(probe *p, void *z, const void *x) {
-    set_by(&p->space, SET_TIMES_UNIT, p->spare, x, NULL);
+    set_by_columns(p, SET_TIMES_UNIT, p->spare, x);
     set_product(&p->space, z, p->spare);
     set_by(&p->space, SET_TIMES_UNIT, z, z, NULL);
 }
@@ -58,7 +67,7 @@ static void multiply(probe *p, void *z, const void *x) {
 static void divide(probe *p, const void *x) {
     set_by(&p->space, SET_OVER_UNIT, p->image, x, NULL);
     apply_factors(&p->space, p->image, p->image);
-    set_by(&p->space, SET_OVER_UNIT, p->image, p->image, NULL);
+    set_by_columns(p, SET_OVER_UNIT, p->image, p->image);
 }
 
 static double power_method(probe *p, bool on_inverse, int steps) {

@@ -84,6 +84,36 @@ static double solve_cost(const assembly_tree *tree, int32_t f) {
     return 0.5 * count_entries(own_pivots(tree, f), border_rows(tree, f)) + 100;
 }
 
+/* Planning a walk takes a pass over all fronts, so only a level with this share of the cost gets
+ * one.
+ */
+#define HEAVY_SHARE (1.0 / 64)
+
+static span fronts_of_level(const assembly_tree *tree, int32_t level) {
+    return (span){tree->level_start[level], tree->level_start[level + 1]};
+}
+
+static bool plan_levels(solve_context *work) {
+    const assembly_tree *tree = work->tree;
+    bool *skipped = arena_allocate(&work->memory, tree->fronts + 1, sizeof *skipped);
+    work->level_walks = arena_allocate_zeros(&work->memory, tree->levels, sizeof(schedule *));
+    if (work->memory.failed) return false;
+    work->planned_levels = tree->levels;
+    for (int32_t level = 0; level < tree->levels; level++) {
+        const span own = fronts_of_level(tree, level);
+        double cost = 0;
+        for (int32_t f = own.first; f < own.end; f++) cost += solve_cost(tree, f);
+        if (cost < HEAVY_SHARE * work->walk.cost || planned_threads(work->run, cost) == 1) continue;
+        schedule *walk = work->level_walks[level] = arena_allocate(&work->memory, 1, sizeof *walk);
+        if (!walk) return false;
+        *walk = (schedule){.memory.counter = work->memory.counter, .budget = work->walk.budget};
+        for (int32_t f = 0; f <= tree->fronts; f++)
+            skipped[f] = f < tree->fronts && (f < own.first || f >= own.end);
+        if (!plan_walk(work->run, tree, solve_cost, skipped, walk)) return false;
+    }
+    return true;
+}
+
 static bool plan(solve_context *work) {
     const factors *stored = work->factors;
     if (work->planned_threads == work->run->threads && work->planned_division == stored->division)
@@ -91,10 +121,12 @@ static bool plan(solve_context *work) {
     work->planned_division = stored->division;
     work->walk.budget = (walk_budget){stored->disk.places ? demand_to_load : NULL, &stored->disk,
                                       0.75 * (double)work->space->spare.capacity};
-    arena_free(&work->memory);
+    forget_plans(work);
     work->updates = arena_allocate(&work->memory, work->tree->fronts, sizeof(contribution));
-    const bool planned = work->updates && plan_walk(work->run, work->tree, solve_cost,
-                                                    stored->off_host, &work->walk);
+    const bool planned =
+        work->updates &&
+        plan_walk(work->run, work->tree, solve_cost, stored->off_host, &work->walk) &&
+        (!work->tree->levels || plan_levels(work));
     work->planned_threads = planned ? work->run->threads : 0;
     return planned;
 }
@@ -123,6 +155,43 @@ static void divide_by_d(const sweep *s) {
             s->work->run->front_kernels->divide(&stored->fronts[f], s->x, s->columns);
 }
 
+static void sweep_alone(sweep *s, span fronts) {
+    workspace *space = s->work->space;
+    pool *memory = &space->by_thread->pool;
+    const worker w = {{1, space->scratch}, memory, memory, &space->by_thread->slab};
+    for (int32_t f = fronts.first; f < fronts.end; f++) visit_forward(s, f, w);
+    for (int32_t f = fronts.end - 1; f >= fronts.first; f--) visit_backward(s, f, w);
+}
+
+/* sweep_levels is block substitution: each level takes out what those before it have solved for.
+ * The transpose has them in reverse. */
+static void sweep_levels(sweep *s) {
+    const solve_context *work = s->work;
+    const assembly_tree *tree = work->tree;
+    const coupling_list *list = &tree->couplings[axis_of_b(work)];
+    const couplings scaled = {list->start, list->unknown,
+                              work->factors->couplings[axis_of_b(work)]};
+    const host_kernels *kernels = host_kernels_for(work->run->front_kernels->type);
+    blas_serial_begin();
+    const int callers_setting = blas_thread_begin();
+    for (int32_t k = 0; k < tree->levels; k++) {
+        const int32_t level = work->transposed ? tree->levels - 1 - k : k;
+        const span fronts = fronts_of_level(tree, level);
+        const schedule *walk = work->level_walks[level];
+        kernels->subtract_couplings(
+            scaled, (span){tree->first[fronts.first], tree->first[fronts.end]}, s->columns, s->x);
+        if (walk) {
+            walk_up(tree, walk, work->space, visit_forward, s);
+            walk_down(tree, walk, work->space, visit_backward, s);
+        } else {
+            sweep_alone(s, fronts);
+        }
+    }
+    blas_thread_end(callers_setting);
+    blas_serial_end();
+    page_out_mapped(&work->factors->disk);
+}
+
 mf_status sweep_part(solve_context *work, void *x, int32_t columns, mf_part part) {
     runtime *run = work->run;
     if (count_progress(run, 0) != MF_OK || check_chunks(&work->factors->disk) != MF_OK)
@@ -133,6 +202,10 @@ mf_status sweep_part(solve_context *work, void *x, int32_t columns, mf_part part
         !workspace_prepare(run, work->space, &work->space->spare, work->walk.threads))
         return out_of_memory(run, "solving");
     sweep s = {work, x, columns, part};
+    if (work->tree->levels) {
+        sweep_levels(&s);
+        return status_of(run);
+    }
     if (includes(part, MF_FORWARD))
         walk_up(work->tree, &work->walk, work->space, visit_forward, &s);
     if (part == MF_DIAGONAL) divide_by_d(&s);

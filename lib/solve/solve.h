@@ -12,21 +12,32 @@ typedef struct {
     const assembly_tree *tree;
     workspace *space;
     factors *factors;
-    bool transposed; /* whether the system at hand is that of Aᵀ */
+    bool transposed, conjugated; /* the matrix of the system at hand */
 
     pool vectors;
     arena memory;
     contribution *updates; /* by slot: what the forward sweep hands to each parent */
     schedule walk;
-    int planned_threads; /* 0 before the first time */
+    schedule **level_walks; /* of the levels that are worth a team; else NULL */
+    int planned_threads;    /* 0 before the first time */
+    int32_t planned_levels;
     int64_t planned_division;
 } solve_context;
 
 void solve_context_init(solve_context *work, runtime *run, sparse_matrix *matrix,
                         const assembly_tree *tree, workspace *space, factors *stored);
 void solve_context_clear(solve_context *work);
+void forget_plans(solve_context *work);
 
 static inline gpu_link *link_of(const solve_context *work) { return work->factors->gpu.link; }
+
+/* axis_of_b returns the axis of A by which b is numbered and scaled, and axis_of_x the other. */
+static inline axis axis_of_b(const solve_context *work) {
+    return work->transposed ? COLUMNS : ROWS;
+}
+static inline axis axis_of_x(const solve_context *work) {
+    return work->transposed ? ROWS : COLUMNS;
+}
 
 /* is_outdated says whether the matrix has had new values since it was factored. */
 static inline bool is_outdated(const solve_context *work) {
@@ -78,10 +89,23 @@ typedef struct {
     void (*residual)(const solve_context *work, const residual_job *job, double *error);
     /* `run_fused` fills in the kernel's matrix, and runs it. */
     void (*run_fused)(const solve_context *work, fused_kernel *kernel);
+    /* These two work in place. kernels/sides.h explains the second. */
+    void (*conjugate)(const solve_context *work, dense_block block);
+    void (*lift)(const solve_context *work, dense_block block);
 } vector_side;
 
 /* These take HOST_MAX_COLUMNS and GPU_MAX_COLUMNS. The second serves while the link is entered. */
 extern const vector_side host_vectors, gpu_vectors;
+
+/* orientation.c turns the caller's system into the one that the matrix and the factors are of. */
+
+/* orient takes MF_TRANSPOSE and MF_CONJUGATE from the flags, for the rest of the call. */
+void orient(solve_context *work, unsigned flags);
+/* reduces says whether b and x are not that system's own. reduce_b and recover_x convert them in
+ * place. */
+bool reduces(const solve_context *work);
+void reduce_b(const solve_context *work, const vector_side *side, dense_block b);
+void recover_x(const solve_context *work, const vector_side *side, dense_block x);
 
 /* substitute_plainly is the host's `substitute`, but leaves the null space in b and in the result.
  */

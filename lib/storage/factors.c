@@ -25,20 +25,20 @@ void free_factors(factors *stored) {
     pool_clear(&stored->storage);
     disk_clear(&stored->disk);
     link_free_factors(stored->gpu.link);
-    stored->scale = NULL;
+    stored->scale[ROWS] = stored->couplings[ROWS] = NULL;
     stored->gpu.plan.fronts = 0;
     stored->gpu.streams = false;
 }
 
-const double *scale_on_host(factors *stored) {
-    if (!stored->lacks_scale) return stored->scale;
+const double *scale_on_host(factors *stored, axis along) {
+    if (!stored->lacks_scale) return stored->scale[along];
     const gpu_factors *there = &stored->gpu.device;
     link_enter(stored->gpu.link, "fetch the scale");
-    download(stored->gpu.link, stored->scale, there->scale,
+    download(stored->gpu.link, stored->scale[ROWS], there->scale,
              there->tree.n * (int64_t)sizeof(double));
     link_leave(stored->gpu.link);
     stored->lacks_scale = false;
-    return stored->scale;
+    return stored->scale[along];
 }
 
 void name_candidates(const assembly_tree *tree, const factors *result, int32_t f) {

@@ -1,4 +1,5 @@
-/* The stored factors, P S A S Pᵀ = L D Lᵀ: the one place where factoring and solving meet. */
+/* The stored factors, P S A S Pᵀ = L D Lᵀ, or L D U with two scales: the one place where factoring
+ * and solving meet. */
 #ifndef LIB_STORAGE_FACTORS_H
 #define LIB_STORAGE_FACTORS_H
 #include "lib/storage/gpu_factors.h"
@@ -8,6 +9,7 @@
 typedef struct {
     span unknowns;
     dense_block basis; /* of null vectors of U A U, orthonormal; no columns if they are hidden */
+    dense_block left;  /* the same of the transpose */
     bool may_be_sound; /* an eigenvalue is under the cutoff, but above the rounding of one entry */
 } singular_part;
 
@@ -17,15 +19,16 @@ typedef struct {
     arena memory;
     int32_t part_count, dropped_count, hidden_count, involved_count;
     singular_part *parts;
-    int32_t *dropped; /* the unknowns of the zero pivots */
-    bool *involved;   /* in any null vector, by the caller's numbering */
-    double *unit;     /* U when the factors were made, by the caller's numbering */
-    double *rounding; /* S / U, in the order of elimination */
+    int32_t *dropped[2]; /* by axis: the unknowns of the zero pivots */
+    bool *involved;      /* in any null vector, by the caller's numbering */
+    double *unit[2];     /* by axis: U when the factors were made, by the caller's numbering */
+    double *rounding[2]; /* S / U, in the order of elimination */
 } null_space;
 
 typedef struct {
     int64_t version;        /* of the values that were factored; 0 if there are no factors */
     factor_summary summary; /* its inertia is the matrix's, once the rank has been judged */
+    bool has_inertia;       /* the values were symmetric */
     double gpu_fronts, gpu_flops;
     double condition; /* 0 until it is estimated */
     null_space null;
@@ -33,7 +36,8 @@ typedef struct {
     arena memory;
     pool storage;        /* what the host's fronts point into, and their contributions */
     dense_front *fronts; /* of the host; `order` holds the unknown of each candidate */
-    double *scale;       /* S, by the caller's numbering; read it through scale_on_host */
+    double *scale[2];    /* by axis: S, by the caller's numbering; read it through scale_on_host */
+    void *couplings[2];  /* by axis: the scaled values of the tree's, if the host has the fronts */
     bool lacks_scale;    /* the GPU alone has it so far */
     disk_store disk;
     gpu_storage gpu;
@@ -52,7 +56,7 @@ void drop_factors(factors *stored);
 void free_factors(factors *stored);
 
 /* scale_on_host returns S, which it fetches from the GPU the first time. */
-const double *scale_on_host(factors *stored);
+const double *scale_on_host(factors *stored, axis along);
 
 static inline bool is_elsewhere(const factors *stored, const assembly_tree *tree, int32_t f) {
     return stored->elsewhere && f < tree->fronts && stored->elsewhere[f];

@@ -58,6 +58,15 @@ int64_t matching_work_size(int32_t vertices, int threads) {
            proposals_size(vertices) + (batch_size(vertices) ? of_threads : 0);
 }
 
+static bool is_free_of_cost(const partial_matching *m, int32_t i, int32_t j) {
+    int64_t low = m->g->start[i];
+    for (int64_t high = m->g->start[i + 1]; high - low > 1;) {
+        const int64_t middle = low + (high - low) / 2;
+        *(m->g->neighbour[middle] <= j ? &low : &high) = middle;
+    }
+    return m->cost[low] == 0;
+}
+
 /* Loops that cost nothing, and then pairs, which may take a vertex from its loop. */
 static void match_greedily(const partial_matching *m, int threads) {
     const graph *g = m->g;
@@ -71,7 +80,9 @@ static void match_greedily(const partial_matching *m, int threads) {
     for (int32_t i = 0; i < g->vertices; i++)
         for (int64_t p = g->start[i]; p < g->start[i + 1] && m->row_of[i] == FREE; p++) {
             const int32_t j = g->neighbour[p];
-            if (m->cost[p] != 0 || (m->row_of[j] != FREE && m->row_of[j] != j)) continue;
+            if (m->cost[p] != 0 || (m->row_of[j] != FREE && m->row_of[j] != j) ||
+                !is_free_of_cost(m, j, i))
+                continue;
             m->row_of[i] = m->column_of[i] = j;
             m->row_of[j] = m->column_of[j] = i;
         }
@@ -136,8 +147,8 @@ static void match_in_batches(matcher *w, int32_t count, int32_t batches, int thr
     }
 }
 
-void match_cheaply(const graph *g, const uint16_t *cost, int threads, int64_t *work,
-                   matching result) {
+static void match_within(int64_t reserve, const graph *g, const uint16_t *cost, int threads,
+                         int64_t *work, matching result) {
     const int32_t n = g->vertices;
     int32_t *lists = (int32_t *)work;
     matcher w = {{g, cost, result.row_potential, result.column_potential, lists, result.column_of},
@@ -158,10 +169,20 @@ void match_cheaply(const graph *g, const uint16_t *cost, int threads, int64_t *w
     else
         for (int32_t k = 0; k < count; k++) match_row(&w, w.free_rows[k], nearby_edges(g), 0);
 
-    int64_t reserve = MIN_RESERVE + g->start[n] / EDGES_A_SPARE_EDGE;
     for (int32_t k = 0; k < count && reserve > 0; k++) {
         if (result.column_of[w.free_rows[k]] != FREE) continue;
         match_row(&w, w.free_rows[k], reserve, 0);
         reserve -= w.main.edges_seen;
     }
+}
+
+void match_cheaply(const graph *g, const uint16_t *cost, int threads, int64_t *work,
+                   matching result) {
+    match_within(MIN_RESERVE + g->start[g->vertices] / EDGES_A_SPARE_EDGE, g, cost, threads, work,
+                 result);
+}
+
+void match_completely(const graph *g, const uint16_t *cost, int threads, int64_t *work,
+                      matching result) {
+    match_within(INT64_MAX, g, cost, threads, work, result);
 }

@@ -28,7 +28,8 @@ scale_some_rows(csr_matrix a, scaling_kind kind, scaling_step step, span rows) {
 /* The frequent steps each get their own copy of the loop, for a matrix without Schur unknowns. */
 static row_findings scale_part(const void *context, span rows) {
     const scaling_job *job = context;
-    const scaling_step step = job->step, plain = {step.kind, step.argument, step.from, step.to};
+    const scaling_step step = job->step, plain = {step.kind, step.argument, step.from, step.to,
+                                                  .across = step.across};
     switch (step.schur_place ? START_UNITS : step.kind) {
     case SURVEY_ROWS:
         return scale_some_rows(*job->a, SURVEY_ROWS, plain, rows);
@@ -41,8 +42,10 @@ static row_findings scale_part(const void *context, span rows) {
     case BALANCE_SUMS:
         return step.argument
                    ? scale_some_rows(*job->a, BALANCE_SUMS, plain, rows)
-                   : scale_some_rows(*job->a, BALANCE_SUMS,
-                                     (scaling_step){.from = step.from, .to = step.to}, rows);
+                   : scale_some_rows(
+                         *job->a, BALANCE_SUMS,
+                         (scaling_step){.from = step.from, .to = step.to, .across = step.across},
+                         rows);
     case BALANCE_MAXIMA:
         return scale_some_rows(*job->a, BALANCE_MAXIMA, plain, rows);
     default:
@@ -58,7 +61,7 @@ void find_scaled_entries(const csr_matrix *a, const int32_t *column, double *siz
 #pragma omp parallel for num_threads(threads)
     for (int32_t i = 0; i < a->n; i++) {
         const int32_t j = column ? column[i] : i;
-        size[i] = j < 0 ? 0 : full_magnitude(entry_at(a, i, j)) * a->unit[i] * a->unit[j];
+        size[i] = j < 0 ? 0 : full_magnitude(entry_at(a, i, j)) * a->unit[i] * column_units(a)[j];
     }
 }
 
@@ -67,7 +70,8 @@ void find_doublings(const csr_matrix *a, int exponent, uint16_t *doublings, int 
 #pragma omp parallel for num_threads(threads) schedule(dynamic, ROWS_A_CHUNK)
     for (int32_t i = 0; i < a->n; i++)
         for (int64_t p = a->start[i]; p < a->start[i + 1]; p++) {
-            const double size = full_magnitude(values[p]) * a->unit[i] * a->unit[a->column[p]];
+            const double size =
+                full_magnitude(values[p]) * a->unit[i] * column_units(a)[a->column[p]];
             doublings[p] =
                 size == 0 ? UINT16_MAX : (uint16_t)max32(0, exponent - exponent_of(size));
         }

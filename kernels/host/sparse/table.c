@@ -1,5 +1,6 @@
 /* The table of the operations on the sparse matrix and on vectors, in one variant. */
 #include "kernels/host/sparse/fused.h"
+#include "kernels/host/sparse/sides.h"
 #include "kernels/host/variant.h"
 
 extern const host_kernels table OF_VARIANT(kernels);
@@ -10,6 +11,11 @@ const host_kernels table = {
     .real_bits = 8 * sizeof(real),
     .find_not_finite = first_not_finite,
     .load_values = load_matrix,
+    .load_both = load_both_sides,
+    .peel = peel_columns,
+    .lift = lift_block,
+    .conjugate = conjugate_block,
+    .subtract_couplings = subtract_couplings,
     .scale_rows = take_scaling_step,
     .find_asymmetry = find_worst_pair,
     .scaled_entries = find_scaled_entries,

@@ -1,0 +1,5 @@
+foreach(topic lu lu_rank lu_features)
+  add_device_tests(${topic})
+endforeach()
+add_crowded_tests(lu)
+add_small_card_test(lu)
