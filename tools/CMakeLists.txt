@@ -6,7 +6,8 @@ add_subdirectory(mfsolve/reading)
 add_library(mfsolve_command OBJECT
     mfsolve/arguments.c mfsolve/command.c mfsolve/files.c mfsolve/help.c mfsolve/main.c
     mfsolve/outcome.c mfsolve/phrase.c mfsolve/progress_bar.c mfsolve/report.c mfsolve/run.c
-    mfsolve/models/cylinders.c mfsolve/models/example.c mfsolve/models/poisson.c
+    mfsolve/models/convection.c mfsolve/models/cylinders.c mfsolve/models/example.c
+    mfsolve/models/poisson.c
     mfsolve/writing/destination.c mfsolve/writing/draft.c mfsolve/writing/escape.c
     mfsolve/writing/json.c mfsolve/writing/market.c mfsolve/writing/output.c
     mfsolve/writing/trace.c

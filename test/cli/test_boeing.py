@@ -169,7 +169,7 @@ class RightSides(ReadingTest):
 class Refused(ReadingTest):
     def test_headers(self):
         self.assert_matrices_refused(
-            (saddle(kind="RZA"), 3, "skew-symmetric"),
+            (saddle(kind="RZA"), 7, "zeros on its diagonal"),
             (saddle(kind="QSA"), 3, "another file"),
             (saddle(kind="RRE"), 3, "rectangular elements"),
             (boeing("RRA", [3, 2, 1]), 3, "not square: 3 x 2"),

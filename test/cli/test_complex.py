@@ -73,6 +73,15 @@ class Complex(CommandTest):
         self.assertAlmostEqual(second / first, 1j)
 
     def test_neither_kind(self):
-        name = self.write("a.mtx", sparse([[1, 1j], [2j, 1]], "general"))
-        message = self.run_json(name, status=2)["message"]
-        self.assertRegex(message, r"not symmetric: A\(2,1\) is 0\+2i but .*not Hermitian")
+        a = [[1, 1j, 0], [2j, 1, 3], [1, 0, 1 - 1j]]
+        self.assertNotIn("negative", self.solve(a, SIDES, sparse(a, "general")))
+        skew = [[0, -1 - 2j], [1 + 2j, 0]]
+        self.solve(skew, [[1, 1j]], sparse(skew, "skew-symmetric", lambda i, j: i > j))
+
+    def test_transpose_does_not_conjugate(self):
+        for a in HERMITIAN, [[1, 1j, 0], [2j, 1, 3], [1, 0, 1 - 1j]]:
+            files = self.write("a", sparse(a, "general")), self.write("b", dense(SIDES))
+            self.run_command(*files, "--transpose", "-o", "x.mtx")
+            self.assert_solution(list(zip(*a)), SIDES, self.columns_in("x.mtx"))
+        name = self.write("a", sparse(HERMITIAN, "hermitian", lambda i, j: i >= j))
+        self.assertLess(self.run_json(name, "--transpose")["solution_error"], 1e-14)

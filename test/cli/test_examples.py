@@ -28,6 +28,25 @@ class Poisson(CommandTest):
                 self.assertLess(said["solution_error"], 1e-11)
 
 
+class Convection(CommandTest):
+    def test_solves_the_difference_equations(self):
+        m = 12
+        b = [math.sin(k) for k in range(m * m)]
+        load = self.write("b.mtx", array([b]))
+        said = self.run_json("--example=convection:0.012", load, "-o", "x.mtx")
+        self.assertNotIn("negative", said)
+        (solution,) = parse_array(self.read("x.mtx"))
+
+        def u(i, j):
+            return solution[i + m * j] if 0 <= i < m and 0 <= j < m else 0
+
+        for i, j in itertools.product(range(m), repeat=2):
+            x, y = (2 * (k + 1) / (m + 1) - 1 for k in (i, j))
+            east, west, north, south = u(i + 1, j), u(i - 1, j), u(i, j + 1), u(i, j - 1)
+            wind = 3 * y * (1 - x * x) * (east - west) - 3 * x * (1 - y * y) * (north - south)
+            self.assertAlmostEqual(4 * u(i, j) - east - west - north - south + wind, b[i + m * j])
+
+
 class Cylinders(CommandTest):
     def test_one_negative_eigenvalue_a_multiplier(self):
         for scale, (thick, around, along) in {

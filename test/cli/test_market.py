@@ -154,7 +154,6 @@ class Refused(ReadingTest):
 
     def test_what_cannot_be_solved(self):
         self.assert_matrices_refused(
-            (market("coordinate real skew-symmetric", "2 2 1", "2 1 1"), 2, "not symmetric"),
             (market(GENERAL, "3 2 1", "1 1 1"), 2, "not square: 3 x 2"),
             (market(SYMMETRIC, "0 0 0"), 2, "no rows"),
         )
@@ -170,16 +169,6 @@ class Refused(ReadingTest):
             (market(SYMMETRIC, "2 2 2", "2 1 1", "1 2 1.000001"), 4, "disagrees"),
             (market(SYMMETRIC, "3 3 3", "2 1 1", "1 2 1", "1 3 1"), 4, r"\(3,1\) disagrees"),
         )
-
-    def test_one_triangle_that_says_general(self):
-        for keep, empty in (lambda i, j: i >= j, "upper"), (lambda i, j: i <= j, "lower"):
-            name = self.write("a", coordinate(SADDLE, "real general", keep))
-            self.assert_refused([name], "a", f"{empty} triangle is empty.*declare.* symmetric")
-
-    def test_unsymmetric_values_name_the_worst_pair(self):
-        lopsided = array([[9, 1, 2], [1.5, 9, 3], [2, 7, 9]])
-        pair = r"not symmetric: A\(3,2\) is 3 but A\(2,3\) is 7"
-        self.assert_refused([self.write("a.mtx", lopsided)], "a.mtx", pair)
 
     def test_sizes(self):
         self.assert_matrices_refused(

@@ -103,6 +103,7 @@ static bool take_option(struct parser *parser, const char *word) {
         {"schur", .value = &arguments->schur},
         {"trace", .value = &arguments->trace},
         {"report", .value = &arguments->report},
+        {"transpose", .given = &arguments->transpose},
         {"json", .given = &arguments->json},
         {"analyze_only", .given = &arguments->analyze_only},
         {"info", .given = &arguments->info},
@@ -129,6 +130,7 @@ static const char *beyond_reading(const struct arguments *arguments) {
     if (arguments->example) return "--example";
     if (arguments->right_side) return "a right-hand side";
     if (arguments->analyze_only) return "--analyze-only";
+    if (arguments->transpose) return "--transpose";
     if (arguments->output) return "-o";
     if (arguments->null_space) return "--null-space";
     if (arguments->schur) return "--schur";
@@ -157,6 +159,8 @@ static bool settle(struct parser *parser, const char *const *files) {
         return USAGE_ERROR(parser, "%s", "--schur and --schur-unknowns need each other");
     if (arguments->schur && arguments->analyze_only)
         return USAGE_ERROR(parser, "%s", "--analyze-only finds nothing for --schur to write");
+    if (arguments->schur && arguments->transpose)
+        return USAGE_ERROR(parser, "%s", "--schur does not go with --transpose");
     if (is_dash(arguments->schur) || is_dash(arguments->schur_unknowns))
         return USAGE_ERROR(parser, "%s", "--schur and --schur-unknowns need files");
     if (is_dash(arguments->null_space))

@@ -9,7 +9,7 @@ struct arguments {
     const char *matrix, *example; /* exactly one of them, unless help or version is set */
     const char *right_side, *output, *null_space, *trace, *report;
     const char *schur_unknowns, *schur; /* both or neither */
-    bool json, analyze_only, info, help, version;
+    bool transpose, json, analyze_only, info, help, version;
 };
 
 /* Whether --json is there. Asked apart from the parsing, because a failure answers in JSON too. */

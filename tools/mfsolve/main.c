@@ -1,4 +1,4 @@
-/* mfsolve [OPTION...] MATRIX [RHS]: solves a sparse symmetric system and says how it went. */
+/* mfsolve [OPTION...] MATRIX [RHS]: solves a sparse system and says how it went. */
 #include "command.h"
 
 #include <stddef.h>

@@ -100,11 +100,28 @@ static double image_part(const struct triplets *a, int64_t k, int part) {
     return mirror_sign(a->mirror, part) * a->value[k * triplets_parts(a) + part];
 }
 
-void triplets_multiply(const struct triplets *a, const double *x, double *y) {
+bool triplets_unfold(struct triplets *a, struct outcome *outcome) {
+    const int64_t given = a->entries, parts = triplets_parts(a);
+    if (!triplets_reserve(a, 2 * given, outcome)) return false;
+    for (int64_t k = 0; k < given; k++) {
+        if (a->row[k] == a->column[k]) continue;
+        a->row[a->entries] = a->column[k];
+        a->column[a->entries] = a->row[k];
+        for (int part = 0; part < parts; part++)
+            a->value[a->entries * parts + part] = image_part(a, k, part);
+        a->entries++;
+    }
+    a->symmetric = false;
+    a->mirror = MIRROR_SAME;
+    return true;
+}
+
+void triplets_multiply(const struct triplets *a, bool transposed, const double *x, double *y) {
     const int parts = triplets_parts(a);
+    const int32_t *row = transposed ? a->column : a->row, *column = transposed ? a->row : a->column;
     for (int64_t k = 0; k < a->entries; k++)
         for (int part = 0; part < parts; part++) {
-            int64_t i = a->row[k] - 1, j = a->column[k] - 1;
+            int64_t i = row[k] - 1, j = column[k] - 1;
             y[i * parts + part] += a->value[k * parts + part] * x[j];
             if (a->symmetric && i != j) y[j * parts + part] += image_part(a, k, part) * x[i];
         }

@@ -64,8 +64,11 @@ void triplets_drop(struct triplets *a, bool (*unwanted)(const struct triplets *a
 /* "upper" or "lower" if that triangle has only zeros while the other has more; else NULL. */
 const char *triplets_empty_triangle(const struct triplets *a);
 
-/* y += A x, for a real x and a y of A's kind. */
-void triplets_multiply(const struct triplets *a, const double *x, double *y);
+/* triplets_unfold adds the mirror images to a triangle that stands for both. */
+bool triplets_unfold(struct triplets *a, struct outcome *outcome);
+
+/* y += A x or Aᵀ x, for a real x and a y of A's kind. */
+void triplets_multiply(const struct triplets *a, bool transposed, const double *x, double *y);
 
 /* Creates b as the whole of A, with duplicates summed. */
 bool triplets_to_dense(const struct triplets *a, struct dense *b, struct outcome *outcome);

@@ -42,13 +42,14 @@ bool has_condition(const struct run *run) {
 /* Entry i of the solution from which b is made, in [-1, 1). */
 static double known_solution(int64_t i) { return 2 * random_fraction(i) - 1; }
 
-static bool make_right_side(const struct triplets *a, struct dense *b, struct outcome *outcome) {
+static bool make_right_side(const struct triplets *a, bool transposed, struct dense *b,
+                            struct outcome *outcome) {
     struct dense known = {0};
     bool done = dense_create(&known, a->rows, 1, false, outcome) &&
                 dense_create(b, a->rows, 1, a->is_complex, outcome);
     if (done) {
         for (int64_t i = 0; i < a->rows; i++) known.value[i] = known_solution(i);
-        triplets_multiply(a, known.value, b->value);
+        triplets_multiply(a, transposed, known.value, b->value);
     }
     dense_free(&known);
     return done;
@@ -84,7 +85,7 @@ static bool load(struct run *run) {
         return true;
     }
     run->made_right_side = true;
-    return make_right_side(&run->a, &run->x, outcome);
+    return make_right_side(&run->a, arguments->transpose, &run->x, outcome);
 }
 
 /* Takes in the answer of a library call on the data called `source`; true if the run goes on. */
@@ -98,40 +99,47 @@ static bool check_status(struct run *run, mf_status status, const char *source) 
     return true;
 }
 
-static mf_status analyze_as(const struct run *run, unsigned type) {
+static mf_status analyze_as(const struct run *run, unsigned kind) {
     const struct triplets *a = &run->a;
     return mf_analyze_coo(run->solver, a->rows, a->entries, a->row, a->column, a->value,
-                          type | MF_ONE_BASED | (a->symmetric ? 0 : MF_FULL));
+                          kind | MF_ONE_BASED);
 }
 
-/* Refuses a triangular matrix, whose file has most likely left out that it is symmetric. */
-static bool refuse_triangle(struct run *run, const char *empty) {
+/* The file of a triangular matrix may well have left out that it is symmetric. */
+static void warn_of_triangle(struct run *run) {
+    const char *empty = triplets_empty_triangle(&run->a);
+    if (!empty) return;
+    char warning[MESSAGE_SIZE / 8];
+    snprintf(warning, sizeof warning,
+             "the %s triangle is empty, so the system is solved as triangular; if the other stands "
+             "for both, write both, or declare the file symmetric, as by '%s' for 'general' in a "
+             "Matrix Market banner",
+             empty, run->a.is_complex ? "symmetric' or 'hermitian" : "symmetric");
     erase_progress_bar(&run->bar);
-    return FAIL(&run->outcome, MF_BAD_INPUT,
-                "%s: %s; its %s triangle is empty: if the other stands for both, write both, or "
-                "declare the file symmetric, as by '%s' for 'general' in a Matrix Market banner",
-                matrix_name(run), mf_message(run->solver), empty,
-                run->a.is_complex ? "symmetric' or 'hermitian" : "symmetric");
+    remark(&run->outcome, "warning", warning);
 }
 
-/* A complex matrix with both triangles does not say what it is. Hermitian goes first, since that
- * has an inertia. */
+/* A matrix with both triangles does not say what it is. The values never change here, so the most
+ * special kind that they fit is best; the library refuses the others before it orders. */
+static mf_status analyze_whole(struct run *run) {
+    const unsigned type = run->a.is_complex ? MF_COMPLEX : 0;
+    mf_status status = type ? analyze_as(run, MF_FULL | MF_HERMITIAN) : MF_BAD_INPUT;
+    if (status == MF_BAD_INPUT) status = analyze_as(run, MF_FULL | type);
+    if (status != MF_BAD_INPUT) return status;
+    warn_of_triangle(run);
+    return analyze_as(run, MF_UNSYMMETRIC | type);
+}
+
 static bool analyze(struct run *run) {
     const struct triplets *a = &run->a;
-    const bool undeclared = a->is_complex && !a->symmetric;
-    const unsigned type = undeclared || a->mirror == MIRROR_CONJUGATE ? MF_HERMITIAN : MF_COMPLEX;
-    mf_status status = analyze_as(run, a->is_complex ? type : 0);
-    const char *empty = status == MF_BAD_INPUT ? triplets_empty_triangle(a) : NULL;
-    if (empty) return refuse_triangle(run, empty);
-    if (status != MF_BAD_INPUT || !undeclared) return check_status(run, status, matrix_name(run));
-    char first[MESSAGE_SIZE / 8];
-    snprintf(first, sizeof first, "%s", mf_message(run->solver));
-    status = analyze_as(run, MF_COMPLEX);
-    if (status != MF_BAD_INPUT || !strcmp(first, mf_message(run->solver)))
-        return check_status(run, status, matrix_name(run));
-    erase_progress_bar(&run->bar);
-    return FAIL(&run->outcome, status, "%s: %s; and %s", matrix_name(run), mf_message(run->solver),
-                first);
+    const unsigned complex_type = a->mirror == MIRROR_CONJUGATE ? MF_HERMITIAN : MF_COMPLEX;
+    const mf_status status =
+        a->symmetric ? analyze_as(run, a->is_complex ? complex_type : 0) : analyze_whole(run);
+    return check_status(run, status, matrix_name(run));
+}
+
+static unsigned orientation(const struct run *run) {
+    return run->arguments.transpose ? MF_TRANSPOSE : 0;
 }
 
 static bool factor(struct run *run) {
@@ -145,7 +153,7 @@ static bool write_null_space(struct run *run) {
     const double nullity = has_statistic(run, "zero") ? statistic_of(run, "zero") : 0;
     bool written =
         dense_create(&basis, run->a.rows, (int64_t)nullity, run->a.is_complex, &run->outcome) &&
-        check_status(run, mf_null_space(run->solver, basis.value, basis.rows, 0),
+        check_status(run, mf_null_space(run->solver, basis.value, basis.rows, orientation(run)),
                      matrix_name(run)) &&
         write_array(run->arguments.null_space, &basis, &run->outcome);
     dense_free(&basis);
@@ -183,7 +191,8 @@ static bool solve(struct run *run) {
     const bool by_parts = x->is_complex && !run->a.is_complex;
     if (run->a.is_complex && !dense_make_complex(x, &run->outcome)) return false;
     if (by_parts && !dense_split_or_join(x, &run->outcome)) return false;
-    mf_status status = mf_solve(run->solver, x->columns, x->value, x->rows, x->value, x->rows, 0);
+    mf_status status =
+        mf_solve(run->solver, x->columns, x->value, x->rows, x->value, x->rows, orientation(run));
     if (by_parts && !dense_split_or_join(x, &run->outcome)) return false;
     if (run->made_right_side && status >= MF_OK) {
         run->has_solution_error = true;

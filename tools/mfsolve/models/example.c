@@ -15,9 +15,10 @@ static const struct model {
     double (*unknowns)(const double nodes[AXES]);
     bool (*assemble)(const int64_t nodes[AXES], struct triplets *a, struct outcome *outcome);
 } models[] = {
+    {"convection", {1000, 1000, 1}, grid_unknowns, assemble_convection},
     {"cylinders", {8, 160, 66}, cylinders_unknowns, assemble_cylinders},
-    {"poisson2d", {1108, 1108, 1}, poisson_unknowns, assemble_poisson},
-    {"poisson3d", {100, 100, 100}, poisson_unknowns, assemble_poisson},
+    {"poisson2d", {1108, 1108, 1}, grid_unknowns, assemble_poisson},
+    {"poisson3d", {100, 100, 100}, grid_unknowns, assemble_poisson},
 };
 
 /* The model with the first `length` characters as its name, or NULL. */

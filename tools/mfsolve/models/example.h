@@ -3,9 +3,9 @@
 #define EXAMPLE_H
 #include "matrix.h"
 
-#define EXAMPLE_NAMES "cylinders, poisson2d, poisson3d"
+#define EXAMPLE_NAMES "convection, cylinders, poisson2d, poisson3d"
 
-/* Assembles the lower triangle of "NAME" or "NAME:SCALE" into an empty a, without duplicates.
+/* Assembles "NAME" or "NAME:SCALE" into an empty a, without duplicates.
  * The caller frees a, also after a failure. */
 bool make_example(const char *request, struct triplets *a, struct outcome *outcome);
 

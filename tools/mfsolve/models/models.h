@@ -6,10 +6,12 @@
 enum { AXES = 3 };
 
 /* The order of the matrix, in doubles so that an absurd mesh cannot overflow. */
-double poisson_unknowns(const double nodes[AXES]);
+double grid_unknowns(const double nodes[AXES]);
 double cylinders_unknowns(const double nodes[AXES]);
 
-/* Appends the lower triangle to a, which has its order and no entries yet. */
+/* Each appends its entries to a, which has its order and none yet. They are the lower triangle,
+ * unless it clears a->symmetric. */
+bool assemble_convection(const int64_t nodes[AXES], struct triplets *a, struct outcome *outcome);
 bool assemble_poisson(const int64_t nodes[AXES], struct triplets *a, struct outcome *outcome);
 bool assemble_cylinders(const int64_t nodes[AXES], struct triplets *a, struct outcome *outcome);
 

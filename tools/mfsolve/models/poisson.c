@@ -1,7 +1,7 @@
 /* The five- or seven-point Laplacian on a grid whose boundary is held at zero. */
 #include "models.h"
 
-double poisson_unknowns(const double nodes[AXES]) { return nodes[0] * nodes[1] * nodes[2]; }
+double grid_unknowns(const double nodes[AXES]) { return nodes[0] * nodes[1] * nodes[2]; }
 
 bool assemble_poisson(const int64_t nodes[AXES], struct triplets *a, struct outcome *outcome) {
     const int64_t stride[AXES] = {1, nodes[0], nodes[0] * nodes[1]};

@@ -51,7 +51,8 @@ static void print_findings(FILE *file, const struct run *run) {
     fputs("<table class='findings'>\n", file);
     print_finding(file, run, "Positive eigenvalues", "positive", grouped);
     print_finding(file, run, "Negative eigenvalues", "negative", grouped);
-    print_finding(file, run, "Zero eigenvalues", "zero", grouped);
+    print_finding(file, run, has_statistic(run, "negative") ? "Zero eigenvalues" : "Nullity",
+                  "zero", grouped);
     if (has_condition(run))
         print_finding(file, run, "Condition, once equilibrated", "condition_estimate",
                       as_magnitude);

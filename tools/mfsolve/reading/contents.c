@@ -49,8 +49,6 @@ static bool check_matrix(const struct shape *shape, struct cause *cause) {
         return BLAME(cause, "the matrix is not square: %" PRId64 " x %" PRId64, shape->rows,
                      shape->columns);
     if (shape->rows == 0) return BLAME(cause, "the matrix has no rows");
-    if (shape->symmetry == SKEW_SYMMETRIC)
-        return BLAME(cause, "the matrix is not symmetric, but skew-symmetric");
     return check_fullness(shape, cause);
 }
 

@@ -6,7 +6,7 @@ static bool take_triplets(struct stored *stored, struct triplets *a, struct outc
     if (stored->is_full) return dense_to_triplets(&stored->full, a, outcome);
     *a = stored->sparse;
     stored->sparse = (struct triplets){0};
-    return true;
+    return a->mirror != MIRROR_NEGATIVE || triplets_unfold(a, outcome);
 }
 
 static bool take_dense(struct stored *stored, struct dense *b, struct outcome *outcome) {

@@ -3,8 +3,8 @@
 #define INPUT_H
 #include "matrix.h"
 
-/* Reads a square matrix. `own_right_sides` stays all zeros unless its file has some.
- * The caller frees both, also after a failure. */
+/* Reads a square matrix; a skew-symmetric one gets both triangles. `own_right_sides` stays all
+ * zeros unless its file has some. The caller frees both, also after a failure. */
 bool read_matrix(const char *path, struct triplets *a, struct dense *own_right_sides,
                  struct outcome *outcome);
 
