@@ -13,17 +13,6 @@
 /* The first block holds the six motions of a rigid body, and two to spare. */
 enum { FIRST_WIDTH = 8, MAX_WIDTH = HOST_MAX_COLUMNS, MAX_RAISES = 3 };
 
-static mf_status is_regular(linear_system *s, double tolerance, bool *regular) {
-    suspicion found = MAY_BE_SINGULAR;
-    *regular = false;
-    if (s->stored.summary.zero > 0) return MF_OK;
-    const mf_status status = probe_rank(&s->solving, tolerance, &found);
-    *regular = found == CLEARLY_REGULAR;
-    return status != MF_OK || *regular
-               ? status
-               : queries_of(&s->run)->is_regular_by_entries(&s->solving, tolerance, regular);
-}
-
 static mf_status search(linear_system *s, double tolerance, pivot_rule rule, double cutoff,
                         bool *is_settled) {
     const typed_queries *typed = queries_of(&s->run);
@@ -36,9 +25,10 @@ static mf_status search(linear_system *s, double tolerance, pivot_rule rule, dou
 }
 
 mf_status judge_rank_of_ldu(linear_system *s, const attempt *a) {
-    bool is_settled;
-    mf_status status = is_regular(s, a->null_tolerance, &is_settled);
-    if (status != MF_OK || is_settled) return status;
+    suspicion found = MAY_BE_SINGULAR;
+    mf_status status =
+        s->stored.summary.zero > 0 ? MF_OK : probe_rank(&s->solving, a->null_tolerance, &found);
+    if (status != MF_OK || found == CLEARLY_REGULAR) return status;
     if (s->matrix.scaling.is_followed)
         return report_cause(&s->run, DOUBTFUL_UNITS, "the matrix looks singular");
     if (s->tree.levels) return report_cause(&s->run, SINGULAR_BLOCK, "a block looks singular");
@@ -48,6 +38,7 @@ mf_status judge_rank_of_ldu(linear_system *s, const attempt *a) {
     const double cutoff = a->null_tolerance * norm;
     factor_request request = {.rule = a->request.rule, .spare_flops = INFINITY};
     for (int raises = 0; status == MF_OK; raises++) {
+        bool is_settled = false;
         status = search(s, a->null_tolerance, request.rule, cutoff, &is_settled);
         if (status != MF_OK || is_settled || raises == MAX_RAISES) break;
         request.rule.null_column *= by_precision(&s->run, 200, 30);

@@ -9,6 +9,7 @@ enum {
     USUAL_ROUNDS = 3,
     /* Sinkhorn's iteration takes p = 2^−roots, from this many down, and so many rounds for each. */
     MANY_ROOTS = 5,
+    FIRST_ROUNDS = 16,
     ROUNDS_A_NORM = 4
 };
 
@@ -33,13 +34,16 @@ static int32_t step_on_both(matrix_rows rows, scaling_kind kind, int32_t roots) 
     return flags | rows.take_step(rows.context, &step).flags;
 }
 
-/* start_units gives a row and its column |A(i,i)|^(−1/2), or else 1. */
+/* start_units gives a row and its column |A(i,i)|^(−1/2). Those without a diagonal take their units
+ * from the others. */
 static void start_units(matrix_rows rows) {
     scaling_step step = {
-        .kind = FILL_UNITS, .from = rows.work, .to = rows.unit, .schur_place = rows.schur_place};
+        .kind = SURVEY_ROWS, .from = rows.work, .to = rows.unit, .schur_place = rows.schur_place};
     rows.take_step(rows.context, &step);
     step.to = rows.column_unit;
     rows.take_step(rows.context, &step);
+    step_on_both(rows, BID_FOR_ANCHORS, 0);
+    step_on_both(rows, FILL_UNITS, 0);
 }
 
 /* balance_both returns the rounds that it took. It ends with a survey, which leaves the scaled sums
@@ -57,7 +61,7 @@ static int balance_both(matrix_rows rows) {
 static void balance_from_anywhere(matrix_rows rows) {
     if (balance_both(rows) <= USUAL_ROUNDS) return;
     for (int32_t roots = MANY_ROOTS; roots >= 0; roots--)
-        for (int round = 0; round < (roots == MANY_ROOTS ? 4 : 1) * ROUNDS_A_NORM; round++)
+        for (int round = 0; round < (roots == MANY_ROOTS ? FIRST_ROUNDS : ROUNDS_A_NORM); round++)
             step_on_both(rows, roots > 1 ? BALANCE_MEANS : BALANCE_SUMS, roots);
     balance_both(rows);
 }

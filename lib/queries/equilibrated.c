@@ -22,8 +22,7 @@ mf_status keep_units(solve_context *work) {
     return link_status(link_of(work));
 }
 
-void multiply_equilibrated(const solve_context *work, span unknowns, const scalar *x, scalar *y,
-                           double *size) {
+void multiply_equilibrated(const solve_context *work, span unknowns, const scalar *x, scalar *y) {
     const csr_matrix *a = oriented_on_host(work->matrix, work->transposed);
     const scalar *values = a->values;
     const double *row_unit = work->factors->null.unit[axis_of_b(work)],
@@ -34,17 +33,13 @@ void multiply_equilibrated(const solve_context *work, span unknowns, const scala
     for (int32_t k = 0; k < length(unknowns); k++) {
         const int32_t i = row[unknowns.first + k];
         wide_scalar sum = 0;
-        double sizes = 0;
+
         for (int64_t p = a->start[i]; p < a->start[i + 1]; p++) {
             const int32_t j = a->column[p];
-            if (unit[j] == 0 || values[p] == 0) continue;
-            const wide_scalar term =
-                values[p] * row_unit[i] * unit[j] * x[position[j] - unknowns.first];
-            sum += term;
-            if (size) sizes += full_magnitude(term);
+            if (unit[j] > 0 && values[p] != 0)
+                sum += values[p] * row_unit[i] * unit[j] * x[position[j] - unknowns.first];
         }
         y[k] = sum;
-        if (size) size[k] = sizes;
     }
 }
 

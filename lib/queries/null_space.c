@@ -16,8 +16,7 @@ static mf_status complete(solve_context *work, dense_block x, dense_block image)
     image.columns = x.columns;
     for (int round = 0; round < 2 && work->factors->null.dropped_count > 0; round++) {
         for (int32_t c = 0; c < x.columns; c++)
-            multiply_equilibrated(work, (span){0, x.rows}, vector_of(x, c), vector_of(image, c),
-                                  NULL);
+            multiply_equilibrated(work, (span){0, x.rows}, vector_of(x, c), vector_of(image, c));
         if (solve_equilibrated(work, image) != MF_OK) return status_of(work->run);
         for (int32_t c = 0; c < x.columns; c++)
             add_multiple(x.rows, -1, vector_of(image, c), vector_of(x, c));

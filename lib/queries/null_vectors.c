@@ -77,7 +77,7 @@ static bool weigh_candidates(const inquiry *q, span unknowns, dense_block vector
     const int32_t count = vectors.columns;
     const dense_block image = {j.image, vectors.rows, vectors.rows, 1};
     for (int32_t c = 0; c < count; c++) {
-        multiply_equilibrated(q->work, unknowns, vector_of(vectors, c), j.image, NULL);
+        multiply_equilibrated(q->work, unknowns, vector_of(vectors, c), j.image);
         pairings(vectors, image, one_column(j.small, c));
     }
     return solve_eigenproblem(corner_of(j.small, count, count), j.values, j.work);

@@ -12,11 +12,9 @@ typedef struct {
      * within `cutoff` of zero; or for singular values, if the matrix is complex symmetric. It
      * corrects the summary's inertia, and lists a part that it cannot settle as hidden. */
     mf_status (*find_null_vectors)(solve_context *work, double cutoff, int32_t width);
-    /* The next two are for L D U. `is_regular_by_entries` finds whether each entry would have to
-     * change by more than this share to make the matrix singular. `find_null_pairs` looks for
-     * singular values as above, and replaces those that it has found before; too many for the block
-     * are not settled. */
-    mf_status (*is_regular_by_entries)(solve_context *work, double tolerance, bool *is_regular);
+    /* `find_null_pairs` does so for L D U, with left and right singular vectors. They replace any
+     * that it has found before. If the block is too narrow to hold them all for certain, they are
+     * not settled. */
     mf_status (*find_null_pairs)(solve_context *work, double cutoff, int32_t width,
                                  bool *is_settled);
     /* `find_involved_unknowns` sets null.involved and its count. */

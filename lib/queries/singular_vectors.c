@@ -3,77 +3,40 @@
  * those are. */
 #include "lib/queries/typed.h"
 
-/* A singular value is the matrix's own if the factors agree on it by this share. */
-#define FAITHFUL_SHARE 0.5
-/* It must then stand this far above the tolerance. */
-#define CLEAR_MARGIN 30.0
-
-enum { SPARE_COLUMNS = 2, ROUND_TRIPS = 2 };
+enum { SPARE_COLUMNS = 2, HALF_TRIPS = 5 };
 
 /* The two_blocks have A x ≈ 0 and Aᵀ y ≈ 0, in the tree's order of the columns and of the rows. */
 typedef struct {
     dense_block x, y;
-    double growth; /* of the first column, in the last solve */
 } two_blocks;
 
-/* The runs are the parts of the matrix that are judged each on its own, or all of it as one. */
-static int32_t count_runs(const assembly_tree *tree, bool by_parts) {
-    return by_parts ? count_parts(tree) : 1;
-}
-
-static dense_block run_of(const assembly_tree *tree, bool by_parts, int32_t part,
-                          dense_block block) {
-    const span rows = by_parts ? unknowns_of_part(tree, part) : (span){0, tree->n};
+/* Each connected part is judged on its own, though all share the solves. */
+static dense_block share_of(const assembly_tree *tree, int32_t part, dense_block block) {
+    const span rows = unknowns_of_part(tree, part);
     return sub_block(block, rows, (span){0, min32(block.columns, length(rows))});
 }
 
-/* half_trip sets `to` to an orthonormal basis of the solutions for the conjugate of `from`. */
-static mf_status half_trip(solve_context *work, bool by_parts, bool transposed, two_blocks *b) {
-    const dense_block from = transposed ? b->x : b->y, to = transposed ? b->y : b->x;
+/* half_trip sets one block to an orthonormal basis of the solutions for the other's conjugate. */
+static mf_status half_trip(solve_context *work, bool transposed, two_blocks b) {
+    const dense_block from = transposed ? b.x : b.y, to = transposed ? b.y : b.x;
     copy_block(from, to);
     flip_block(to);
     work->transposed = transposed;
     const mf_status status = solve_equilibrated(work, to);
     work->transposed = false;
-    if (!by_parts) b->growth = normalize(to.rows, to.values);
-    for (int32_t part = 0; part < count_runs(work->tree, by_parts); part++)
-        orthonormalize(run_of(work->tree, by_parts, part, to));
+    for (int32_t part = 0; part < count_parts(work->tree); part++)
+        orthonormalize(share_of(work->tree, part, to));
     return status;
 }
 
-static mf_status iterate(solve_context *work, bool by_parts, int32_t width, arena *memory,
-                         two_blocks *b) {
-    if (keep_units(work) != MF_OK) return status_of(work->run);
-    b->x = allocate_block(memory, work->tree->n, width);
-    b->y = allocate_block(memory, work->tree->n, width);
-    if (memory->failed) return out_of_memory(work->run, "looking for the null space");
-    clear_block(b->y);
-    for (int32_t part = 0; part < count_runs(work->tree, by_parts); part++)
-        fill_randomly(run_of(work->tree, by_parts, part, b->y));
-    mf_status status = half_trip(work, by_parts, false, b);
-    for (int step = 0; step < 2 * ROUND_TRIPS && status == MF_OK; step++)
-        status = half_trip(work, by_parts, step % 2 == 0, b);
+static mf_status iterate(solve_context *work, two_blocks b) {
+    clear_block(b.y);
+    for (int32_t part = 0; part < count_parts(work->tree); part++)
+        fill_randomly(share_of(work->tree, part, b.y));
+    mf_status status = keep_units(work);
+    for (int step = 0; step < HALF_TRIPS && status == MF_OK; step++)
+        status = half_trip(work, step % 2, b);
     return status;
-}
-
-/* Rows and columns have units of their own, and poor ones can make any matrix look singular. But
- * |yᵀ A x| / |y|ᵀ |A| |x| is the same in all units: it is the share by which the entries must
- * change to make A singular. */
-mf_status is_regular_by_entries(solve_context *work, double tolerance, bool *is_regular) {
-    const int32_t n = work->tree->n;
-    SCOPED arena scratch = {.counter = &work->run->host_memory};
-    two_blocks b = {0};
-    scalar *image = allocate_block(&scratch, n, 1).values;
-    double *size = arena_allocate(&scratch, n, sizeof *size);
-    const mf_status status = iterate(work, false, 1, &scratch, &b);
-    if (status != MF_OK) return status;
-    multiply_equilibrated(work, (span){0, n}, b.x.values, image, size);
-    const scalar *y = b.y.values;
-    double weight = 0;
-    for (int32_t i = 0; i < n; i++) weight += full_magnitude(y[i]) * size[i];
-    const double value = full_magnitude(pairing(n, y, image));
-    *is_regular = value * b.growth > FAITHFUL_SHARE && value > CLEAR_MARGIN * tolerance * weight;
-    return MF_OK;
 }
 
 /* close_ranks moves the columns that are not zero to the front, and returns how many there are. */
@@ -109,7 +72,7 @@ static bool judge_part(solve_context *work, span unknowns, two_blocks b, double 
     b.x.columns = b.y.columns = width;
     const dense_block right = {j.right, width, width, width}, left = {j.left, width, width, width};
     for (int32_t c = 0; c < width; c++) {
-        multiply_equilibrated(work, unknowns, vector_of(b.x, c), j.image, NULL);
+        multiply_equilibrated(work, unknowns, vector_of(b.x, c), j.image);
         pairings(b.y, (dense_block){j.image, b.x.rows, b.x.rows, 1}, one_column(right, c));
         for (int32_t k = 0; k < width; k++) vector_of(left, k)[c] = vector_of(right, c)[k];
     }
@@ -140,13 +103,15 @@ mf_status find_null_pairs(solve_context *work, double cutoff, int32_t width, boo
                        .left = allocate_block(&scratch, width, width).values,
                        .image = allocate_block(&scratch, tree->n, 1).values,
                        .values = arena_allocate(&scratch, width, sizeof(real))};
-    two_blocks all = {0};
-    if (iterate(work, true, width, &scratch, &all) != MF_OK) return status_of(work->run);
+    const two_blocks all = {allocate_block(&scratch, tree->n, width),
+                            allocate_block(&scratch, tree->n, width)};
+    if (scratch.failed) return out_of_memory(work->run, "looking for the null space");
+    if (iterate(work, all) != MF_OK) return status_of(work->run);
 
     null->parts = arena_allocate(&null->memory, count_parts(tree), sizeof(singular_part));
     *is_settled = true;
     for (int32_t part = 0; part < count_parts(tree) && !null->memory.failed; part++) {
-        const two_blocks own = {run_of(tree, true, part, all.x), run_of(tree, true, part, all.y)};
+        const two_blocks own = {share_of(tree, part, all.x), share_of(tree, part, all.y)};
         *is_settled &= judge_part(work, unknowns_of_part(tree, part), own, cutoff, j);
     }
     return null->memory.failed ? out_of_memory(work->run, "looking for the null space") : MF_OK;

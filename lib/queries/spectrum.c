@@ -5,26 +5,28 @@
 /* The power method gains little after its first steps, and a rough norm is enough. */
 enum { NORM_STEPS = 6, INVERSE_NORM_STEPS = 3 };
 
-/* A vector x in natural units, with two more to work in. */
+/* A vector x in natural units, with more to work in. */
 typedef struct {
     vector_space space;
     void *x, *image, *spare;
+    void *last; /* for L D U alone */
 } probe;
 
 /* A probe must be closed, by closing its space, even if open_probe fails. */
 static mf_status open_probe(probe *p, solve_context *work) {
-    enum { VECTORS = 3 };
+    const int32_t vectors = work->tree->kind == LDU ? 4 : 3;
     const bool on_gpu = solves_on_gpu(work);
-    if (open_space(&p->space, work, on_gpu ? &gpu_vectors : &host_vectors, VECTORS, 1) != MF_OK &&
+    if (open_space(&p->space, work, on_gpu ? &gpu_vectors : &host_vectors, vectors, 1) != MF_OK &&
         on_gpu) {
         close_space(&p->space);
         forgive(work->run);
-        open_space(&p->space, work, &host_vectors, VECTORS, 1);
+        open_space(&p->space, work, &host_vectors, vectors, 1);
     }
     if (!is_sound(&p->space)) return status_of(work->run);
     p->x = vector_number(&p->space, 0);
     p->image = vector_number(&p->space, 1);
     p->spare = vector_number(&p->space, 2);
+    p->last = vector_number(&p->space, 3);
     set_by(&p->space, SET_RANDOM, p->x, NULL, NULL);
     return MF_OK;
 }
@@ -118,13 +120,46 @@ static suspicion follow_growth(probe *p, double tolerance) {
                : MAY_BE_SINGULAR;
 }
 
+/* Rows and columns have units of their own, and poor ones can make any general matrix look
+ * singular. But for its singular vectors x and y, |yᵀ A x| / |y|ᵀ |A| |x| is the same in all units:
+ * it is the share by which the entries must change to make A singular. Random signs stand in for
+ * the magnitudes. is_regular_by_entries takes y in the image, as A⁻ᵀ x. */
+static bool is_regular_by_entries(probe *p, double least_share) {
+    vector_space *v = &p->space;
+    turn_space(v);
+    set_by(v, SET_FLIPPED, p->last, p->x, NULL);
+    multiply(p, p->x, p->last);
+    const double value = cabs(value_of(v, add_reduction(v, FIND_PAIRING, p->x, p->image)));
+    set_by(v, SET_RANDOM, p->x, NULL, NULL);
+    set_by(v, SET_ENTRYWISE, p->x, p->x, p->last);
+    multiply(p, p->x, p->x);
+    set_by(v, SET_ENTRYWISE, p->x, p->x, p->image);
+    const double weight = creal(value_of(v, add_reduction(v, FIND_TOTAL, p->x, NULL)));
+    turn_space(v);
+    return fabs(value - 1) < FAITHFUL_RESIDUAL && weight * least_share < 1;
+}
+
+/* The margin falls as the vectors converge. */
+static suspicion follow_general_growth(probe *p, double tolerance) {
+    static const double margins[] = {SUSPECT_AT_ONCE / 10, SUSPECT_IN_FACTORS, SUSPECT_IN_MATRIX};
+    divide(p, p->x);
+    if (take_over(p) * tolerance * SUSPECT_AT_ONCE < 1) return CLEARLY_REGULAR;
+    for (size_t k = 0; k < sizeof margins / sizeof *margins; k++) {
+        divide(p, p->x);
+        if (is_regular_by_entries(p, margins[k] * tolerance)) return CLEARLY_REGULAR;
+        take_over(p);
+    }
+    return MAY_BE_SINGULAR;
+}
+
 mf_status probe_rank(solve_context *work, double tolerance, suspicion *found) {
     *found = CLEARLY_REGULAR;
     if (work->tree->fronts == 0 || tolerance == 0) return MF_OK;
     if (work->matrix->scaling.is_dominant && tolerance * SUSPECT_IN_FACTORS < DOMINANCE_MARGIN)
         return MF_OK;
     probe p;
-    if (open_probe(&p, work) == MF_OK) *found = follow_growth(&p, tolerance);
+    if (open_probe(&p, work) == MF_OK)
+        *found = (work->tree->kind == LDU ? follow_general_growth : follow_growth)(&p, tolerance);
     return close_probe(&p);
 }
 

@@ -6,7 +6,7 @@ extern const typed_queries table TYPED(queries);
 const typed_queries table = {
     .prepare_pivots = prepare_pivots,
     .find_null_vectors = find_null_vectors,
-    .is_regular_by_entries = is_regular_by_entries,
+
     .find_null_pairs = find_null_pairs,
     .find_involved_unknowns = find_involved_unknowns,
     .write_null_basis = write_null_basis,

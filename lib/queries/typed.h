@@ -30,10 +30,9 @@ static inline dense_block allocate_block(arena *memory, int32_t rows, int32_t co
 
 /* keep_units gives the null space its `unit` and `rounding`, which the other two need. */
 mf_status keep_units(solve_context *work) TYPED(keep_units);
-/* multiply_equilibrated sets y = U A U x, where both hold just these unknowns: whole parts. It sets
- * size = |U A U| |x|, unless that is NULL. */
-void multiply_equilibrated(const solve_context *work, span unknowns, const scalar *x, scalar *y,
-                           double *size) TYPED(multiply_equilibrated);
+/* multiply_equilibrated sets y = U A U x, where both hold just these unknowns: whole parts. */
+void multiply_equilibrated(const solve_context *work, span unknowns, const scalar *x, scalar *y)
+    TYPED(multiply_equilibrated);
 /* solve_equilibrated sets x = (U A U)⁻¹ x by the factors, for any number of columns. */
 mf_status solve_equilibrated(solve_context *work, dense_block x) TYPED(solve_equilibrated);
 
@@ -42,8 +41,6 @@ mf_status prepare_pivots(solve_context *work, double tolerance, double null_colu
     TYPED(prepare_pivots);
 mf_status find_null_vectors(solve_context *work, double cutoff, int32_t width)
     TYPED(find_null_vectors);
-mf_status is_regular_by_entries(solve_context *work, double tolerance, bool *is_regular)
-    TYPED(is_regular_by_entries);
 mf_status find_null_pairs(solve_context *work, double cutoff, int32_t width, bool *is_settled)
     TYPED(find_null_pairs);
 mf_status find_involved_unknowns(solve_context *work, double cutoff) TYPED(find_involved_unknowns);
