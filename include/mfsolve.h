@@ -151,6 +151,11 @@ mf_status mf_solve_part(mf_solver *solver, mf_part part, int64_t columns, const 
  * again on the host first. It takes no flag yet. */
 mf_status mf_inverse_diagonal(mf_solver *solver, void *diagonal, unsigned flags);
 
+/* After mf_factor: the n pivots in the matrix's units, each at the unknown that it eliminated. A
+ * 2×2 block gives two numbers with its determinant and its inertia. Factors on a GPU are made again
+ * on the host first. It takes no flag yet. */
+mf_status mf_get_pivots(mf_solver *solver, void *pivots, unsigned flags);
+
 /* Before mf_analyze_*. Later analyses keep these unknowns S, and mf_factor eliminates only the
  * interior I, the others: its statistics and its MF_SINGULAR are those of A(I,I). The three calls
  * below then stand in for the solves. A count of 0 removes the list. The one flag is MF_ONE_BASED.

@@ -40,8 +40,8 @@ add_layer(iterate
   SOURCES bicgstab.c cg.c gmres.c iteration.c recurrence.c refine.c solve.c space.c)
 add_layer(queries
   SOURCES spectrum.c
-  TYPED equilibrated.c inverse.c null_pivots.c null_space.c null_vectors.c range.c schur.c
-        singular_vectors.c table.c)
+  TYPED equilibrated.c inverse.c null_pivots.c null_space.c null_vectors.c pivots.c range.c
+        schur.c singular_vectors.c table.c)
 add_layer(driver
   SOURCES analyze.c attempts.c options.c placement.c rank.c rank_of_ldu.c solve.c system.c)
 add_layer(api

@@ -68,7 +68,7 @@ module mfsolve
     public :: mf_describe_option, mf_describe_statistic, mf_describe_front, mf_history, mf_timeline
     public :: mf_analyze_csr, mf_analyze_csc, mf_analyze_coo, mf_analyze_elements, mf_share_analysis
     public :: mf_factor, mf_update_values, mf_free_factors
-    public :: mf_solve, mf_solve_part, mf_inverse_diagonal
+    public :: mf_solve, mf_solve_part, mf_inverse_diagonal, mf_get_pivots
     public :: mf_set_schur, mf_get_schur, mf_condense, mf_expand
     public :: mf_null_space, mf_null_unknowns, mf_estimate_condition
     public :: mf_get_ordering, mf_set_ordering, mf_set_progress, mf_progress_callback, mf_string
@@ -178,6 +178,13 @@ module mfsolve
             type(*), intent(inout) :: diagonal(*)
             integer(c_int), value :: flags
         end function mf_inverse_diagonal
+
+        integer(c_int) function mf_get_pivots(solver, pivots, flags) bind(c)
+            import
+            type(c_ptr), value :: solver
+            type(*), intent(inout) :: pivots(*)
+            integer(c_int), value :: flags
+        end function mf_get_pivots
 
         integer(c_int) function mf_set_schur(solver, count, unknowns, flags) bind(c)
             import

@@ -76,3 +76,16 @@ mf_status mf_inverse_diagonal(mf_solver *solver, void *diagonal, unsigned flags)
         status = queries_of(run_of(s))->write_inverse_diagonal(&s->system.solving, diagonal);
     return end_phase(s, status);
 }
+
+mf_status mf_get_pivots(mf_solver *solver, void *pivots, unsigned flags) {
+    GUEST_CALL;
+    mf_solver *s = solver;
+    mf_status status = begin_phase_alone(s, __func__, flags, 0);
+    if (status == MF_OK) status = require_whole_factors(s, __func__);
+    if (status == MF_OK) status = require_present_factors(s, __func__);
+    if (status != MF_OK || s->system.tree.n == 0) return status;
+    if (!pivots) return report(run_of(s), MF_BAD_CALL, "mf_get_pivots: pivots is NULL");
+    status = require_host_factors(&s->system);
+    if (status == MF_OK) queries_of(run_of(s))->write_pivots(&s->system.solving, pivots);
+    return end_phase(s, status);
+}

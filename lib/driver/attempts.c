@@ -358,6 +358,6 @@ mf_status require_host_factors(linear_system *s) {
     a.in_floats = false;
     const mf_status status = run_or_forget(s, a);
     if (status == MF_OK)
-        add_note(&s->run, "factored again on the host, where the inverse is found");
+        add_note(&s->run, "factored again on the host, where this call reads the factors");
     return status;
 }

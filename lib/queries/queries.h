@@ -28,6 +28,8 @@ typedef struct {
 
     /* `write_inverse_diagonal` needs a regular matrix, with all its fronts on the host. */
     mf_status (*write_inverse_diagonal)(solve_context *work, void *diagonal);
+    /* `write_pivots` needs all the fronts on the host too. */
+    void (*write_pivots)(const solve_context *work, void *pivots);
 
     /* The rest is for a matrix with Schur unknowns S and the interior I. */
     mf_status (*write_schur)(solve_context *work, dense_block result);

@@ -12,6 +12,7 @@ const typed_queries table = {
     .write_null_basis = write_null_basis,
     .has_no_solution = has_no_solution,
     .write_inverse_diagonal = invert_selectively,
+    .write_pivots = write_pivots,
     .write_schur = write_schur,
     .load_interior = load_interior,
     .write_condensed = write_condensed,

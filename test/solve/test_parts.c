@@ -1,4 +1,4 @@
-/* The three parts of a solve, and the diagonal of the inverse, against dense LAPACK. */
+/* The three parts of a solve, the diagonal of the inverse and the pivots, against dense LAPACK. */
 #include "test/support/any_type.h"
 #include "test/support/models.h"
 #include "test/support/structures.h"
@@ -50,6 +50,23 @@ static void check_parts_alone(mf_solver *solver, const typed_matrix *a, double a
     free(forward), free(backward), free(diagonal), free(g), free(turned);
 }
 
+static void check_pivots(mf_solver *solver, const typed_matrix *a, double accuracy) {
+    const int64_t n = a->real.n;
+    void *got = allocate(n, sizeof(number));
+    number *pivots = allocate(n, sizeof *pivots);
+    CHECK_OK(solver, mf_get_pivots(solver, got, 0));
+    unpack(got, n, a->flags, pivots);
+    dense_facts found = {0};
+    for (int64_t k = 0; k < n; k++) {
+        found.log_abs_determinant += log(cabs(pivots[k]));
+        found.negative += creal(pivots[k]) < 0;
+    }
+    const dense_facts facts = find_dense_facts(a);
+    CHECK_NEAR(found.log_abs_determinant, facts.log_abs_determinant, accuracy);
+    if (!(a->flags & MF_COMPLEX)) CHECK_EQUAL(found.negative, facts.negative);
+    free(got), free(pivots);
+}
+
 /* Frees the matrix. */
 static void check_against_inverse(typed_matrix a) {
     const int64_t n = a.real.n;
@@ -73,6 +90,7 @@ static void check_against_inverse(typed_matrix a) {
         CHECK_AT_MOST(relative_distance(got, a.flags, diagonal, n), accuracy);
         free(got);
     }
+    check_pivots(solver, &a, accuracy);
     free(inverse), free(diagonal);
     free_typed(&a);
 }
@@ -104,6 +122,7 @@ static void refused_calls(void) {
     CHECK_OK(solver, mf_factor(solver, a.value, 0));
     CHECK_STATUS(solver, mf_solve_part(solver, (mf_part)0, 1, x, 9, x, 9, 0), MF_BAD_CALL);
     CHECK_STATUS(solver, mf_inverse_diagonal(solver, NULL, 0), MF_BAD_CALL);
+    CHECK_STATUS(solver, mf_get_pivots(solver, NULL, 0), MF_BAD_CALL);
     CHECK_OK(solver, mf_solve_part(solver, MF_FORWARD, 1, x, 9, x, 9, 0));
     check_solves(solver, &a);
     free_matrix(&a);
