@@ -9,4 +9,5 @@ if(MFSOLVE_BINDINGS)
   # Each decides for itself whether it finds what it needs.
   add_subdirectory(ipopt)
   add_subdirectory(petsc)
+  add_subdirectory(standins)
 endif()

@@ -1,7 +1,7 @@
 # `cpack` in the build folder makes one .deb. The PETSc plug-in stays out of it: that fits one build
 # of PETSc alone, and would make the package depend on all of it.
 set(CPACK_GENERATOR DEB)
-set(CPACK_COMPONENTS_ALL mfsolve_runtime mfsolve_development mfsolve_documentation ipopt)
+set(CPACK_COMPONENTS_ALL mfsolve_runtime mfsolve_development mfsolve_documentation ipopt standins)
 set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_STRIP_FILES ON)
@@ -17,7 +17,8 @@ endif()
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 "A multifrontal factorization for definite, indefinite and singular matrices,
 on the cores and on NVIDIA GPUs. This package has the library, its header, the
-mfsolve command, and the bindings for Fortran and Ipopt where they were built.")
+mfsolve command, and where they were built the bindings for Fortran and Ipopt
+and the stand-ins for PARDISO, MUMPS and SPOOLES.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION math)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
