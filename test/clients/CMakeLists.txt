@@ -7,6 +7,13 @@ if(TARGET mfsolve::fortran)
   set_tests_properties(fortran_calls PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 60)
 endif()
 
+# standins/check builds these. Here they only enter compile_commands.json, for the linter.
+if(TARGET mfsolve_mumps)
+  add_library(standin_clients OBJECT EXCLUDE_FROM_ALL standins/mumps_program.c standins/perturb.c)
+  target_compile_definitions(standin_clients PRIVATE _GNU_SOURCE)
+  target_include_directories(standin_clients SYSTEM PRIVATE ${MFSOLVE_MUMPS_HEADERS})
+endif()
+
 find_package(Python3 3.8 COMPONENTS Interpreter)
 if(Python3_Interpreter_FOUND)
   add_test(NAME fortran_declarations
