@@ -105,10 +105,11 @@ build_for_this_machine() {
         say "Built without CUDA. Where nvcc is found, -DMFSOLVE_CUDA=AUTO builds for all GPUs."
 }
 
-# run_tests FOLDER
+# run_tests FOLDER: all but those that match MFSOLVE_SKIPPED_TESTS.
 run_tests() {
     say "Running the tests in $1"
-    (cd "$1" && ctest --output-on-failure --no-tests=error --parallel "$(nproc)")
+    (cd "$1" && ctest --output-on-failure --no-tests=error --parallel "$(nproc)" \
+        --exclude-regex "${MFSOLVE_SKIPPED_TESTS:-^$}")
 }
 
 # Open MPI must be told that it may run as root, and more processes than there are cores. The rest
