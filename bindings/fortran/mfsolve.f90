@@ -30,6 +30,9 @@ module mfsolve
     integer(c_int), parameter, public :: MF_HERMITIAN = 2**5
     integer(c_int), parameter, public :: MF_ON_GPU = 2**6
     integer(c_int), parameter, public :: MF_FIRST_GUESS = 2**7
+    integer(c_int), parameter, public :: MF_UNSYMMETRIC = 2**8
+    integer(c_int), parameter, public :: MF_TRANSPOSE = 2**9
+    integer(c_int), parameter, public :: MF_CONJUGATE = 2**10
 
     ! The parts of a solve.
     integer(c_int), parameter, public :: MF_FORWARD = 1

@@ -40,6 +40,7 @@ program test_calls
     call sharing_and_ordering()
     call singular()
     call hermitian_floats()
+    call unsymmetric()
     call iterations()
     call progress()
     call schur()
@@ -168,6 +169,19 @@ contains
         call ok(mf_solve(solver, one, loads, 2*one, x, 2*one, 0))
         call check(all(abs(x - 1) < 1e-5_c_double), "Hermitian floats")
     end subroutine hermitian_floats
+
+    ! [0 2; 1 3], which is not symmetric.
+    subroutine unsymmetric()
+        real(c_double), parameter :: a(*) = [2, 1, 3]
+        real(c_double) :: x(2)
+        call ok(mf_analyze_coo(solver, 2*one, 3*one, [1, 2, 2], [2, 1, 2], a, &
+                               MF_UNSYMMETRIC + MF_ONE_BASED))
+        call ok(mf_factor(solver, a, 0))
+        call ok(mf_solve(solver, one, [4, 7]*answer(1), 2*one, x, 2*one, 0))
+        call check(near(x, answer(:2)), "an LU")
+        call ok(mf_solve(solver, one, [2, 8]*answer(1), 2*one, x, 2*one, MF_TRANSPOSE))
+        call check(near(x, answer(:2)), "its transpose")
+    end subroutine unsymmetric
 
     subroutine iterations()
         type(mf_iterate), pointer :: first
