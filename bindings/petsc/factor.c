@@ -19,6 +19,12 @@ static PetscBool all_real(const entries *matrix) {
     return PETSC_TRUE;
 }
 
+/* A kinds list has the flags under which the library may accept a matrix, the likeliest first. */
+typedef struct {
+    int count;
+    unsigned flags[3];
+} kinds;
+
 /* Complex values may be symmetric or Hermitian. Real ones are both, and as Hermitian they have an
  * inertia. Of one triangle only the caller can tell; of two, this is a first guess. */
 static unsigned choose_symmetry(const factorization *self, Mat matrix, const entries *whole,
@@ -26,6 +32,19 @@ static unsigned choose_symmetry(const factorization *self, Mat matrix, const ent
     if (!PetscDefined(USE_COMPLEX)) return 0;
     if (matrix->hermitian == PETSC_BOOL3_TRUE || all_real(whole)) return MF_HERMITIAN;
     return !upper_triangle && self->flags & MF_HERMITIAN ? MF_HERMITIAN : MF_COMPLEX;
+}
+
+/* An analysis for an LU takes any later values, and the library sees if they are symmetric. */
+static kinds list_kinds(Mat factor, unsigned symmetry, PetscBool upper_triangle,
+                        PetscBool reusable) {
+    const factorization *self = factor->data;
+    const unsigned general = MF_UNSYMMETRIC | (symmetry ? MF_COMPLEX : 0);
+    if (upper_triangle) return (kinds){1, {symmetry}};
+    if (reusable && self->flags & MF_UNSYMMETRIC) return (kinds){1, {general}};
+    kinds list = {1, {MF_FULL | symmetry}};
+    if (symmetry) list.flags[list.count++] = MF_FULL | (symmetry ^ (MF_COMPLEX | MF_HERMITIAN));
+    if (factor->factortype == MAT_FACTOR_LU) list.flags[list.count++] = general;
+    return list;
 }
 
 /* `reusable` says whether the solver holds an analysis of this pattern, before and after. */
@@ -42,16 +61,18 @@ static mf_status factor_as(factorization *self, const entries *whole, unsigned f
 }
 
 /* Factors on the first rank, and keeps the matrix if it was analyzed. */
-static PetscErrorCode factor_entries(factorization *self, Mat matrix, PetscBool upper_triangle,
+static PetscErrorCode factor_entries(Mat factor, Mat matrix, PetscBool upper_triangle,
                                      entries *whole, mf_status *status, PetscBool *not_finite) {
     PetscFunctionBegin;
-    const unsigned flags = build_flags | (upper_triangle ? 0 : MF_FULL) |
-                           choose_symmetry(self, matrix, whole, upper_triangle);
+    factorization *self = factor->data;
     PetscBool reusable = same_pattern(&self->given, whole);
-    *status = factor_as(self, whole, flags, &reusable);
-    *not_finite = *status == MF_BAD_INPUT && !all_finite(whole->values, count_entries(whole));
-    if (PetscDefined(USE_COMPLEX) && !upper_triangle && *status == MF_BAD_INPUT && !*not_finite)
-        *status = factor_as(self, whole, flags ^ (MF_COMPLEX | MF_HERMITIAN), &reusable);
+    const kinds list = list_kinds(factor, choose_symmetry(self, matrix, whole, upper_triangle),
+                                  upper_triangle, reusable);
+    *status = MF_BAD_INPUT;
+    for (int k = 0; k < list.count && *status == MF_BAD_INPUT && !*not_finite; k++) {
+        *status = factor_as(self, whole, build_flags | list.flags[k], &reusable);
+        *not_finite = *status == MF_BAD_INPUT && !all_finite(whole->values, count_entries(whole));
+    }
 
     PetscCall(free_entries(&self->given));
     if (reusable) {
@@ -68,8 +89,9 @@ static PetscErrorCode report_failure(Mat factor, Mat matrix) {
     const outcome *last = &((const factorization *)factor->data)->last;
     MPI_Comm ranks = communicator(factor);
     REQUIRE(last->status != MF_BAD_CALL, ranks, PETSC_ERR_ARG_WRONG, "mfsolve: %s", last->message);
-    REQUIRE(last->status != MF_BAD_INPUT || last->not_finite, ranks, PETSC_ERR_SUP,
-            "mfsolve, which takes symmetric and Hermitian matrices only: %s", last->message);
+    REQUIRE(last->status != MF_BAD_INPUT || last->not_finite, ranks, PETSC_ERR_SUP, "mfsolve: %s%s",
+            last->message,
+            factor->factortype == MAT_FACTOR_LU ? "" : "; -pc_type lu takes unsymmetric matrices");
 
     PetscErrorCode code = PETSC_ERR_LIB;
     factor->factorerrortype = MAT_FACTOR_OTHER;
@@ -93,7 +115,7 @@ static PetscErrorCode report_failure(Mat factor, Mat matrix) {
 PetscErrorCode drop_derived(factorization *self) {
     PetscFunctionBegin;
     PetscCall(PetscFree(self->inverse_root));
-    PetscCall(PetscFree(self->null_basis));
+    PetscCall(PetscFree(self->null_bases));
     self->longest_side = 0;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -118,7 +140,7 @@ PetscErrorCode factor_numeric(Mat factor, Mat matrix, const MatFactorInfo *info)
     PetscCall(drop_derived(self));
     PetscCall(gather_entries(matrix, upper_triangle, &whole));
     if (self->rank == FIRST_RANK)
-        PetscCall(factor_entries(self, matrix, upper_triangle, &whole, &status, &not_finite));
+        PetscCall(factor_entries(factor, matrix, upper_triangle, &whole, &status, &not_finite));
     PetscCall(free_entries(&whole));
     PetscCall(share_outcome(factor, status, not_finite));
 

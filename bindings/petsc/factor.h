@@ -48,7 +48,7 @@ typedef struct {
 
     /* Solves on the first rank find the following when they need it, and new factors drop it. */
     PetscScalar *inverse_root; /* D^(−1/2) of a positive definite matrix */
-    PetscScalar *null_basis;   /* `nullity` orthonormal columns */
+    PetscScalar *null_bases;   /* `nullity` orthonormal columns for A, then as many for Aᴴ */
     PetscInt nullity;
     PetscReal longest_side; /* the largest ‖b‖₂ that the singular matrix has met */
 } factorization;
@@ -85,8 +85,8 @@ PetscErrorCode solve_matrix_transposed(Mat factor, Mat b, Mat x);
 /* halves.c and singular.c solve for one whole vector, on the first rank alone. x may be b. */
 PetscErrorCode solve_half(factorization *self, mf_part half, const PetscScalar *b, PetscScalar *x,
                           mf_status *status);
-PetscErrorCode solve_singular(factorization *self, const PetscScalar *b, PetscScalar *x,
-                              mf_status *status);
+PetscErrorCode solve_singular(factorization *self, PetscBool transposed, const PetscScalar *b,
+                              PetscScalar *x, mf_status *status);
 
 /* options.c */
 PetscErrorCode read_options(Mat factor);

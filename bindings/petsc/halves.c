@@ -1,8 +1,8 @@
 /* MatForwardSolve and MatBackwardSolve, the two halves of a solve that -ksp_pc_side symmetric puts
- * on either side of the matrix. With A = G D Gᴴ, they are
+ * on either side of the matrix. With A = G D H, they are
  *
- *     D^(−1/2) G⁻¹  and  G⁻ᴴ D^(−1/2)   for a positive definite A, as with a Cholesky factor;
- *     G⁻¹           and  G⁻ᴴ D⁻¹        for any other, whose D has no real root. */
+ *     D^(−1/2) G⁻¹  and  H⁻¹ D^(−1/2)   for a positive definite A, as with a Cholesky factor;
+ *     G⁻¹           and  H⁻¹ D⁻¹        for any other, whose D has no real root. */
 #include "factor.h"
 
 static mf_status apply(const factorization *self, mf_part part, const PetscScalar *b,

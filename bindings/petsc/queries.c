@@ -12,8 +12,9 @@ PetscErrorCode get_inertia(Mat factor, PetscInt *negative, PetscInt *zero, Petsc
         REQUIRE(count >= 0 || self->last.status >= MF_OK, communicator(factor), PETSC_ERR_LIB,
                 "mfsolve: there is no inertia, since the factorization failed: %s",
                 self->last.message);
-        REQUIRE(count >= 0, communicator(factor), PETSC_ERR_SUP,
-                "mfsolve: the inertia takes a real or Hermitian matrix, and method=direct");
+        REQUIRE(
+            count >= 0, communicator(factor), PETSC_ERR_SUP,
+            "mfsolve: the inertia takes a real symmetric or Hermitian matrix, and method=direct");
         if (counts[k]) *counts[k] = (PetscInt)count;
     }
     PetscFunctionReturn(PETSC_SUCCESS);

@@ -2,7 +2,8 @@
  *
  * The residuals of an iteration have a part in the null space, if only from rounding. The library
  * answers that with an x that is huge along the null space, and would ruin the iteration. So from
- * the first such right-hand side on, x = A⁺ b: both b and x lose their parts in the null space. */
+ * the first such right-hand side on, x = A⁺ b: b loses its part in the null space of Aᴴ, and x
+ * its part in that of A. */
 #include "factor.h"
 
 /* The part in the null space that rounding explains, as a share of the longest right-hand side so
@@ -21,11 +22,10 @@ static void conjugate(PetscInt n, PetscScalar *v) {
 
 /* v −= Q Qᴴ v for the first `count` columns of the basis Q, and again for what rounding left.
  * It returns the length of what it removed. */
-static PetscReal project(const factorization *self, PetscInt count, PetscScalar *v) {
-    const PetscInt n = self->given.rows;
+static PetscReal project(PetscInt n, const PetscScalar *basis, PetscInt count, PetscScalar *v) {
     PetscReal square = 0;
     for (PetscInt k = 0; k < 2 * count; k++) {
-        const PetscScalar *q = self->null_basis + (size_t)(k % count) * n;
+        const PetscScalar *q = basis + (size_t)(k % count) * n;
         PetscScalar share = 0;
         for (PetscInt i = 0; i < n; i++) share += PetscConj(q[i]) * v[i];
         for (PetscInt i = 0; i < n; i++) v[i] -= share * q[i];
@@ -34,53 +34,68 @@ static PetscReal project(const factorization *self, PetscInt count, PetscScalar 
     return PetscSqrtReal(square);
 }
 
-/* Forms the library's basis of the null space, and makes it orthonormal by Gram and Schmidt. */
-static PetscErrorCode find_null_basis(factorization *self, mf_status *status) {
-    PetscFunctionBegin;
+static unsigned flags_of(PetscBool adjoint) { return adjoint ? MF_TRANSPOSE | MF_CONJUGATE : 0; }
+
+static PetscScalar *basis_of(const factorization *self, PetscBool adjoint) {
+    return self->null_bases + (adjoint ? (size_t)self->given.rows * self->nullity : 0);
+}
+
+/* Forms the library's basis of a null space, and makes it orthonormal by Gram and Schmidt. */
+static mf_status form_basis(const factorization *self, PetscBool adjoint) {
     const PetscInt n = self->given.rows;
-    double zero = 0;
-    *status = mf_get(self->solver, "zero", &zero);
-    self->nullity = (PetscInt)zero;
-    PetscCall(PetscMalloc1((size_t)n * self->nullity + 1, &self->null_basis));
-    if (*status == MF_OK) *status = mf_null_space(self->solver, self->null_basis, n, 0);
-    for (PetscInt k = 0; k < self->nullity && *status >= MF_OK; k++) {
-        PetscScalar *q = self->null_basis + (size_t)k * n;
-        project(self, k, q);
+    PetscScalar *basis = basis_of(self, adjoint);
+    const mf_status status = mf_null_space(self->solver, basis, n, flags_of(adjoint));
+    for (PetscInt k = 0; k < self->nullity && status >= MF_OK; k++) {
+        PetscScalar *q = basis + (size_t)k * n;
+        project(n, basis, k, q);
         const PetscReal size = length(n, q);
         for (PetscInt i = 0; i < n; i++) q[i] /= size;
     }
-    if (*status < MF_OK) PetscCall(PetscFree(self->null_basis));
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* b and x are apart. The range of a complex symmetric matrix is orthogonal to the conjugate of its
- * null space. */
-static mf_status solve_projected(const factorization *self, const PetscScalar *b, PetscScalar *x) {
-    const PetscInt n = self->given.rows;
-    for (PetscInt i = 0; i < n; i++) x[i] = self->flags & MF_COMPLEX ? PetscConj(b[i]) : b[i];
-    const PetscReal unbalanced = project(self, self->nullity, x);
-    if (self->flags & MF_COMPLEX) conjugate(n, x);
-    /* Where the program wants a true solution, the library says why there is none. */
-    if (!self->best_effort && unbalanced > ROUNDING_SHARE * self->longest_side)
-        return mf_solve(self->solver, 1, b, n, x, n, 0);
-    const mf_status status = mf_solve(self->solver, 1, x, n, x, n, 0);
-    project(self, self->nullity, x);
     return status;
 }
 
-PetscErrorCode solve_singular(factorization *self, const PetscScalar *b, PetscScalar *x,
-                              mf_status *status) {
+static PetscErrorCode find_null_bases(factorization *self, mf_status *status) {
+    PetscFunctionBegin;
+    double zero = 0;
+    *status = mf_get(self->solver, "zero", &zero);
+    self->nullity = (PetscInt)zero;
+    PetscCall(PetscMalloc1(2 * (size_t)self->given.rows * self->nullity + 1, &self->null_bases));
+    if (*status == MF_OK) *status = form_basis(self, PETSC_FALSE);
+    if (*status >= MF_OK) *status = form_basis(self, PETSC_TRUE);
+    if (*status < MF_OK) PetscCall(PetscFree(self->null_bases));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* b and x are apart. */
+static mf_status solve_projected(const factorization *self, PetscBool adjoint, const PetscScalar *b,
+                                 PetscScalar *x) {
+    const PetscInt n = self->given.rows;
+    for (PetscInt i = 0; i < n; i++) x[i] = b[i];
+    const PetscReal unbalanced = project(n, basis_of(self, !adjoint), self->nullity, x);
+    /* Where the program wants a true solution, the library says why there is none. */
+    if (!self->best_effort && unbalanced > ROUNDING_SHARE * self->longest_side)
+        return mf_solve(self->solver, 1, b, n, x, n, flags_of(adjoint));
+    const mf_status status = mf_solve(self->solver, 1, x, n, x, n, flags_of(adjoint));
+    project(n, basis_of(self, adjoint), self->nullity, x);
+    return status;
+}
+
+/* The transpose is solved for as the adjoint, between two conjugations. */
+PetscErrorCode solve_singular(factorization *self, PetscBool transposed, const PetscScalar *b,
+                              PetscScalar *x, mf_status *status) {
     PetscFunctionBegin;
     const PetscInt n = self->given.rows;
     PetscScalar *side;
     PetscCall(PetscMalloc1(n, &side));
     PetscCall(PetscArraycpy(side, b, n));
+    if (transposed) conjugate(n, side);
     self->longest_side = PetscMax(self->longest_side, length(n, side));
-    if (!self->null_basis) {
-        *status = mf_solve(self->solver, 1, side, n, x, n, 0);
-        if (*status == MF_INACCURATE) PetscCall(find_null_basis(self, status));
+    if (!self->null_bases) {
+        *status = mf_solve(self->solver, 1, side, n, x, n, flags_of(transposed));
+        if (*status == MF_INACCURATE) PetscCall(find_null_bases(self, status));
     }
-    if (self->null_basis) *status = solve_projected(self, side, x);
+    if (self->null_bases) *status = solve_projected(self, transposed, side, x);
+    if (transposed) conjugate(n, x);
     if (*status == MF_INACCURATE && self->best_effort) *status = MF_OK;
     PetscCall(PetscFree(side));
     PetscFunctionReturn(PETSC_SUCCESS);

@@ -17,13 +17,6 @@ static void fill_with_infinity(block sides) {
         for (PetscInt i = 0; i < sides.rows; i++) sides.x[(size_t)j * sides.ldx + i] = INFINITY;
 }
 
-/* x = conj(b) */
-static void conjugate(block sides) {
-    for (PetscInt j = 0; j < sides.columns; j++)
-        for (PetscInt i = 0; i < sides.rows; i++)
-            sides.x[(size_t)j * sides.ldx + i] = PetscConj(sides.b[(size_t)j * sides.ldb + i]);
-}
-
 static PetscBool has_finite_sides(block sides) {
     for (PetscInt j = 0; j < sides.columns; j++)
         if (!all_finite(sides.b + (size_t)j * sides.ldb, sides.rows)) return PETSC_FALSE;
@@ -39,15 +32,15 @@ static PetscErrorCode solve_finite(factorization *self, operation kind, block si
                              sides.x, status));
     else if (self->singular)
         for (size_t j = 0; j < (size_t)sides.columns && *status == MF_OK; j++)
-            PetscCall(
-                solve_singular(self, sides.b + j * sides.ldb, sides.x + j * sides.ldx, status));
+            PetscCall(solve_singular(self, kind == TRANSPOSED, sides.b + j * sides.ldb,
+                                     sides.x + j * sides.ldx, status));
     else
-        *status = mf_solve(self->solver, sides.columns, sides.b, sides.ldb, sides.x, sides.ldx, 0);
+        *status = mf_solve(self->solver, sides.columns, sides.b, sides.ldb, sides.x, sides.ldx,
+                           kind == TRANSPOSED ? MF_TRANSPOSE : 0);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* On the first rank, with `status` at MF_OK. The transpose of a Hermitian matrix is its conjugate.
- */
+/* On the first rank, with `status` at MF_OK. */
 static PetscErrorCode solve_whole(factorization *self, operation kind, block sides,
                                   mf_status *status) {
     PetscFunctionBegin;
@@ -57,14 +50,7 @@ static PetscErrorCode solve_whole(factorization *self, operation kind, block sid
         fill_with_infinity(sides);
         PetscFunctionReturn(PETSC_SUCCESS);
     }
-    const PetscBool conjugated = kind == TRANSPOSED && self->flags & MF_HERMITIAN;
-    if (conjugated) {
-        conjugate(sides);
-        sides.b = sides.x;
-        sides.ldb = sides.ldx;
-    }
     PetscCall(solve_finite(self, kind, sides, status));
-    if (conjugated) conjugate(sides);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -119,14 +119,13 @@ static PetscErrorCode check_format(grid shape, MatFactorType kind) {
 }
 
 /* One factor matrix takes each of these in turn, with no further symbolic step. */
-static PetscErrorCode check_sequence(const grid *shapes, int count) {
+static PetscErrorCode check_sequence(MatFactorType kind, const grid *shapes, int count) {
     Mat matrix, factor = NULL;
     for (const grid *shape = shapes; shape < shapes + count; shape++) {
         PetscCall(create_grid(*shape, &matrix));
-        if (shape->above != shape->below && shape->format)
+        if (shape->above != shape->below && shape->format && kind == MAT_FACTOR_CHOLESKY)
             PetscCall(MatSetOption(matrix, MAT_HERMITIAN, PETSC_TRUE));
-        PetscCall(factor ? factor_again(factor, matrix)
-                         : create_factor(matrix, MAT_FACTOR_CHOLESKY, &factor));
+        PetscCall(factor ? factor_again(factor, matrix) : create_factor(matrix, kind, &factor));
         PetscCall(check_solves(factor, *shape));
         PetscCall(MatDestroy(&matrix));
     }
@@ -165,9 +164,15 @@ int main(int count, char **arguments) {
         PetscCall(check_format(formats[k], MAT_FACTOR_LU));
     }
     /* The blocks add stored zeros, and so change the pattern. */
-    PetscCall(check_sequence((grid[]){{SIDE, MATAIJ, 2}, {SIDE, MATBAIJ, 2}}, 2));
+    PetscCall(
+        check_sequence(MAT_FACTOR_CHOLESKY, (grid[]){{SIDE, MATAIJ, 2}, {SIDE, MATBAIJ, 2}}, 2));
     /* Of three ranks, one has no row. */
-    PetscCall(check_sequence(&(grid){2, MATAIJ, 2}, 1));
+    PetscCall(check_sequence(MAT_FACTOR_CHOLESKY, &(grid){2, MATAIJ, 2}, 1));
+    const grid winds[] = {{SIDE},
+                          {SIDE, .above = 0.4, .below = -0.4},
+                          {SIDE, .shift = SHIFT},
+                          {SIDE, MATBAIJ, 2, .above = 1}};
+    PetscCall(check_sequence(MAT_FACTOR_LU, winds, sizeof winds / sizeof *winds));
     PetscCall(check_halves_with_blocks());
 #if defined(PETSC_USE_COMPLEX)
     const PetscScalar twist = 0.3 * PETSC_i;
@@ -177,7 +182,9 @@ int main(int count, char **arguments) {
                                {SIDE, MATSBAIJ, .shift = twist},
                                {SIDE, MATSBAIJ, .above = twist, .below = twist},
                                {SIDE, MATSBAIJ, .above = twist, .below = -twist}};
-    PetscCall(check_sequence(symmetries, sizeof symmetries / sizeof *symmetries));
+    PetscCall(
+        check_sequence(MAT_FACTOR_CHOLESKY, symmetries, sizeof symmetries / sizeof *symmetries));
+    PetscCall(check_sequence(MAT_FACTOR_LU, &(grid){SIDE, .above = twist, .below = 0.1}, 1));
 #endif
     PetscCall(PetscPrintf(PETSC_COMM_WORLD, "result: formats, solves and inertia are right\n"));
     return PetscFinalize();

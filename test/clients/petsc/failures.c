@@ -165,6 +165,36 @@ static PetscErrorCode check_least_squares(void) {
     return end(&test);
 }
 
+/* With its rows scaled by w, the floating grid has the constants as its null space, and 1 / w as
+ * that of its transpose. Neither may show in x, nor disturb it from b. */
+static PetscErrorCode check_unsymmetric_least_squares(void) {
+    trial test;
+    Vec w, inverse;
+    PetscReal error;
+    PetscCall(
+        begin((grid){SIDE, .floating = PETSC_TRUE}, "-my_pc_factor_shift_type nonzero", &test));
+    PetscCall(VecDuplicate(test.b, &w));
+    PetscCall(VecDuplicate(test.b, &inverse));
+    PetscCall(VecSetRandom(w, NULL));
+    PetscCall(VecShift(w, 1));
+    PetscCall(VecCopy(w, inverse));
+    PetscCall(VecReciprocal(inverse));
+    PetscCall(MatDiagonalScale(test.matrix, w, NULL));
+    PetscCall(MatMult(test.matrix, test.wanted, test.b));
+    PetscCall(VecAXPY(test.b, 0.1, inverse));
+    PetscCall(expect_solution(&test));
+
+    PetscCall(VecPointwiseMult(test.wanted, test.wanted, w)); /* now orthogonal to 1 / w */
+    PetscCall(MatMultTranspose(test.matrix, test.wanted, test.b));
+    PetscCall(VecShift(test.b, 0.1));
+    PetscCall(KSPSolveTranspose(test.solver, test.b, test.x));
+    PetscCall(relative_error(test.x, test.wanted, &error));
+    EXPECT(error < 1e-10);
+    PetscCall(VecDestroy(&inverse));
+    PetscCall(VecDestroy(&w));
+    return end(&test);
+}
+
 /* The right-hand side is that of the symmetric matrix with the same upper triangle. */
 static PetscErrorCode check_upper_triangle(void) {
     trial test;
@@ -197,10 +227,11 @@ int main(int count, char **arguments) {
     PetscCall(check_not_definite());
     PetscCall(check_null_space());
     PetscCall(check_least_squares());
+    PetscCall(check_unsymmetric_least_squares());
     PetscCall(check_upper_triangle());
     PetscCall(check_iterative());
-    PetscCall(
-        check_setup_error((grid){SIDE, .below = 1e-6}, "", PETSC_ERR_SUP, "not symmetric: A("));
+    PetscCall(check_setup_error((grid){SIDE, .below = 1e-6}, "-my_pc_type cholesky", PETSC_ERR_SUP,
+                                "not symmetric: A("));
     PetscCall(check_setup_error((grid){SIDE}, "-my_mat_mfsolve_ordering best", PETSC_ERR_ARG_WRONG,
                                 "-my_mat_mfsolve_ordering: option ordering takes one of"));
     PetscCall(check_setup_error((grid){SIDE, .floating = PETSC_TRUE},
