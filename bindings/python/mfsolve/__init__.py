@@ -1,22 +1,25 @@
-"""A sparse direct solver for symmetric and Hermitian systems, on the cores and the GPU.
+"""A sparse direct solver for square systems, on the cores and the GPU.
 
     x = mfsolve.spsolve(A, b)
 
     factors = mfsolve.factorize(A)
     x = factors.solve(b)
 
-A is a sparse matrix of scipy or of CuPy, with both triangles unless `triangle` names one.
+A is a sparse matrix of scipy or of CuPy. Symmetric values get L D Lᵀ, and others an LU.
 """
 
+from ._elements import Elements
 from ._errors import GpuError, InaccurateWarning, NotDefiniteError, SingularWarning, SolverWarning
-from ._factorization import Factorization, factorize, spsolve
+from ._factorization import Factorization
 from ._factors import Inertia
+from ._functions import factorize, spsolve
 from ._library import library as _loaded
 from ._schur import SchurComplement, schur_complement
 
 __version__: str = _loaded.mf_version().decode()
 
 __all__ = [
+    "Elements",
     "Factorization",
     "GpuError",
     "InaccurateWarning",

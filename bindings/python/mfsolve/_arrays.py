@@ -74,6 +74,14 @@ def as_numbers(name: str, given: object) -> Array:
     return array
 
 
+def as_indices(name: str, given: object) -> NDArray[np.int64]:
+    """The array or list on the host, as the library takes it."""
+    array = on_host(given)
+    if array.size and array.dtype.kind not in "iu":
+        raise TypeError(f"{name} must be integers, but its dtype is {array.dtype}")
+    return np.require(array, np.int64, ["C", "A"])
+
+
 def solver_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """The nearest of the library's four types. Integers become doubles."""
     if dtype.kind == "c":

@@ -17,7 +17,7 @@ BRIEF_SIZE = 30_000
 
 _ANALYSES = {"csr": library.mf_analyze_csr, "csc": library.mf_analyze_csc}
 _VALUE_FLAGS = {np.dtype(np.float64): 0, np.dtype(np.float32): int(Flag.SINGLE)}
-_INDEX_FLAGS = {np.dtype(np.int32): int(Flag.FULL), np.dtype(np.int64): Flag.FULL | Flag.INDEX64}
+_INDEX_FLAGS = {np.dtype(np.int32): 0, np.dtype(np.int64): int(Flag.INDEX64)}
 
 
 def solve_briefly(A: Any, b: Any, options: Mapping[str, Option]) -> NDArray[Any] | None:
@@ -40,10 +40,13 @@ def solve_briefly(A: Any, b: Any, options: Mapping[str, Option]) -> NDArray[Any]
     # For arrays this small, a packed copy costs less than asking numpy for an address.
     numbers, x = values.tobytes(), b.copy(order="F")
     place = x.ctypes.data
-    handle = Handle()
+    handle = Handle(options)
     try:
-        handle.set_options(options)
-        handle.call(analyze, n, starts.tobytes(), indices.tobytes(), numbers, flags)
+        matrix = n, starts.tobytes(), indices.tobytes(), numbers
+        try:
+            handle.call(analyze, *matrix, flags | Flag.FULL)
+        except ValueError:
+            handle.call(analyze, *matrix, flags | Flag.UNSYMMETRIC)
         handle.call(library.mf_factor, numbers, 0)
         handle.call(library.mf_solve, b.size // n, place, n, place, n, 0)
     except ValueError:

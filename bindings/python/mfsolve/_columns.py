@@ -2,11 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from ._arrays import Array, address, as_numbers, module_of, on_host, packed
+from ._library import Flag
+
+Trans = Literal["N", "T", "H"]
+
+_ORIENTATIONS = {"N": 0, "T": int(Flag.TRANSPOSE), "H": Flag.TRANSPOSE | Flag.CONJUGATE}
+
+
+def orientation(trans: Trans) -> int:
+    """The flags for scipy's `trans`."""
+    if trans not in _ORIENTATIONS:
+        raise ValueError(f'trans is "N", "T" or "H", not {trans!r}')
+    return _ORIENTATIONS[trans]
 
 
 def as_vectors(name: str, given: object, rows: int) -> Array:

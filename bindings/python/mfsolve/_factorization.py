@@ -5,24 +5,32 @@ from __future__ import annotations
 import ctypes
 import importlib
 from itertools import count, takewhile
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Literal, get_args, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import Array, GpuArray, OnGpu, address, as_numbers, device_of, hand_over, solver_dtype
-from ._brief import BRIEF_SIZE, solve_briefly
-from ._columns import Columns, as_vectors, with_leading_dimensions
+from ._arrays import (
+    Array,
+    GpuArray,
+    OnGpu,
+    address,
+    as_numbers,
+    device_of,
+    hand_over,
+)
+from ._brief import BRIEF_SIZE
+from ._columns import Columns, Trans, as_vectors, orientation, with_leading_dimensions
 from ._factors import Factors, values_alone
 from ._handle import Handle, Option
-from ._library import Flag, Iterate, library
-from ._matrix import SparseMatrix, Storage, Triangle, compressed_rows, pattern_and_values
+from ._library import Flag, Iterate, Part, library
+from ._matrix import SparseMatrix
+from ._storage import is_refusal_of_symmetry
 
 if TYPE_CHECKING:
     from scipy.sparse.linalg import LinearOperator
 
-# The values of scipy's `permc_spec`. All but the first ask for little fill, as our default does.
-_COLUMN_ORDERINGS = ("NATURAL", "COLAMD", "MMD_ATA", "MMD_AT_PLUS_A")
+PartName = Literal["forward", "diagonal", "backward"]
 
 
 class Factorization(Factors):
@@ -33,15 +41,17 @@ class Factorization(Factors):
         return self._unknowns, self._unknowns
 
     @overload
-    def solve(self, b: OnGpu, *, x0: OnGpu | ArrayLike | None = None) -> OnGpu: ...
+    def solve(
+        self, b: OnGpu, trans: Trans = "N", *, x0: OnGpu | ArrayLike | None = None
+    ) -> OnGpu: ...
     @overload
     def solve(
-        self, b: ArrayLike | SparseMatrix, *, x0: ArrayLike | None = None
+        self, b: ArrayLike | SparseMatrix, trans: Trans = "N", *, x0: ArrayLike | None = None
     ) -> NDArray[Any]: ...
-    def solve(self, b: object, *, x0: object = None) -> Array:
-        """x with A x = b, for a vector or for the columns of a matrix. It has the shape of b, is
-        in the same memory, and has the precision of `dtype`. An iterative method starts from
-        x0, or else from zero."""
+    def solve(self, b: object, trans: Trans = "N", *, x0: object = None) -> Array:
+        """x with A x = b, or with the transpose for "T" and the adjoint for "H". b is a vector or
+        a matrix of columns. x has its shape, is in the same memory, and has the precision of
+        `dtype`. An iterative method starts from x0, or else from zero."""
         given = as_vectors("b", b, self._unknowns)
         guess = None if x0 is None else as_numbers("x0", x0)
         if guess is not None and guess.shape != given.shape:
@@ -55,29 +65,58 @@ class Factorization(Factors):
                 x = columns.copy(guess)
             loads = columns.pack(given)
             arrays = with_leading_dimensions(loads, x)
-            flags |= hand_over(x)
+            flags |= orientation(trans) | hand_over(x)
             watched = not self._is_brief or x.size > BRIEF_SIZE
             handle.call(library.mf_solve, columns.count, *arrays, flags, watched=watched)
             return columns.unpack(x)
 
     __call__ = solve  # as what scipy's `factorized` returns
 
+    @overload
+    def solve_part(self, part: PartName, b: OnGpu, trans: Trans = "N") -> OnGpu: ...
+    @overload
+    def solve_part(self, part: PartName, b: ArrayLike, trans: Trans = "N") -> NDArray[Any]: ...
+    def solve_part(self, part: PartName, b: object, trans: Trans = "N") -> Array:
+        """With A = G D H, the "forward" part is G⁻¹ b, the "diagonal" one D⁻¹ b and the "backward"
+        one H⁻¹ b. For a symmetric A, H is Gᵀ; under definite=True, D is diagonal."""
+        if part not in get_args(PartName):
+            raise ValueError(f'part is "forward", "diagonal" or "backward", not {part!r}')
+        given = as_vectors("b", b, self._unknowns)
+        return self._apply(
+            library.mf_solve_part, [Part[part.upper()]], [given], self._unknowns, orientation(trans)
+        )
+
     def update_values(self, A: SparseMatrix | ArrayLike | GpuArray) -> None:
         """Later solves are with this matrix, and work from the factors of the earlier one, by
         refinement or as a preconditioner. Its pattern, dtype and device must be the same. As in
-        `refactor`, an array of its values will do."""
+        `refactor`, an array of its values will do. Values that lose the symmetry are factored."""
         given = values_alone(A)
-        rows = self._rows_of(A) if given is None else None
-        with self._turn() as handle, device_of(given if rows is None else rows.data):
-            if rows is None:
-                values = self._by_rows(given)
-            else:
-                pattern, values = pattern_and_values(rows)
-                if not pattern.equals(self._pattern):
-                    raise ValueError(
-                        "A has another pattern, dtype or device, and so needs refactor"
-                    )
-            handle.call(library.mf_update_values, address(values), hand_over(values))
+        parts = self._parts_of(A) if given is None else None
+        with self._turn() as handle, device_of(given if parts is None else parts.values):
+            if parts is not None and not parts.pattern.equals(self._pattern):
+                raise ValueError("A has another pattern, dtype or device, and so needs refactor")
+            values = self._by_rows(given) if parts is None else parts.values
+            try:
+                handle.call(library.mf_update_values, address(values), hand_over(values))
+            except ValueError as error:
+                if not is_refusal_of_symmetry(error) or self._storage.is_symmetric:
+                    raise
+                self._factored = False
+                self._factor_as_any_kind(values)
+
+    def factorize_like(
+        self, A: SparseMatrix | ArrayLike | GpuArray, **options: Option
+    ) -> Factorization:
+        """A second factorization, of a matrix or of values as for `refactor`. It shares this one's
+        analysis if the pattern is the same, and starts with its options."""
+        with self._handle.turn():
+            other = object.__new__(Factorization)
+            vars(other).update(vars(self), _handle=Handle({**self._handle.options, **options}))
+            if self._kind is not None:
+                other._handle.call(library.mf_share_analysis, self._handle.pointer)
+        with other._closing_on_failure():
+            other.refactor(A)
+        return other
 
     @property
     def history(self) -> NDArray[np.void]:
@@ -104,7 +143,7 @@ class Factorization(Factors):
         return operator
 
     def _solve_adjoint(self, b: Array) -> Array:
-        return self.solve(b.conj()).conj() if self._symmetry == Flag.COMPLEX else self.solve(b)
+        return self.solve(b, "H")
 
     def inverse_diagonal(self) -> NDArray[Any]:
         """The diagonal of A⁻¹, for a regular matrix."""
@@ -123,79 +162,3 @@ class Factorization(Factors):
             condition = ctypes.c_double()
             handle.call(library.mf_estimate_condition, ctypes.byref(condition))
             return condition.value
-
-
-def factorize(
-    A: SparseMatrix,
-    *,
-    triangle: Triangle | None = None,
-    hermitian: bool | None = None,
-    **options: Option,
-) -> Factorization:
-    """Factors a sparse symmetric or Hermitian matrix of scipy or CuPy.
-
-    A has both triangles, or only the one that `triangle` names. One triangle of a complex matrix
-    also needs `hermitian`. The options are the library's, such as device="gpu" or threads=4.
-    """
-    handle = Handle()
-    handle.set_options(options)
-    return Factorization(handle, A, Storage(triangle, hermitian))
-
-
-@overload
-def spsolve(
-    A: SparseMatrix,
-    b: OnGpu,
-    permc_spec: str | None = None,
-    use_umfpack: bool = True,
-    *,
-    triangle: Triangle | None = None,
-    hermitian: bool | None = None,
-    **options: Option,
-) -> OnGpu: ...
-@overload
-def spsolve(
-    A: SparseMatrix,
-    b: ArrayLike | SparseMatrix,
-    permc_spec: str | None = None,
-    use_umfpack: bool = True,
-    *,
-    triangle: Triangle | None = None,
-    hermitian: bool | None = None,
-    **options: Option,
-) -> NDArray[Any]: ...
-def spsolve(
-    A: SparseMatrix,
-    b: object,
-    permc_spec: str | None = None,
-    use_umfpack: bool = True,
-    *,
-    triangle: Triangle | None = None,
-    hermitian: bool | None = None,
-    **options: Option,
-) -> Array:
-    """x with A x = b, of the dtype that scipy's spsolve gives it.
-
-    Of scipy's keywords, permc_spec="NATURAL" is ordering="natural", and the rest changes nothing.
-    See `factorize` for A and the other keywords.
-    """
-    if permc_spec is not None and str(permc_spec).upper() not in _COLUMN_ORDERINGS:
-        raise ValueError(f"permc_spec is one of {', '.join(_COLUMN_ORDERINGS)}, not {permc_spec!r}")
-    if str(permc_spec).upper() == "NATURAL":
-        options.setdefault("ordering", "natural")
-    if triangle is None and (x := solve_briefly(A, b, options)) is not None:
-        return x
-    rows = compressed_rows(A)
-    given = as_vectors("b", b, rows.shape[0])
-    result = solver_dtype(np.result_type(rows.dtype, given.dtype, np.float32))
-    # A complex b leaves a real matrix real, and only raises its precision.
-    working = np.promote_types(solver_dtype(rows.dtype), np.finfo(result).dtype)
-    if working != solver_dtype(rows.dtype):
-        with device_of(rows.data):
-            rows = type(rows)(
-                (rows.data.astype(working), rows.indices, rows.indptr), shape=rows.shape
-            )
-    with factorize(rows, triangle=triangle, hermitian=hermitian, **options) as factors:
-        x = factors.solve(given)
-    with device_of(x):
-        return x.astype(result, copy=False)

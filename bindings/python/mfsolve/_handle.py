@@ -7,16 +7,18 @@ import ctypes
 import itertools
 import threading
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Union
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _interrupts
+from ._arrays import address, as_indices
 from ._errors import ERRORS, WARNINGS, NotDefiniteError, SolverWarning, warn
 from ._library import Status, library
 
-Option = Union[str, bool, int, float, np.generic]
+Option = Union[str, bool, int, float, np.generic, Sequence[int], NDArray[np.integer[Any]]]
 
 
 def _as_text(name: str, value: Option) -> bytes:
@@ -30,7 +32,7 @@ def _as_text(name: str, value: Option) -> bytes:
 class Handle:
     """All but `close` is for the thread that has the `turn`."""
 
-    def __init__(self) -> None:
+    def __init__(self, options: Mapping[str, Option]) -> None:
         self.pointer = ctypes.c_void_p()
         if library.mf_create(ctypes.byref(self.pointer)) != Status.OK:
             raise MemoryError("out of memory while creating a solver")
@@ -38,6 +40,8 @@ class Handle:
         self._destroy.atexit = False  # a daemon thread may still be in a call then
         self._lock = threading.RLock()
         self._busy = False
+        self.options: dict[str, Option] = {}  # those that were set
+        self.set_options(options)
 
     @contextlib.contextmanager
     def turn(self) -> Iterator[None]:
@@ -74,7 +78,14 @@ class Handle:
 
     def set_options(self, options: Mapping[str, Option]) -> None:
         for name, value in options.items():
-            self.call(library.mf_set, name.encode(), _as_text(name, value))
+            if name == "ordering" and np.ndim(value) == 1:
+                value = as_indices("ordering", value).copy()
+                self.call(library.mf_set_ordering, len(value), address(value), 0)
+            else:
+                self.call(library.mf_set, name.encode(), _as_text(name, value))
+                if name == "ordering":
+                    self.call(library.mf_set_ordering, 0, None, 0)
+            self.options[name] = value
 
     def statistic(self, name: str) -> float | None:
         """None for one that the calls so far have not produced."""
@@ -83,10 +94,13 @@ class Handle:
         return value.value if status == Status.OK else None
 
     def count(self, name: str) -> int:
+        return int(self.number(name))
+
+    def number(self, name: str) -> float:
         value = self.statistic(name)
         if value is None:
             raise ValueError(library.mf_message(self.pointer).decode())
-        return int(value)
+        return value
 
     def statistics(self) -> dict[str, float]:
         described = itertools.takewhile(bool, map(library.mf_describe_statistic, itertools.count()))

@@ -32,6 +32,15 @@ class Flag(enum.IntEnum):
     HERMITIAN = 1 << 5
     ON_GPU = 1 << 6
     FIRST_GUESS = 1 << 7
+    UNSYMMETRIC = 1 << 8
+    TRANSPOSE = 1 << 9
+    CONJUGATE = 1 << 10
+
+
+class Part(enum.IntEnum):
+    FORWARD = 1
+    DIAGONAL = 2
+    BACKWARD = 3
 
 
 class Description(ctypes.Structure):
@@ -56,9 +65,14 @@ PROTOTYPES: dict[str, list[Any]] = {
     "mf_set_progress": [c_int, c_void_p, c_void_p, c_void_p],
     "mf_analyze_csr": [c_int, c_void_p, c_int64, c_void_p, c_void_p, c_void_p, c_uint],
     "mf_analyze_csc": [c_int, c_void_p, c_int64, c_void_p, c_void_p, c_void_p, c_uint],
+    "mf_analyze_elements": [c_int, c_void_p, c_int64, c_int64, *[c_void_p] * 3, c_uint],
+    "mf_share_analysis": [c_int, c_void_p, c_void_p],
+    "mf_get_ordering": [c_int, c_void_p, c_void_p],
+    "mf_set_ordering": [c_int, c_void_p, c_int64, c_void_p, c_uint],
     "mf_factor": [c_int, c_void_p, c_void_p, c_uint],
     "mf_update_values": [c_int, c_void_p, c_void_p, c_uint],
     "mf_solve": [c_int, c_void_p, c_int64, *_COLUMNS, *_COLUMNS, c_uint],
+    "mf_solve_part": [c_int, c_void_p, c_int, c_int64, *_COLUMNS, *_COLUMNS, c_uint],
     "mf_history": [POINTER(Iterate), c_void_p, c_int64],
     "mf_inverse_diagonal": [c_int, c_void_p, c_void_p, c_uint],
     "mf_null_space": [c_int, c_void_p, *_COLUMNS, c_uint],

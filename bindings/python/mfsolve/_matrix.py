@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Array, device_of, gpu_of, module_of, on_host, packed, solver_dtype
 from ._library import Flag
-
-Triangle = Literal["lower", "upper"]
 
 
 class SparseMatrix(Protocol):
@@ -46,26 +44,37 @@ def expanded(starts: Array) -> NDArray[np.int64]:
 
 
 class Pattern(NamedTuple):
-    """All that an analysis depends on."""
+    """All that an analysis depends on: compressed rows, or the elements' lists of unknowns."""
 
-    row_start: Array
-    column: Array
+    unknowns: int
+    starts: Array
+    indices: Array
     dtype: np.dtype[Any]
     gpu: int | None
+    of_elements: bool = False
 
     def copy(self) -> Pattern:
-        return self._replace(row_start=self.row_start.copy(), column=self.column.copy())
+        return self._replace(starts=self.starts.copy(), indices=self.indices.copy())
 
     def equals(self, other: Pattern | None) -> bool:
-        if other is None or (self.dtype, self.gpu) != (other.dtype, other.gpu):
+        if other is None or (self.unknowns, *self[3:]) != (other.unknowns, *other[3:]):
             return False
-        equal = module_of(self.column).array_equal
-        return bool(equal(self.row_start, other.row_start) and equal(self.column, other.column))
+        equal = module_of(self.indices).array_equal
+        return bool(equal(self.starts, other.starts) and equal(self.indices, other.indices))
+
+    def places(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The row and the column of each value. Those of constrained unknowns are negative."""
+        owner, indices = expanded(self.starts), on_host(self.indices).astype(np.int64)
+        if not self.of_elements:
+            return owner, indices
+        lengths = np.diff(self.starts)[owner]  # of each column of each element
+        offsets = np.repeat(self.starts[owner] - (np.cumsum(lengths) - lengths), lengths)
+        return indices[offsets + np.arange(len(offsets))], np.repeat(indices, lengths)
 
     @property
     def flags(self) -> int:
         single = np.finfo(self.dtype).bits == 32
-        wide = self.column.dtype == np.int64
+        wide = self.indices.dtype == np.int64
         return (Flag.SINGLE if single else 0) | (Flag.INDEX64 if wide else 0)
 
 
@@ -74,46 +83,5 @@ def pattern_and_values(rows: Any) -> tuple[Pattern, Array]:
     narrow = rows.indptr.dtype == rows.indices.dtype == np.int32
     index = np.dtype(np.int32 if narrow else np.int64)
     values = packed(rows.data[:entries], solver_dtype(rows.dtype))
-    row_start, column = packed(rows.indptr, index), packed(rows.indices[:entries], index)
-    return Pattern(row_start, column, values.dtype, gpu_of(values)), values
-
-
-class Storage(NamedTuple):
-    """What the caller has said of a matrix: its one stored triangle, and its kind of symmetry."""
-
-    triangle: Triangle | None
-    hermitian: bool | None
-
-    def check(self, pattern: Pattern) -> None:
-        """Refuses a pattern that does not fit what was said."""
-        if self.triangle is None:
-            return
-        if self.triangle not in ("lower", "upper"):
-            raise ValueError(f'triangle is "lower", "upper" or None, not {self.triangle!r}')
-        if pattern.dtype.kind == "c" and self.hermitian is None:
-            raise ValueError(
-                "one triangle of a complex matrix needs hermitian=True or hermitian=False"
-            )
-        row, column = expanded(pattern.row_start), on_host(pattern.column)
-        outside = np.flatnonzero(column > row if self.triangle == "lower" else column < row)
-        if len(outside):
-            raise ValueError(
-                f"A({row[outside[0]]},{column[outside[0]]}) is stored, but is outside the "
-                f"{self.triangle} triangle; scipy.sparse.tri{self.triangle[0]}(A) leaves it out"
-            )
-
-    @property
-    def flags(self) -> int:
-        return Flag.FULL if self.triangle is None else 0
-
-    def symmetries(self, values: Array) -> list[int]:
-        """The flags under which the library may accept these values, the likelier first."""
-        if values.dtype.kind != "c":
-            return [0]
-        if self.hermitian is not None:
-            return [Flag.HERMITIAN if self.hermitian else Flag.COMPLEX]
-        # The imaginary parts of a Hermitian matrix cancel. A wrong guess costs only time.
-        imaginary = values.imag
-        if abs(imaginary.sum()) > 1e-4 * abs(imaginary).sum():
-            return [Flag.COMPLEX, Flag.HERMITIAN]
-        return [Flag.HERMITIAN, Flag.COMPLEX]
+    starts, indices = packed(rows.indptr, index), packed(rows.indices[:entries], index)
+    return Pattern(rows.shape[0], starts, indices, values.dtype, gpu_of(values)), values

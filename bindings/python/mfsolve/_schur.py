@@ -7,21 +7,23 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import Array, OnGpu, address, device_of, module_of, on_host, packed
-from ._columns import Columns, as_vectors, with_leading_dimensions
+from ._arrays import Array, OnGpu, address, as_indices
+from ._columns import as_vectors, with_leading_dimensions
 from ._factors import Factors
 from ._handle import Handle, Option
 from ._library import library
-from ._matrix import SparseMatrix, Storage, Triangle
+from ._matrix import SparseMatrix
+from ._storage import Storage, Triangle
+from ._values import take_apart
 
 
 class SchurComplement(Factors):
     """What `schur_complement` returns: A(S,S) − A(S,I) A(I,I)⁻¹ A(I,S), for the kept unknowns S
     and the interior I. The inertia and the null space are those of A(I,I)."""
 
-    def __init__(self, handle: Handle, A: SparseMatrix, storage: Storage, kept: int) -> None:
+    def __init__(self, handle: Handle, storage: Storage, kept: int) -> None:
         self._kept = kept
-        super().__init__(handle, A, storage)
+        super().__init__(handle, storage)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -40,7 +42,9 @@ class SchurComplement(Factors):
     def condense(self, b: ArrayLike | SparseMatrix) -> NDArray[Any]: ...
     def condense(self, b: object) -> Array:
         """g = b(S) − A(S,I) A(I,I)⁻¹ b(I), the right-hand side for the complement."""
-        return self._apply(library.mf_condense, self._kept, as_vectors("b", b, self._unknowns))
+        return self._apply(
+            library.mf_condense, [], [as_vectors("b", b, self._unknowns)], self._kept
+        )
 
     @overload
     def expand(self, b: OnGpu, y: OnGpu | ArrayLike) -> OnGpu: ...
@@ -51,17 +55,7 @@ class SchurComplement(Factors):
         loads, known = as_vectors("b", b, self._unknowns), as_vectors("y", y, self._kept)
         if loads.shape[1:] != known.shape[1:]:
             raise ValueError(f"b and y differ in their columns: {loads.shape} and {known.shape}")
-        return self._apply(library.mf_expand, self._unknowns, loads, known)
-
-    def _apply(self, function: Any, rows: int, *given: Array) -> Array:
-        """The library takes these arrays on the host alone. The result goes to where b is."""
-        fetched = [on_host(array) for array in given]
-        with self._turn() as handle:
-            columns = Columns(self._dtype, *fetched)
-            arrays = [*map(columns.pack, fetched), columns.empty(rows)]
-            handle.call(function, columns.count, *with_leading_dimensions(*arrays), 0, watched=True)
-        with device_of(given[0]):
-            return module_of(given[0]).asarray(columns.unpack(arrays[-1]))
+        return self._apply(library.mf_expand, [], [loads, known], self._unknowns)
 
 
 def schur_complement(
@@ -73,13 +67,9 @@ def schur_complement(
     **options: Option,
 ) -> SchurComplement:
     """Eliminates all but these unknowns. See `factorize` for A and the keywords."""
-    kept = on_host(unknowns)
+    kept = as_indices("unknowns", unknowns)
     if kept.ndim != 1 or kept.size == 0:
         raise ValueError(f"unknowns must list at least one index, but has the shape {kept.shape}")
-    if kept.dtype.kind not in "iu":
-        raise TypeError(f"unknowns must be integers, but its dtype is {kept.dtype}")
-    kept = packed(kept, np.dtype(np.int64))
-    handle = Handle()
-    handle.set_options(options)
+    handle = Handle(options)
     handle.call(library.mf_set_schur, len(kept), address(kept), 0)
-    return SchurComplement(handle, A, Storage(triangle, hermitian), len(kept))
+    return SchurComplement(handle, Storage(triangle, hermitian), len(kept))._start(take_apart(A))

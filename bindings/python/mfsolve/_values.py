@@ -1,15 +1,16 @@
-"""New values that come as an array alone, in the order of a matrix's `data`."""
+"""A matrix as its pattern and its values; and new values that come as an array alone."""
 
 from __future__ import annotations
 
 import importlib
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Array, device_of, gpu_of, on_host, packed
-from ._matrix import Pattern, expanded
+from ._arrays import Array, device_of, gpu_of, on_host, packed, solver_dtype
+from ._elements import Elements
+from ._matrix import Pattern, SparseMatrix, compressed_rows, expanded, pattern_and_values
 
 
 class EntryOrder:
@@ -18,7 +19,8 @@ class EntryOrder:
     It keeps copies of the index arrays, since the caller may change the matrix in place.
     """
 
-    def __init__(self, matrix: Any) -> None:
+    def __init__(self, matrix: Any, entries: int) -> None:
+        self._entries = entries  # of the pattern
         self._format: str = getattr(matrix, "format", type(matrix).__name__)
         names = {"csc": ("indices", "indptr"), "coo": ("row", "col")}.get(self._format, ())
         with device_of(getattr(matrix, "data", None)):
@@ -27,15 +29,15 @@ class EntryOrder:
 
     def by_rows(self, values: Array, pattern: Pattern) -> Array:
         """The values as the library takes them for `pattern`, in the memory where they are."""
-        if self._format not in ("csr", "csc", "coo"):
+        if self._format not in ("csr", "csc", "coo", "Elements"):
             raise ValueError(
                 "values alone need a matrix in the format csr, csc or coo, but the last one was "
                 f"in {self._format}; refactor(A.tocsr()) fixes their order"
             )
         if values.dtype.kind == "c" and pattern.dtype.kind != "c":
             raise TypeError("the values are complex, but the matrix was real")
-        gather = None if self._format == "csr" else self._gather(pattern, gpu_of(values))
-        entries = len(pattern.column) if gather is None else gather.shape[1]
+        gather = self._gather(pattern, gpu_of(values)) if self._indices else None
+        entries = self._entries if gather is None else gather.shape[1]
         if len(values) != entries:
             raise ValueError(f"there are {len(values)} values, but A has {entries} stored entries")
         values = packed(values, pattern.dtype)
@@ -47,7 +49,7 @@ class EntryOrder:
             places = self._places(pattern)
             gather = importlib.import_module("scipy.sparse").csr_matrix(
                 (np.ones(len(places), pattern.dtype), (places, np.arange(len(places)))),
-                shape=(len(pattern.column), len(places)),
+                shape=(self._entries, len(places)),
             )
             if gpu is not None:
                 gather = importlib.import_module("cupyx.scipy.sparse").csr_matrix(gather)
@@ -59,8 +61,26 @@ class EntryOrder:
         row, column = map(on_host, self._indices)
         if self._format == "csc":
             column = expanded(column)
-        unknowns = len(pattern.row_start) - 1
-        given = row[: len(column)].astype(np.int64) * unknowns + column
-        stored = expanded(pattern.row_start) * unknowns + on_host(pattern.column)
+        given = row[: len(column)].astype(np.int64) * pattern.unknowns + column
+        stored_row, stored_column = pattern.places()
+        stored = stored_row * pattern.unknowns + stored_column
         ascending = np.argsort(stored, kind="stable")
         return np.asarray(ascending[np.searchsorted(stored, given, sorter=ascending)])
+
+
+class Parts(NamedTuple):
+    """A matrix as the library takes it."""
+
+    pattern: Pattern
+    values: Array
+    order: EntryOrder
+
+
+def take_apart(A: SparseMatrix) -> Parts:
+    with device_of(getattr(A, "data", None)):
+        if isinstance(A, Elements):
+            values = packed(A.data, solver_dtype(A.data.dtype))
+            pattern = A._pattern(values.dtype, gpu_of(values))
+        else:
+            pattern, values = pattern_and_values(compressed_rows(A))
+    return Parts(pattern, values, EntryOrder(A, len(values)))

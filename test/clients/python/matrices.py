@@ -27,6 +27,25 @@ def with_imaginary_part(matrix, hermitian):
     return sp.csr_matrix(matrix + upper + (upper.conj().T if hermitian else upper.T))
 
 
+def unsymmetric(matrix, dtype=np.float64):
+    """The same pattern, with each entry changed by some tenths."""
+    result = sp.csr_matrix(matrix, dtype=dtype, copy=True)
+    result.data += 0.2 * random_vectors(result.nnz, dtype=dtype)
+    return result
+
+
+def of_each_kind(matrix):
+    """Real and complex matrices of one pattern, by name."""
+    return {
+        "definite": shifted(matrix, -1),
+        "indefinite": shifted(matrix, 1.1),
+        "unsymmetric": unsymmetric(matrix),
+        "hermitian": with_imaginary_part(shifted(matrix, 1.1), hermitian=True),
+        "complex symmetric": with_imaginary_part(matrix, hermitian=False),
+        "complex unsymmetric": unsymmetric(matrix, np.complex128),
+    }
+
+
 def free_chain(masses):
     """Singular: the chain can move as a whole."""
     stretch = sp.diags([-1.0, 1.0], [0, 1], (masses - 1, masses))

@@ -5,7 +5,7 @@ import pytest
 import scipy.sparse as sp
 
 import mfsolve
-from matrices import error, laplacian, random_vectors, shifted, with_imaginary_part
+from matrices import error, laplacian, random_vectors, shifted, unsymmetric, with_imaginary_part
 
 cupy = pytest.importorskip("cupy")
 if not cupy.cuda.is_available():
@@ -129,6 +129,9 @@ def test_schur_complement():
     assert gpu_error(schur.expand(b, y), X) < 1e-12
 
 
-def test_an_unsymmetric_matrix_is_refused():
-    with pytest.raises(ValueError, match="not symmetric.*both triangles"):
-        mfsolve.factorize(gpu_sparse.csr_matrix(sp.triu(A, format="csr")), device="gpu")
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+def test_an_unsymmetric_matrix(dtype):
+    matrix = unsymmetric(A, dtype)
+    factors = mfsolve.factorize(gpu_sparse.csr_matrix(matrix), device="gpu")
+    assert gpu_error(factors.solve(cupy.asarray(matrix @ X)), X) < 1e-12
+    assert gpu_error(factors.solve(cupy.asarray(matrix.conj().T @ X), "H"), X) < 1e-12

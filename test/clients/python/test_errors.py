@@ -4,7 +4,6 @@ import pickle
 
 import numpy as np
 import pytest
-import scipy.sparse as sp
 
 import mfsolve
 from matrices import error, free_chain, laplacian, shifted
@@ -28,9 +27,6 @@ def with_arrays(**arrays):
 @pytest.mark.parametrize(
     ("matrix", "kind", "words"),
     [
-        (with_entry(1, 0, 5.0), ValueError, r"not symmetric: A\(\d,\d\) is (5|-1) but"),
-        (sp.triu(A), ValueError, "not symmetric.*both triangles"),
-        (with_entry(1, 0, 5j), ValueError, "not symmetric.*; and .*not Hermitian"),
         (with_entry(4, 4, np.nan), ValueError, r"\(row 4, column 4\) is NaN"),
         (with_entry(4, 4, complex(np.inf, np.inf)), ValueError, r"\(row 4, column 4\) is NaN"),
         (A[:, :8], ValueError, r"square, but has the shape \(9, 8\)"),
@@ -111,7 +107,7 @@ def test_a_note_is_a_warning():
 
 
 def test_a_complex_symmetric_matrix_has_no_inertia():
-    with pytest.raises(ValueError, match="real or Hermitian"):
+    with pytest.raises(ValueError, match="real symmetric or Hermitian"):
         print(mfsolve.factorize(shifted(A, 1j)).inertia)
 
 
@@ -129,8 +125,8 @@ def test_a_failed_refactor_leaves_no_stale_factors_and_the_next_one_works():
     factors = mfsolve.factorize(A)
     with pytest.raises(ValueError, match="A has 16 rows, but the solver has 9"):
         factors.refactor(laplacian(4))
-    with pytest.raises(ValueError, match="not symmetric"):
-        factors.refactor(with_entry(1, 0, 5.0))
+    with pytest.raises(ValueError, match="NaN"):
+        factors.refactor(with_entry(1, 0, np.nan))
     with pytest.raises(ValueError, match="no factors"):
         factors.solve(ONES)
     factors.refactor(A)

@@ -44,7 +44,7 @@ def test_the_declarations_are_the_header_s():
     for name, types in _library.PROTOTYPES.items():
         result, arguments = functions[name]
         assert list(map(kind_of, types)) == [result, *(kind for kind, _ in arguments)], name
-    for constant in [*_library.Status, *_library.Flag]:
+    for constant in [*_library.Status, *_library.Flag, *_library.Part]:
         assert constant == constants[f"MF_{constant.name}"]
     for structure in [_library.Description, _library.Iterate]:
         fields = [(kind_of(c_type), name) for name, c_type in structure._fields_]

@@ -46,10 +46,9 @@ def test_one_triangle(triangle, hermitian):
         (A, {"triangle": "upper"}, r"A\(1,0\) is stored, but is outside the upper.*triu"),
         (sp.triu(A), {"triangle": "lower"}, r"A\(0,1\) is stored, but is outside the lower"),
         (sp.triu(A), {"triangle": True}, "not True"),
-        (sp.triu(A), {}, 'triangle="lower" or "upper"'),
+        (sp.triu(A), {"hermitian": True}, "not symmetric"),
         (sp.triu(1j * A), {"triangle": "upper"}, "needs hermitian="),
         (sp.triu(1j * A), {"triangle": "upper", "hermitian": True}, "which is not real$"),
-        (with_imaginary_part(A, hermitian=True), {"hermitian": False}, "not symmetric"),
     ],
 )
 def test_a_matrix_that_is_not_as_said(matrix, said, words):
@@ -93,7 +92,6 @@ def test_values_alone_may_change_the_symmetry():
         (A.data[1:], ValueError, f"{A.nnz - 1} values, but A has {A.nnz} stored entries"),
         (1j * A.data, TypeError, "complex, but the matrix was real"),
         (np.r_[np.nan, A.data[1:]], ValueError, r"\(row 0, column 0\) is NaN"),
-        (np.arange(A.nnz), ValueError, "not symmetric"),
     ],
 )
 @pytest.mark.parametrize("layout", ["csr", "csc"])
