@@ -14,7 +14,7 @@
 #include <stddef.h>
 
 enum {
-    GPU_INTERFACE = 8, /* changes with anything here or in the headers above */
+    GPU_INTERFACE = 9, /* changes with anything here or in the headers above */
     GPU_EVENTS = 4,
 
     GPU_MAX_COLUMNS = GPU_TILE, /* right-hand sides at a time */
@@ -79,10 +79,13 @@ typedef struct {
     contribution *contributions; /* by slot */
     int32_t *received;           /* the pivots delayed to each front; zero at the start */
     void *values;                /* S A S, as the tree lists its entries */
+    void *upper_values;          /* its transpose, for L D U */
     double *scale;               /* S, by the caller's numbering */
     gpu_report *report;          /* zero at the start */
     pivot_rule rule;
-    bool hermitian; /* as the table is, whose kernels may serve both kinds of symmetry */
+    /* These two are as the table is, whose kernels may serve other tables too. */
+    int32_t halves;
+    bool hermitian;
     /* The host does not look at the reports, and gives each wave what it took the last time. So
      * once the report is `off_plan`, no later wave may be touched. */
     bool asynchronous;
@@ -96,7 +99,9 @@ typedef struct {
     void *y;              /* by slot: L⁻¹ b */
     const void *received; /* the updates of the wave before */
     void *passed;         /* and of this one */
+    span fronts;          /* the others of a wave are left out */
     bool skips_d;
+    bool transposed; /* the halves of L D U change places */
 } gpu_sweep;
 
 typedef struct gpu gpu;
@@ -120,7 +125,7 @@ typedef struct {
     void (*summarize)(gpu *g, const gpu_factors *factors, const gpu_wave *all,
                       factor_summary *parts);
 
-    /* `forward` applies a wave's L⁻¹, and `backward` its L⁻ᵀ D⁻¹. They alternate, wave for wave. */
+    /* `forward` applies a wave's L⁻¹, and `backward` its U⁻¹ D⁻¹. They alternate, wave for wave. */
     void (*forward)(gpu *g, const gpu_factors *factors, const gpu_wave *wave, gpu_sweep sweep);
     void (*backward)(gpu *g, const gpu_factors *factors, const gpu_wave *wave, gpu_sweep sweep);
 

@@ -57,12 +57,12 @@ typedef struct {
         int32_t ready, finished;
         int32_t pivots, swapped; /* by the diagonal block */
         uint64_t failed;         /* a bit for each column of the panel */
-        int32_t first, moves;
+        int32_t first, moves[2];
     } step;
 } gpu_progress;
 
 typedef struct {
-    dense_front factor; /* its `order` holds the unknown of each candidate, once it is closed */
+    dense_front factor; /* its orders hold the unknown of each candidate, once it is closed */
     int32_t first, own; /* its own unknowns */
     int64_t border_start;
     int64_t first_candidate; /* of its candidates among those of all fronts */
@@ -70,19 +70,22 @@ typedef struct {
     int32_t solved[2]; /* tiles of pivots, in the forward and in the backward sweep */
     uint32_t tickets;  /* that the thread blocks of a sweep have drawn; zero between sweeps */
 
-    /* The rest serves large fronts, while their wave is at hand. */
+    /* The rest serves large fronts, while their wave is at hand. What is given by half is the same
+     * twice in a symmetric front. */
     int32_t child_count;
     contribution *children;
-    void *assembled; /* like factor.l: the candidates' columns, in their first order */
-    void *scaled;    /* like factor.l: L D, mirrored */
-    int32_t *order;  /* for each candidate, the row in which it was assembled */
+    void *assembled[2]; /* like factor.l: the candidates' columns, in their first order */
+    void *scaled;       /* like factor.l: D U transposed, where a symmetric front's U is Lᵀ */
+    int32_t
+        *order[2]; /* for each candidate's row of that half, the row in which it was assembled */
     int64_t contribution_at;
     gpu_progress progress;
 } gpu_front;
 
 /* A gpu_task is a piece of work for one thread block. */
 typedef struct {
-    int32_t front, down, across;
+    int32_t front, down;
+    int16_t across, half;
 } gpu_task;
 
 /* A demand_kind says what fronts take. All but the last add up over a wave, and so also say where a
@@ -95,7 +98,7 @@ typedef enum {
                            delay */
     QUEUED_TASKS,       /* that each queue has room for */
     CANDIDATES,
-    FLOPS,        /* if all candidates are eliminated */
+    FLOPS,        /* of one half, if all candidates are eliminated */
     TINY_FRONTS,  /* of at most half a tile's rows, which one warp factors */
     SMALL_FRONTS, /* of at most a tile's, which one thread block does */
     LARGE_FRONTS,
@@ -119,12 +122,14 @@ HOST_AND_DEVICE int64_t gpu_leading_dimension(int32_t rows) {
     return is_large(rows) ? round_up(rows, 8) : rows;
 }
 
-/* Behind a large front's `order` lie a verdict on each candidate, the moves of a step, the order
- * of its diagonal block, and for each mapped child and each row the child's row there, or -1. */
+/* Behind each of a large front's orders lie a verdict on each candidate, the moves of a step, and
+ * the order of its diagonal block. Behind those of the last lies, for each mapped child and each
+ * row, the child's row there, or -1. */
 enum { MAX_MOVES = 2 * GPU_TILE, STEP_INDICES = 3 * MAX_MOVES + GPU_TILE };
 
-/* Without a border there is no contribution, so L D serves only until `assembled` has seen it: for
- * twelve panels at most. In a large root it therefore lies in L itself, this many columns ahead. */
+/* Without a border there is no contribution, so `scaled` serves only until `assembled` has seen it:
+ * for twelve panels at most. In a large root it therefore lies in the factors' last half, this many
+ * columns ahead. */
 enum { SCALED_LEAD = 16 * GPU_TILE };
 
 HOST_AND_DEVICE bool keeps_scaled_in_l(int32_t candidates, int32_t border) {
@@ -135,33 +140,55 @@ HOST_AND_DEVICE int64_t bytes_of_columns(int32_t rows, int32_t columns, int64_t 
     return round_up(gpu_leading_dimension(rows) * columns * scalar_bytes, 64);
 }
 
+HOST_AND_DEVICE int64_t indices_a_half(int32_t candidates) {
+    return 2 * (int64_t)candidates + STEP_INDICES;
+}
+
+/* room_to_pass returns the bytes for one half of the contribution of a front that is not large. */
+HOST_AND_DEVICE int64_t room_to_pass(int32_t rows, int64_t scalar_bytes) {
+    return round_up(scalar_bytes * rows * rows, 32);
+}
+
 HOST_AND_DEVICE demand demand_of(int32_t candidates, int32_t border, int32_t children,
-                                 int64_t scalar_bytes) {
+                                 int32_t halves, int64_t scalar_bytes) {
     const int32_t rows = candidates + border;
     const int64_t down = count_tiles(rows, GPU_TILE), across = count_tiles(candidates, GPU_TILE);
+    const int64_t half_bytes = bytes_of_columns(rows, candidates, scalar_bytes);
     const bool light = candidates <= LIGHT_CANDIDATES && rows <= LIGHT_ROWS;
     demand d = {{0}};
     const bool shares = keeps_scaled_in_l(candidates, border);
-    d.of[L_BYTES] = bytes_of_columns(rows, candidates + (shares ? SCALED_LEAD : 0), scalar_bytes);
-    d.of[PIVOT_BYTES] = round_up(candidates * (2 * scalar_bytes + 4), 16);
+    d.of[L_BYTES] =
+        halves * half_bytes + (shares ? bytes_of_columns(rows, SCALED_LEAD, scalar_bytes) : 0);
+    d.of[PIVOT_BYTES] = round_up(candidates * (2 * scalar_bytes + 4 * (int64_t)halves), 16);
     d.of[CANDIDATES] = candidates;
     d.of[FLOPS] = (int64_t)count_flops(candidates, border);
     d.of[light ? LIGHT_FORWARD_TASKS : FORWARD_TASKS] = down;
     d.of[light ? LIGHT_FRONTS : BACKWARD_TASKS] = across;
     if (!is_large(rows)) {
         d.of[2 * rows <= GPU_TILE ? TINY_FRONTS : SMALL_FRONTS] = 1;
-        d.of[CONTRIBUTION_BYTES] = round_up(scalar_bytes * rows * rows, 32);
+        d.of[CONTRIBUTION_BYTES] = halves * room_to_pass(rows, scalar_bytes);
         return d;
     }
-    const int64_t indices = 2 * (int64_t)candidates + STEP_INDICES +
-                            (int64_t)min32(children, GPU_MAPPED_CHILDREN) * rows;
-    d.of[SCRATCH_BYTES] = (shares ? 1 : 2) * bytes_of_columns(rows, candidates, scalar_bytes) +
-                          round_up(4 * indices, 64);
-    d.of[QUEUED_TASKS] = candidates + (down + 1) * (down + 2) / 2;
+    const int64_t indices =
+        halves * indices_a_half(candidates) + (int64_t)min32(children, GPU_MAPPED_CHILDREN) * rows;
+    d.of[SCRATCH_BYTES] = (halves + !shares) * half_bytes + round_up(4 * indices, 64);
+    d.of[QUEUED_TASKS] = halves * (candidates + (down + 1) * (down + 2) / 2);
     d.of[LARGE_FRONTS] = 1;
     d.of[CROWDED_FRONTS] = children > GPU_MAPPED_CHILDREN;
     d.of[PANEL_STEPS] = across;
     return d;
+}
+
+/* gpu_factor_at describes a front with no pivots yet, whose L and whose D lie at these places. */
+HOST_AND_DEVICE dense_front gpu_factor_at(char *l, char *d, int32_t rows, int32_t candidates,
+                                          int32_t halves, int64_t scalar_bytes) {
+    int32_t *order = (int32_t *)(d + 2 * scalar_bytes * candidates);
+    dense_front factor = {rows, candidates, 0, gpu_leading_dimension(rows), l, d, order, 0, 0,
+                          0,    0,          0};
+    if (halves == 1) return factor;
+    factor.u = l + bytes_of_columns(rows, candidates, scalar_bytes);
+    factor.row_order = order + candidates;
+    return factor;
 }
 
 HOST_AND_DEVICE void add_demand(demand *sum, const demand *more) {
@@ -169,6 +196,7 @@ HOST_AND_DEVICE void add_demand(demand *sum, const demand *more) {
     if (more->of[PANEL_STEPS] > sum->of[PANEL_STEPS]) sum->of[PANEL_STEPS] = more->of[PANEL_STEPS];
 }
 
+/* gpu_contribution_bytes counts one half. The upper one follows the lower. */
 HOST_AND_DEVICE int64_t gpu_contribution_bytes(contribution c, int64_t scalar_bytes) {
     return round_up(contribution_values(&c) * scalar_bytes, 64);
 }
@@ -185,6 +213,7 @@ typedef struct {
 typedef struct {
     const int32_t *front;
     int32_t count;
+    bool delays; /* whether any front may have delayed a pivot; the sweeps alone need it */
     demand total;
     int64_t first_candidate;
     wave_counters *counters;
@@ -193,8 +222,8 @@ typedef struct {
     char *stored, *pivots, *scratch, *passed, *large_contributions;
 } gpu_wave;
 
-/* `stored` holds L. `pivots` holds D and the unknowns, and then the solve's tasks in the order of
- * their kinds. */
+/* `stored` holds L and U.  `pivots` holds D and the unknowns, and then the solve's tasks in the
+ * order of their kinds. */
 HOST_AND_DEVICE int64_t solve_tasks_at(const demand *total, demand_kind kind) {
     int64_t tasks = 0;
     for (int k = FORWARD_TASKS; k < (int)kind; k++) tasks += total->of[k];

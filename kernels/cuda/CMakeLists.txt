@@ -83,7 +83,7 @@ add_typed_objects(mfsolve_cuda cuda_objects LINK mfsolve_cuda_code
   SOURCES table.c units/sparse.cu)
 # The Hermitian types share these units with the complex symmetric ones.
 foreach(type RANGE 3)
-  target_sources(mfsolve_cuda_${type} PRIVATE units/fronts.cu units/solve.cu)
+  target_sources(mfsolve_cuda_${type} PRIVATE units/fronts.cu units/ldu.cu units/solve.cu)
 endforeach()
 add_library(mfsolve_cuda_device OBJECT device.cu)
 target_link_libraries(mfsolve_cuda_device PRIVATE mfsolve_cuda_code)

@@ -3,7 +3,7 @@
  * A tile gathers from the first children, through the inverses of their maps. Then the entries of
  * A and any further children are scattered, by warps that have a few columns to themselves. */
 #include "kernels/cuda/front_tile.cuh"
-#include "kernels/cuda/ldlt/progress.cuh"
+#include "kernels/cuda/progress.cuh"
 
 namespace {
 
@@ -29,7 +29,7 @@ __device__ void receive_delayed(const gpu_front &front) {
     }
 }
 
-/* A block a front: starts its order, inverts its first children's maps, and queues its work. */
+/* A block a front: starts its orders, inverts its first children's maps, and queues its work. */
 __global__ void start_fronts(const wave_view wave) {
     follow_previous_kernel();
     const int32_t f = wave.own_front(LARGE_FRONTS);
@@ -41,12 +41,13 @@ __global__ void start_fronts(const wave_view wave) {
     if (warp() == 1)
         wave.queue_tiles(ASSEMBLY_TILES, f, count_tiles(rows, GPU_TILE),
                          count_tiles(candidates, GPU_TILE));
-    if (warp() == 2) wave.queue_run(SCATTERED_COLUMNS, f, count_tiles(candidates, SCATTERED_WIDTH));
+    if (warp() == 2)
+        wave.queue_runs_of_halves(SCATTERED_COLUMNS, f, count_tiles(candidates, SCATTERED_WIDTH));
     if (warp() == 3) queue_panel(wave, f, front.factor, {0, candidates});
 
 #pragma unroll 1
     for (int32_t k = threadIdx.x; k < candidates; k += blockDim.x) {
-        front.order[k] = k;
+        front.order[0][k] = front.order[1][k] = k;
         if (k < front.own) front.factor.order[k] = front.first + k;
     }
 #pragma unroll 1
@@ -68,17 +69,17 @@ __global__ void __launch_bounds__(assembly_tile::THREADS, GATHERING_BLOCKS)
         assembly_tile t(wave, task, 0, front.factor.rows, front.factor.candidates);
         if (!t.warp_has_work()) return;
         t.sum_mapped_children<true>(front);
-        const matrix_view assembled = columns_of(front, front.assembled);
+        const matrix_view assembled = columns_of(front, front.assembled[task.half]);
         t.visit_below(
             t.shifted_by(0), [=](int32_t j) { return &assembled(0, j); }, store_entry_to(), false);
     });
 }
 
-/* The warp adds what the unmapped children have for these columns to target(row, column). Its lanes
- * look at 32 children at a time, of which few have anything. */
+/* The warp adds what the unmapped children have for these columns of a half to target(row, column).
+ * Its lanes look at 32 children at a time, of which few have anything. */
 template <class Target>
-__device__ void scatter_children(const wave_view &wave, const gpu_front &front, span columns,
-                                 Target target) {
+__device__ void scatter_children(const wave_view &wave, const gpu_front &front, int half,
+                                 span columns, Target target) {
     const int32_t own = front.own, delayed = front.factor.candidates - own;
     const auto delayed_in = [=](const contribution &child) {
         return span{max(columns.first - child.delayed_to, 0),
@@ -91,7 +92,7 @@ __device__ void scatter_children(const wave_view &wave, const gpu_front &front, 
             const int32_t row = landing_row(&child, i, own, delayed);
             if (row < column) continue;
             const scalar stored =
-                ((const scalar *)child.values)[column_offset(&child, min(i, j)) + max(i, j)];
+                values_of(child, half ^ (i < j))[column_offset(&child, min(i, j)) + max(i, j)];
             target(row, column) += wave.kind().mirror_if(i < j, stored);
         }
     };
@@ -126,18 +127,19 @@ __global__ void __launch_bounds__(SCATTER_THREADS) scatter_candidates(const wave
         constexpr int LANES = WARP / COLUMNS_A_WARP;
         const gpu_front &front = wave.fronts[task.front];
         const int32_t own = front.own, candidates = front.factor.candidates;
-        const matrix_view assembled = columns_of(front, front.assembled);
+        const matrix_view assembled = columns_of(front, front.assembled[task.half]);
         const span columns = columns_of_warp(task, {0, candidates});
         if (length(columns) <= 0) return;
         const int32_t j = columns.first + lane() / LANES;
         if (j < own) {
+            const scalar *values = (const scalar *)(task.half ? wave.upper_values : wave.values);
             const int64_t *start = wave.tree.entry_start + front.first + j, end = start[1];
             for (int64_t k = start[0] + lane() % LANES; k < end; k += LANES)
                 assembled(shifted_row(wave.tree.entry_row[k], own, candidates - own), j) +=
-                    ((const scalar *)wave.values)[k];
+                    values[k];
         }
         __syncwarp();
-        scatter_children(wave, front, columns, assembled);
+        scatter_children(wave, front, task.half, columns, assembled);
     });
 }
 
@@ -149,8 +151,8 @@ __global__ void __launch_bounds__(SCATTER_THREADS) scatter_borders(const wave_vi
         const int32_t pivots = front.factor.pivots;
         const span columns = columns_of_warp(task, {front.factor.candidates, front.factor.rows});
         if (length(columns) <= 0) return;
-        scatter_children(wave, front, columns, [&](int32_t i, int32_t j) -> scalar & {
-            return ((scalar *)result.values)[column_offset(&result, j - pivots) + i - pivots];
+        scatter_children(wave, front, task.half, columns, [&](int32_t i, int32_t j) -> scalar & {
+            return values_of(result, task.half)[column_offset(&result, j - pivots) + i - pivots];
         });
     });
 }

@@ -243,7 +243,7 @@ double seconds_between(gpu *g, int64_t earlier, int64_t later) {
 } // namespace
 
 extern "C" const gpu_kernels EACH_TYPE(cuda_kernels);
-extern "C" const gpu_front_kernels EACH_TYPE(cuda_ldlt);
+extern "C" const gpu_front_kernels EACH_TYPE(cuda_ldlt), EACH_LDU_TYPE(cuda_ldu);
 
 extern "C" const gpu_operations mf_cuda_operations = {
     .interface = GPU_INTERFACE,
@@ -267,5 +267,5 @@ extern "C" const gpu_operations mf_cuda_operations = {
     .stamp = stamp,
     .seconds_between = seconds_between,
     .kernels = {EACH_TYPE(&cuda_kernels)},
-    .front_kernels = {{EACH_TYPE(&cuda_ldlt)}},
+    .front_kernels = {{EACH_TYPE(&cuda_ldlt)}, {EACH_LDU_TYPE(&cuda_ldu)}},
 };

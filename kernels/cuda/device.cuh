@@ -82,7 +82,7 @@ struct alignas(16) triangle_buffer {
     }
 };
 
-/* One of a front's three matrices of rows × candidates. */
+/* One of a front's matrices of rows × candidates. */
 __device__ inline matrix_view columns_of(const gpu_front &front, void *values) {
     return {(scalar *)values, front.factor.ld};
 }

@@ -12,7 +12,7 @@ __device__ demand demand_at(const gpu_factors &factors, const gpu_wave &wave, in
     const int32_t f = wave.front[index];
     return demand_of(tree.first[f + 1] - tree.first[f] + factors.received[f],
                      (int32_t)(tree.border_start[f + 1] - tree.border_start[f]),
-                     tree.child_start[f + 1] - tree.child_start[f], sizeof(scalar));
+                     tree.child_start[f + 1] - tree.child_start[f], factors.halves, sizeof(scalar));
 }
 
 /* Adds a warp's demands to `sum`, and returns where each lane's share of that begins. */
@@ -56,8 +56,21 @@ __device__ void list_solve_tasks(const wave_view &wave, int32_t f, const demand 
             (gpu_task *)(wave.pivots + solve_tasks_at(&wave.total, (demand_kind)kind));
         const int32_t count = (int32_t)mine.of[kind];
 #pragma unroll 1
-        for (int32_t k = 0; k < count; k++) tasks[start.of[kind] + k] = {f, count, 0};
+        for (int32_t k = 0; k < count; k++) tasks[start.of[kind] + k] = {f, count, 0, 0};
     }
+}
+
+/* place_scratch lays out what a large front needs while it is eliminated. */
+__device__ void place_scratch(gpu_front &front, char *scratch, int32_t halves) {
+    const dense_front &factor = front.factor;
+    const int64_t half_bytes = bytes_of_columns(factor.rows, factor.candidates, sizeof(scalar));
+    const bool shares = keeps_scaled_in_l(factor.candidates, factor.rows - factor.candidates);
+    front.assembled[0] = scratch;
+    front.assembled[1] = scratch + (halves - 1) * half_bytes;
+    front.scaled = shares ? (void *)&factor_of(front, halves - 1)(0, SCALED_LEAD)
+                          : scratch + halves * half_bytes;
+    front.order[0] = (int32_t *)(scratch + (halves + !shares) * half_bytes);
+    front.order[1] = front.order[0] + (halves - 1) * indices_a_half(factor.candidates);
 }
 
 /* A thread a front. Where a front lies varies from run to run, which no value depends on. */
@@ -71,16 +84,10 @@ __global__ void __launch_bounds__(LAYOUT_THREADS) place_fronts(const wave_view w
     const gpu_tree &tree = wave.tree;
     const int32_t f = wave.front[thread_number()], candidates = (int32_t)mine.of[CANDIDATES];
     const int32_t rows = candidates + (int32_t)(tree.border_start[f + 1] - tree.border_start[f]);
-    scalar *d = (scalar *)(wave.pivots + start.of[PIVOT_BYTES]);
-    char *scratch = wave.scratch + start.of[SCRATCH_BYTES];
     gpu_front front = {};
-    front.factor = {rows,
-                    candidates,
-                    0,
-                    gpu_leading_dimension(rows),
-                    wave.stored + start.of[L_BYTES],
-                    d,
-                    (int32_t *)(d + 2 * (int64_t)candidates)};
+    front.factor =
+        gpu_factor_at(wave.stored + start.of[L_BYTES], wave.pivots + start.of[PIVOT_BYTES], rows,
+                      candidates, wave.halves, sizeof(scalar));
     if (tree.schur_rows) front.factor.schur_rows = tree.schur_rows[f];
     front.first = tree.first[f];
     front.own = tree.first[f + 1] - tree.first[f];
@@ -89,12 +96,7 @@ __global__ void __launch_bounds__(LAYOUT_THREADS) place_fronts(const wave_view w
     front.update_at = tree.update_at[f];
     front.child_count = tree.child_start[f + 1] - tree.child_start[f];
     front.children = wave.contributions + tree.child_start[f];
-    front.assembled = scratch;
-    const int64_t whole = bytes_of_columns(rows, candidates, sizeof(scalar));
-    const bool shares = keeps_scaled_in_l(candidates, rows - candidates);
-    front.scaled = shares ? (void *)((scalar *)front.factor.l + SCALED_LEAD * front.factor.ld)
-                          : scratch + whole;
-    front.order = (int32_t *)(scratch + (shares ? 1 : 2) * whole);
+    place_scratch(front, wave.scratch + start.of[SCRATCH_BYTES], wave.halves);
     front.contribution_at = start.of[CONTRIBUTION_BYTES];
     front.progress.end = candidates;
     wave.fronts[f] = front;
@@ -104,12 +106,33 @@ __global__ void __launch_bounds__(LAYOUT_THREADS) place_fronts(const wave_view w
     list_solve_tasks(wave, f, mine, start);
 }
 
+/* The block finds whether the rows are an odd permutation of the columns. That is so if an odd
+ * number of them are not the least of their cycles. */
+__device__ bool has_odd_rows(const gpu_front &front) {
+    const int32_t candidates = front.factor.candidates;
+    int32_t *next = verdicts_of(front, 0);
+#pragma unroll 1
+    for (int32_t k = threadIdx.x; k < candidates; k += blockDim.x)
+        next[front.order[0][k]] = front.order[1][k];
+    __syncthreads();
+    bool odd = false;
+#pragma unroll 1
+    for (int32_t k = threadIdx.x; k < candidates; k += blockDim.x) {
+        int32_t later = next[k];
+        while (later > k) later = next[later];
+        odd ^= later < k;
+    }
+    return __syncthreads_count(odd) % 2;
+}
+
 /* Until now `factor.order` has held the unknown of each assembled row. */
 __device__ void name_candidates(const gpu_front &front) {
     const int32_t candidates = front.factor.candidates;
-    int32_t *unknown = front.factor.order, *named = verdicts_of(front);
-    for (int32_t k = threadIdx.x; k < candidates; k += blockDim.x)
-        named[k] = unknown[front.order[k]];
+    int32_t *unknown = front.factor.order, *named = verdicts_of(front, 1);
+    for (int32_t k = threadIdx.x; k < candidates; k += blockDim.x) {
+        named[k] = unknown[front.order[1][k]];
+        if (front.factor.row_order) front.factor.row_order[k] = unknown[front.order[0][k]];
+    }
     __syncthreads();
     for (int32_t k = threadIdx.x; k < candidates; k += blockDim.x) unknown[k] = named[k];
     __syncthreads();
@@ -131,25 +154,28 @@ __global__ void close_fronts(const wave_view wave) {
     const front_stage stage = front.progress.stage;
     if (stage < ELIMINATED && threadIdx.x == 0) report_open(wave.report, front.progress);
     if (stage != ELIMINATED) return;
+    const bool is_odd = wave.halves > 1 && front.progress.reordered && has_odd_rows(front);
     name_candidates(front);
 
     const int32_t pivots = front.progress.done, rows = front.factor.rows;
     const int32_t candidates = front.factor.candidates;
     if (threadIdx.x == 0) {
         front.progress.stage = CLOSED;
-        front.factor.pivots = pivots;
-        wave.record_contribution(f, front.factor, nullptr);
+        front.factor.pivots = pivots, front.factor.is_odd = is_odd;
+        wave.record_contribution(f, front.factor, nullptr, nullptr);
     }
     /* Asynchronous, there is no room for a delayed pivot. */
     if (warp() != 0 || rows == pivots || (wave.asynchronous && pivots < candidates)) return;
     if (lane() == 0)
-        front.contribution_at = atomicAdd(
-            (unsigned long long *)&wave.counters->contribution_bytes,
-            gpu_contribution_bytes(contribution_shape(candidates - pivots, rows - candidates),
-                                   sizeof(scalar)));
+        front.contribution_at =
+            atomicAdd((unsigned long long *)&wave.counters->contribution_bytes,
+                      wave.halves * gpu_contribution_bytes(
+                                        contribution_shape(candidates - pivots, rows - candidates),
+                                        sizeof(scalar)));
     wave.queue_product(CONTRIBUTION_TILES, f, rows - pivots, rows - pivots, pivots);
     if (front.child_count > GPU_MAPPED_CHILDREN)
-        wave.queue_run(SCATTERED_COLUMNS, f, count_tiles(rows - candidates, SCATTERED_WIDTH));
+        wave.queue_runs_of_halves(SCATTERED_COLUMNS, f,
+                                  count_tiles(rows - candidates, SCATTERED_WIDTH));
 }
 
 __global__ void report_contributions(const wave_view wave) {

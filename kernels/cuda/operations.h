@@ -21,10 +21,20 @@ void find_asymmetry(gpu *g, const gpu_matrix *a, const void *values) TYPED(cuda_
 void gather_scaled(gpu *g, const gpu_matrix *a, const gpu_factors *factors, double shift,
                    bool narrow) TYPED(cuda_gather_scaled);
 
-void assemble(gpu *g, const gpu_factors *factors, const gpu_wave *wave) OF_SCALAR(cuda_assemble);
-void eliminate(gpu *g, const gpu_factors *factors, const gpu_wave *wave, int32_t steps)
-    OF_SCALAR(cuda_eliminate);
-void search(gpu *g, const gpu_factors *factors, const gpu_wave *wave) OF_SCALAR(cuda_search);
+void assemble_ldlt(gpu *g, const gpu_factors *factors, const gpu_wave *wave)
+    OF_SCALAR(cuda_assemble_ldlt);
+void eliminate_ldlt(gpu *g, const gpu_factors *factors, const gpu_wave *wave, int32_t steps)
+    OF_SCALAR(cuda_eliminate_ldlt);
+void search_ldlt(gpu *g, const gpu_factors *factors, const gpu_wave *wave)
+    OF_SCALAR(cuda_search_ldlt);
+
+void assemble_ldu(gpu *g, const gpu_factors *factors, const gpu_wave *wave)
+    OF_SCALAR(cuda_assemble_ldu);
+void eliminate_ldu(gpu *g, const gpu_factors *factors, const gpu_wave *wave, int32_t steps)
+    OF_SCALAR(cuda_eliminate_ldu);
+void search_ldu(gpu *g, const gpu_factors *factors, const gpu_wave *wave)
+    OF_SCALAR(cuda_search_ldu);
+
 void survey(gpu *g, const gpu_factors *factors, const gpu_wave *wave, const gpu_wave *next)
     OF_SCALAR(cuda_survey);
 void contribute(gpu *g, const gpu_factors *factors, const gpu_wave *wave)
@@ -54,6 +64,7 @@ void write_root_sums(gpu *g, root_sums root, int32_t first, dense_block result)
 
 /* Each of these brings the code of one unit to the card. */
 void load_front_code(gpu *g) OF_SCALAR(cuda_load_front_code);
+void load_ldu_code(gpu *g) OF_SCALAR(cuda_load_ldu_code);
 void load_solve_code(gpu *g) OF_SCALAR(cuda_load_solve_code);
 void load_vector_code(gpu *g) OF_SCALAR(cuda_load_vector_code);
 void load_sparse_code(gpu *g) TYPED(cuda_load_sparse_code);

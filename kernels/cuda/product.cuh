@@ -1,4 +1,5 @@
-/* Subtracts L (L D)ᵀ over some pivots from a tile, with the whole block.
+/* Subtracts L (D U) over some pivots from a tile, with the whole block; or its transpose, from a
+ * tile of the upper half, for which the two operands change places.
  * The operands go by in layers of pivots, through a ring of STAGES in shared memory. */
 #ifndef KERNELS_CUDA_PRODUCT_CUH
 #define KERNELS_CUDA_PRODUCT_CUH
@@ -10,13 +11,13 @@ struct product {
     static constexpr int LAYER = IS_COMPLEX && Tile::SIZE == GPU_TILE ? 8 : 16;
     static constexpr int PAIRS = Tile::SIZE / 2, STRIDE = Tile::THREADS / PAIRS;
     struct layer {
-        scalar l[LAYER][Tile::PITCH], scaled[LAYER][Tile::PITCH];
+        scalar down[LAYER][Tile::PITCH], across[LAYER][Tile::PITCH];
     };
     struct shared {
         layer stage[STAGES];
     };
 
-    /* A tile's rows of L or of L D. They are copied in aligned pairs, so from one row earlier
+    /* A tile's rows of an operand. They are copied in aligned pairs, so from one row earlier
      * if the first is odd. The pair that this adds to each column is copied apart. */
     struct operand {
         const int32_t odd;
@@ -43,31 +44,36 @@ struct product {
     const int64_t ld;
     const int32_t depth;
     int32_t unfetched;
-    operand l, scaled;
-    const scalar *added_pair; /* of L in the first LAYER threads, and of L D in the next as many */
+    operand down, across;
+    const scalar *added_pair; /* of `down` in the first LAYER threads, and then of `across` */
 
     /* Past the depth, with zeros. */
     __device__ void fetch(layer &to) {
-        l.fetch(to.l, ld, unfetched);
-        scaled.fetch(to.scaled, ld, unfetched);
+        down.fetch(to.down, ld, unfetched);
+        across.fetch(to.across, ld, unfetched);
         const int k = threadIdx.x % LAYER;
         if (threadIdx.x < 2 * LAYER)
-            start_copy<2>(&(threadIdx.x < LAYER ? to.l : to.scaled)[k][Tile::SIZE], added_pair,
+            start_copy<2>(&(threadIdx.x < LAYER ? to.down : to.across)[k][Tile::SIZE], added_pair,
                           k < unfetched);
         added_pair += LAYER * ld;
         unfetched -= LAYER;
+    }
+
+    /* The operand that has the rows of this half. */
+    __device__ static matrix_view operand_of(const gpu_front &front, int half) {
+        return columns_of(front, half ? front.scaled : front.factor.l);
     }
 
     /* Starts the first copies, so that the tile can gather meanwhile. */
     __device__ product(shared &memory, const gpu_front &front, const front_tile<Tile> &t,
                        span pivots)
         : ring(memory), ld(front.factor.ld), depth(length(pivots)), unfetched(depth),
-          l(columns_of(front, front.factor.l), t.top, pivots.first),
-          scaled(columns_of(front, front.scaled), t.left, pivots.first) {
+          down(operand_of(front, t.half), t.top, pivots.first),
+          across(operand_of(front, 1 - t.half), t.left, pivots.first) {
         const int32_t k = pivots.first + lane() % LAYER;
         added_pair = lane() < LAYER
-                         ? operand::pair_of(columns_of(front, front.factor.l), t.top, PAIRS, k)
-                         : operand::pair_of(columns_of(front, front.scaled), t.left, PAIRS, k);
+                         ? operand::pair_of(operand_of(front, t.half), t.top, PAIRS, k)
+                         : operand::pair_of(operand_of(front, 1 - t.half), t.left, PAIRS, k);
 #pragma unroll 1
         for (int stage = 0; stage < STAGES - 1; stage++) {
             if (unfetched > 0) fetch(ring.stage[stage]);
@@ -77,8 +83,8 @@ struct product {
 
     __device__ typename Tile::operands read(int stage, int base) const {
         const layer &from = ring.stage[stage];
-        return Tile::read([&](int i, int k) { return from.l[base + k][i + l.odd]; },
-                          [&](int j, int k) { return from.scaled[base + k][j + scaled.odd]; });
+        return Tile::read([&](int i, int k) { return from.down[base + k][i + down.odd]; },
+                          [&](int j, int k) { return from.across[base + k][j + across.odd]; });
     }
 
     __device__ static int after(int stage) { return stage + 1 < STAGES ? stage + 1 : 0; }

@@ -74,10 +74,12 @@ __global__ void __launch_bounds__(Tiling::THREADS, Tiling::RESIDENT)
         const int32_t candidates = front.factor.candidates;
         if (t.left < candidates) take_delayed(t, front);
         contribution result = contribution_shape(candidates - pivots, rows - candidates);
-        result.values = wave.large_contributions + front.contribution_at;
+        result.values = wave.large_contributions + front.contribution_at +
+                        t.half * gpu_contribution_bytes(result, sizeof(scalar));
         t.visit_contribution(result, t.shifted_by(-pivots), store_entry_to());
+        contribution &recorded = wave.contributions[wave.tree.slot[task.front]];
         if (task.down == 0 && threadIdx.x == 0)
-            wave.contributions[wave.tree.slot[task.front]].values = result.values;
+            (t.half ? recorded.upper : recorded.values) = result.values;
     });
 }
 

@@ -1,10 +1,11 @@
-/* The two tables of one scalar type. */
+/* The tables of one scalar type. */
 #include "kernels/cuda/operations.h"
 
 static void load_code(gpu *g) {
     load_sparse_code(g);
     load_vector_code(g);
     load_front_code(g);
+    load_ldu_code(g);
     load_solve_code(g);
 }
 
@@ -27,12 +28,12 @@ const gpu_kernels table = {
     .load_code = load_code,
 };
 
-extern const gpu_front_kernels front_table TYPED(cuda_ldlt);
+extern const gpu_front_kernels ldlt_table TYPED(cuda_ldlt);
 
-const gpu_front_kernels front_table = {
-    .assemble = assemble,
-    .eliminate = eliminate,
-    .search = search,
+const gpu_front_kernels ldlt_table = {
+    .assemble = assemble_ldlt,
+    .eliminate = eliminate_ldlt,
+    .search = search_ldlt,
     .survey = survey,
     .contribute = contribute,
     .summarize = summarize,
@@ -40,3 +41,19 @@ const gpu_front_kernels front_table = {
     .backward = backward,
     .move_candidates = move_candidates,
 };
+
+#if !IS_HERMITIAN
+extern const gpu_front_kernels ldu_table TYPED(cuda_ldu);
+
+const gpu_front_kernels ldu_table = {
+    .assemble = assemble_ldu,
+    .eliminate = eliminate_ldu,
+    .search = search_ldu,
+    .survey = survey,
+    .contribute = contribute,
+    .summarize = summarize,
+    .forward = forward,
+    .backward = backward,
+    .move_candidates = move_candidates,
+};
+#endif

@@ -73,6 +73,32 @@ struct tile {
     }
 };
 
+/* A row_set has a bit for each row of a tile. */
+using row_set = unsigned long long;
+
+__device__ inline row_set first_rows(int32_t count) {
+    return count < 64 ? (1ULL << count) - 1 : ~0ULL;
+}
+__device__ inline row_set only(int32_t i) { return 1ULL << i; }
+__device__ inline int32_t lowest(row_set rows) { return __ffsll((long long)rows) - 1; }
+
+/* Up to RUN pivots are tried at once, which is the depth of one product on the tensor cores. */
+constexpr int RUN = 8;
+
+/* run_from returns the rows from j on that follow each other in the set, and share a register. */
+__device__ inline span run_from(int32_t j, row_set among) {
+    return {j, j + min(__ffs(~(int)(among >> j) | 1 << RUN) - 1, RUN - j % RUN)};
+}
+
+/* The first rows may be taken untested: as this many null pivots, or as one pivot of this size. */
+struct chosen_pivots {
+    int32_t nulls, size;
+
+    __device__ bool includes(int32_t place) const {
+        return (unsigned)place < (unsigned)(nulls + size);
+    }
+};
+
 /* Each warp has 16 whole rows, and so can substitute without the others. */
 using row_tile = tile<GPU_TILE, 4, 1>;
 using tile_triangle = triangle_buffer<PADDING>;

@@ -51,27 +51,35 @@ struct wave_view : gpu_factors, gpu_wave {
         return tasks(queue) + __shfl_sync(WHOLE_WARP, at, 0);
     }
 
-    __device__ void queue_run(int queue, int32_t f, int32_t length) const {
+    __device__ void queue_run(int queue, int32_t f, int32_t length, int16_t half = 0) const {
         gpu_task *added = extend(queue, length);
 #pragma unroll 1
-        for (int32_t k = lane(); k < length; k += WARP) added[k] = {f, k, 0};
+        for (int32_t k = lane(); k < length; k += WARP) added[k] = {f, k, 0, half};
     }
 
-    /* The tiles on and below the diagonal. They go by strips of columns, so that those under way
-     * together share their operands in the cache. */
+    __device__ void queue_runs_of_halves(int queue, int32_t f, int32_t length) const {
+#pragma unroll 1
+        for (int16_t half = 0; half < halves; half++) queue_run(queue, f, length, half);
+    }
+
+    /* The tiles on and below the diagonal of each half. They go by strips of columns, so that those
+     * under way together share their operands in the cache. */
     __device__ void queue_tiles(int queue, int32_t f, int32_t down, int32_t across) const {
         constexpr int32_t STRIP = 8;
-        gpu_task *added = extend(queue, across * down - across * (across - 1) / 2);
-        for (int32_t left = 0; left < across; left += STRIP) {
-            const int32_t width = min(STRIP, across - left), upper = width * (width - 1) / 2;
+        gpu_task *added = extend(queue, halves * (across * down - across * (across - 1) / 2));
 #pragma unroll 1
-            for (int32_t i = lane(); i < down - left; i += WARP) {
-                gpu_task *row = added + (i < width ? i * (i + 1) / 2 : i * width - upper);
+        for (int16_t half = 0; half < halves; half++)
+            for (int32_t left = 0; left < across; left += STRIP) {
+                const int32_t width = min(STRIP, across - left), upper = width * (width - 1) / 2;
 #pragma unroll 1
-                for (int32_t j = 0; j < min(i + 1, width); j++) row[j] = {f, left + i, left + j};
+                for (int32_t i = lane(); i < down - left; i += WARP) {
+                    gpu_task *row = added + (i < width ? i * (i + 1) / 2 : i * width - upper);
+#pragma unroll 1
+                    for (int32_t j = 0; j < min(i + 1, width); j++)
+                        row[j] = {f, left + i, (int16_t)(left + j), half};
+                }
+                added += (down - left) * width - upper;
             }
-            added += (down - left) * width - upper;
-        }
     }
 
     /* The same for a product, in the tiles that suit it. */
@@ -103,7 +111,7 @@ struct wave_view : gpu_factors, gpu_wave {
             if (threadIdx.x == 0) {
                 const bool draws = more = queued > blocks;
                 const int32_t k = draws ? atomicAdd(&counter->next, 1) : (int32_t)blockIdx.x;
-                drawn = k >= queued ? gpu_task{-1, 0, 0}
+                drawn = k >= queued ? gpu_task{-1, 0, 0, 0}
                         : k < first ? tasks(queue)[k]
                                     : tasks(queue + 1)[k - first];
                 if (draws && k == queued + blocks - 1) empty();
@@ -117,10 +125,11 @@ struct wave_view : gpu_factors, gpu_wave {
     }
 
     /* For a front that has closed with its `factor` complete. One thread calls it. */
-    __device__ void record_contribution(int32_t f, const dense_front &factor, void *block) const {
+    __device__ void record_contribution(int32_t f, const dense_front &factor, void *lower,
+                                        void *upper) const {
         const int32_t delayed = factor.candidates - factor.pivots, parent = tree.parent[f];
         contribution result = contribution_shape(delayed, factor.rows - factor.candidates);
-        result.values = block;
+        result.values = lower, result.upper = upper;
         result.parent_row = tree.parent_row + tree.border_start[f];
         result.delayed_unknown = factor.order + factor.pivots;
         contributions[tree.slot[f]] = result;
@@ -144,36 +153,51 @@ inline int threads_for_fronts(const wave_view &wave) {
     return wave.total.of[LARGE_FRONTS] <= 256 ? 512 : 128;
 }
 
-/* What lies behind a large front's `order`. */
-__device__ inline int32_t *verdicts_of(const gpu_front &front) {
-    return front.order + front.factor.candidates;
+/* What lies behind the order of a large front's half. */
+__device__ inline int32_t *verdicts_of(const gpu_front &front, int half) {
+    return front.order[half] + front.factor.candidates;
 }
-__device__ inline row_move *moves_of(const gpu_front &front) {
-    return (row_move *)(verdicts_of(front) + front.factor.candidates);
+__device__ inline row_move *moves_of(const gpu_front &front, int half) {
+    return (row_move *)(verdicts_of(front, half) + front.factor.candidates);
 }
-__device__ inline int32_t *block_order_of(const gpu_front &front) {
-    return (int32_t *)(moves_of(front) + MAX_MOVES);
+__device__ inline int32_t *block_order_of(const gpu_front &front, int half) {
+    return (int32_t *)(moves_of(front, half) + MAX_MOVES);
 }
 __device__ inline int32_t *child_rows_of(const gpu_front &front, int32_t child) {
-    return block_order_of(front) + GPU_TILE + (int64_t)child * front.factor.rows;
+    return block_order_of(front, 1) + GPU_TILE + (int64_t)child * front.factor.rows;
 }
 
-/* The row in which the present row i of a large front was assembled. */
-__device__ inline int32_t assembled_row(const gpu_front &front, int32_t i) {
-    return i < front.factor.candidates ? front.order[i] : i;
+/* assembled_row returns the row in which the present row i of that half was assembled. */
+__device__ inline int32_t assembled_row(const gpu_front &front, int half, int32_t i) {
+    return i < front.factor.candidates ? front.order[half][i] : i;
+}
+
+/* factor_of returns the L of a front's lower half, or the Uᵀ of its upper one. */
+__device__ inline matrix_view factor_of(const gpu_front &front, int half) {
+    return columns_of(front, half ? front.factor.u : front.factor.l);
+}
+
+/* values_of returns a half of a contribution. A symmetric one has the same twice. */
+__device__ inline scalar *values_of(const contribution &c, int half) {
+    return (scalar *)(half && c.upper ? c.upper : c.values);
 }
 
 /* A warp adds the entries of A and the unmapped children to a few columns, and a block to these. */
 constexpr int32_t SCATTERED_WIDTH = 32;
 
 /* These steps of the operations are the same for each way to eliminate. */
+wave_view view_of(const gpu *g, const gpu_factors *factors, const gpu_wave *wave);
 bool has_large_tiles(const gpu *g);
 void measure_wave(gpu *g, const gpu_factors *factors, const gpu_wave *wave);
 void lay_out(gpu *g, const wave_view &wave);
 void assemble_large_fronts(gpu *g, const wave_view &wave);
+void move_rows(gpu *g, const wave_view &wave);
 void update_candidates(gpu *g, const wave_view &wave);
 void close_large_fronts(gpu *g, const wave_view &wave);
 void form_contributions(gpu *g, const wave_view &wave);
 void scatter_to_contributions(gpu *g, const wave_view &wave);
+/* assemble_wave is the operation `assemble`, given how to factor the fronts that fit a tile. */
+void assemble_wave(gpu *g, const gpu_factors *factors, const gpu_wave *wave,
+                   void (*factor_small_fronts)(gpu *g, const wave_view &wave));
 
 #endif

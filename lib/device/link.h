@@ -65,7 +65,7 @@ static inline const gpu_kernels *kernels_of(const gpu_link *link) {
 }
 
 static inline const gpu_front_kernels *front_kernels_of(const gpu_link *link) {
-    return link->ops->front_kernels[LDLT][link->run->front_kernels->type];
+    return link->ops->front_kernels[link->run->front_kernels->kind][link->run->front_kernels->type];
 }
 
 /* link_error returns the GPU's first failure, or NULL. */

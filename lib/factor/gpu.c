@@ -22,7 +22,7 @@ static bool begin_stage(const gpu_factoring *state, const char *name, const plan
     return begin_gpu_span(state->link, (mf_span){.name = name,
                                                  .wave = (int)(wave - state->plan->waves),
                                                  .fronts = wave->device.count,
-                                                 .flops = wave->flops});
+                                                 .flops = state->device->halves * wave->flops});
 }
 
 /* eliminate_wave queues all the steps that are foreseen, and then those that failed pivots add. */
@@ -88,10 +88,9 @@ static mf_status unless_full(const gpu_factoring *state, bool has_room) {
 }
 
 static mf_status take_for_fronts(gpu_factoring *state, planned_wave *wave) {
-    wave->device.first_candidate =
-        wave == state->plan->waves
-            ? 0
-            : wave[-1].device.first_candidate + wave[-1].device.total.of[CANDIDATES];
+    gpu_wave *w = &wave->device, *before = wave == state->plan->waves ? NULL : &wave[-1].device;
+    w->first_candidate = before ? before->first_candidate + before->total.of[CANDIDATES] : 0;
+    if (before) before->delays = w->total.of[CANDIDATES] > wave->own_pivots;
     return unless_full(state, allocate_for_fronts(&state->link->space, wave));
 }
 
@@ -126,6 +125,7 @@ static mf_status run_waves(factorization *work, gpu_factoring *state, bool async
                              .scratch.counter = &work->run->host_memory,
                              .room = work->room_for_waves};
     stored->device.rule = work->request.rule;
+    stored->device.halves = work->run->front_kernels->halves;
     stored->device.hermitian = work->run->kernels->type >= COMPLEX_HERMITIAN;
     stored->device.asynchronous = asynchronous;
     pool_reset(&link->space);
@@ -159,12 +159,16 @@ static factor_summary sum_up(gpu_storage *stored) {
 static void send_values(const factorization *work) {
     gpu_storage *stored = &work->result->gpu;
     gpu_link *link = stored->link;
-    if (stored->streams)
-        upload(link, stored->device.values, scaled_values(work),
-               work->tree->entry_start[work->tree->n] * work->run->front_kernels->scalar_bytes);
-    else
+    const int64_t bytes =
+        work->tree->entry_start[work->tree->n] * work->run->front_kernels->scalar_bytes;
+    if (!stored->streams) {
         kernels_of(link)->gather_scaled(link->device, matrix_on_gpu(work->matrix), &stored->device,
                                         work->request.shift, is_mixed(work->run));
+        return;
+    }
+    upload(link, stored->device.values, scaled_values(work), bytes);
+    if (work->run->front_kernels->kind == LDU)
+        upload(link, stored->device.upper_values, work->upper_values, bytes);
 }
 
 static mf_status factor_entered(factorization *work, factor_summary *summary) {

@@ -58,8 +58,10 @@ static mf_status make_room_to_stream(factorization *work) {
     if (link->maps.data) return MF_OK;
     const double room = room_on_gpu(link);
     const double tree = (double)streamed_tree_bytes(work->tree);
-    const double entries = (double)work->tree->entry_start[work->tree->n] *
-                           (double)(work->run->front_kernels->scalar_bytes + sizeof(int32_t));
+    const double entries =
+        (double)work->tree->entry_start[work->tree->n] *
+        (double)(work->run->front_kernels->halves * work->run->front_kernels->scalar_bytes +
+                 sizeof(int32_t));
     const bool has_tree = tree <= TREE_SHARE * room, has_entries = entries <= ENTRY_SHARE * room;
     const double left = room - (double)link->memory.bytes - has_tree * tree - has_entries * entries;
     int64_t bytes = (int64_t)fmin(left - 16 * CACHE_LINE, (double)bytes_for_waves(work));

@@ -88,14 +88,24 @@ static void adopt_fronts(const gpu_factoring *state, const gpu_front *records) {
         const fetched_wave here = state->fetched[w];
         for (int32_t k = 0; k < there->count; k++, f++) {
             dense_front *front = &result->fronts[*f];
-            *front = with_pivots_at(records[*f].factor, there->pivots, here.pivots);
-            const int64_t at = (char *)records[*f].factor.l - there->stored;
+            const dense_front *record = &records[*f].factor;
+            *front = with_pivots_at(*record, there->pivots, here.pivots);
+            const int64_t at = (char *)record->l - there->stored;
+            const int64_t half_bytes =
+                bytes_of_columns(front->rows, front->candidates, scalar_bytes);
             front->l = here.l ? here.l + at : NULL;
+            front->u = here.l && record->u ? here.l + at + half_bytes : NULL;
             if (result->disk.places)
-                result->disk.places[*f] = (disk_place){
-                    here.offset + at, here.l ? 0 : front->ld * front->candidates * scalar_bytes};
+                result->disk.places[*f] =
+                    (disk_place){here.offset + at, here.l ? 0 : halves_of(front) * half_bytes};
         }
     }
+}
+
+static bool fetch_half(const gpu_factoring *state, void **here, const void *there, int64_t bytes) {
+    *here = pool_allocate_high(&state->work->result->storage, bytes);
+    if (*here) download(state->link, *here, there, bytes);
+    return *here;
 }
 
 /* The last contributions are that for the Schur unknowns, and those for parents elsewhere. */
@@ -112,9 +122,9 @@ static bool fetch_last_contributions(const gpu_factoring *state) {
         *here = describe_contribution(tree, f, there.delayed);
         here->delayed_unknown = front->order + front->pivots;
         const int64_t bytes = contribution_values(here) * work->run->front_kernels->scalar_bytes;
-        here->values = pool_allocate_high(&work->result->storage, bytes);
-        if (!here->values) return false;
-        download(state->link, here->values, there.values, bytes);
+        if (!fetch_half(state, &here->values, there.values, bytes) ||
+            (front->row_order && !fetch_half(state, &here->upper, there.upper, bytes)))
+            return false;
         if (is_schur_root(tree, f)) work->result->root_sum = *here;
     }
     return true;

@@ -35,6 +35,7 @@ static void upload_contributions(const factorization *work, char *block, char *n
         contribution *there = &described[tree->slot[f]];
         *there = *c;
         there->values = block;
+        if (c->upper) there->upper = block + contribution_bytes(work->run, *c) / 2;
         there->bands = NULL;
         there->parent_row = stored->device.tree.parent_row + tree->border_start[f];
         received[tree->parent[f]] += c->delayed;

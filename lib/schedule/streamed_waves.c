@@ -11,7 +11,6 @@ enum { MAX_DRY_RUNS = 4 };
 
 bool cut_into_pieces(const runtime *run, const assembly_tree *tree, const bool *on_gpu,
                      const int32_t *depth, int64_t capacity, arena *scratch, int32_t *piece) {
-    const int64_t scalar_bytes = run->front_kernels->scalar_bytes;
     struct {
         int32_t piece;
         int64_t bytes;
@@ -19,11 +18,9 @@ bool cut_into_pieces(const runtime *run, const assembly_tree *tree, const bool *
     if (!waves) return false;
     for (int32_t f = 0, current = tree->fronts; f < tree->fronts; f++) {
         if (!on_gpu[f]) continue;
-        const int32_t border = border_rows(tree, f);
-        const demand d = demand_of(own_pivots(tree, f), border, child_count(tree, f), scalar_bytes);
+        const demand d = planned_demand(run, tree, f);
         const int64_t bytes = wave_stored_bytes(&d) + wave_scratch_bytes(&d) +
-                              d.of[CONTRIBUTION_BYTES] +
-                              gpu_contribution_bytes(contribution_shape(0, border), scalar_bytes);
+                              d.of[CONTRIBUTION_BYTES] + planned_contribution_bytes(run, tree, f);
         const int64_t before = waves[depth[f]].piece == current ? waves[depth[f]].bytes : 0;
         const bool overflows =
             before > 0 && (double)(before + bytes) > WAVE_SHARE * (double)capacity;

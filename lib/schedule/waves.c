@@ -39,18 +39,28 @@ static int64_t dry_run(wave_plan *plan) {
     return peak;
 }
 
+demand planned_demand(const runtime *run, const assembly_tree *tree, int32_t f) {
+    return demand_of(own_pivots(tree, f), border_rows(tree, f), child_count(tree, f),
+                     run->front_kernels->halves, run->front_kernels->scalar_bytes);
+}
+
+int64_t planned_contribution_bytes(const runtime *run, const assembly_tree *tree, int32_t f) {
+    return run->front_kernels->halves *
+           gpu_contribution_bytes(contribution_shape(0, border_rows(tree, f)),
+                                  run->front_kernels->scalar_bytes);
+}
+
 static void measure(const runtime *run, const assembly_tree *tree, wave_plan *plan) {
-    const int64_t scalar_bytes = run->front_kernels->scalar_bytes;
     const int32_t *front = plan->front;
     for (planned_wave *wave = plan->waves; wave < plan->waves + plan->count; wave++) {
         int64_t updates = 0;
         for (int32_t k = 0; k < wave->device.count; k++) {
             const int32_t f = *front++, own = own_pivots(tree, f), border = border_rows(tree, f);
-            const demand more = demand_of(own, border, child_count(tree, f), scalar_bytes);
+            const demand more = planned_demand(run, tree, f);
             add_demand(&wave->device.total, &more);
             if (is_large(own + border))
-                wave->contribution_bytes +=
-                    gpu_contribution_bytes(contribution_shape(0, border), scalar_bytes);
+                wave->contribution_bytes += planned_contribution_bytes(run, tree, f);
+            wave->own_pivots += own;
             wave->flops += front_flops(tree, f);
             plan->update_at[f] = (int32_t)updates;
             updates += border;

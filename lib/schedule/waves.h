@@ -8,7 +8,8 @@
 typedef struct {
     gpu_wave device;            /* its `total` is as last factored, or as planned before that */
     int64_t contribution_bytes; /* of its large fronts, likewise */
-    double flops;               /* if no pivot is delayed */
+    double flops;               /* of one half, if no pivot is delayed */
+    int64_t own_pivots;
 
     /* While the factors stream. Its contributions serve until that wave, and then it is on that
      * one's list of the ended, whose end is -1. */
@@ -53,6 +54,10 @@ bool allocate_for_streamed_fronts(wave_pools pools, planned_wave *wave);
 bool allocate_for_streamed_contributions(wave_pools pools, planned_wave *wave);
 void free_streamed_wave(wave_pools pools, const wave_plan *plan, const planned_wave *wave);
 void free_wave_factors(wave_pools pools, const planned_wave *wave);
+
+/* planned_demand and planned_contribution_bytes are of front f, if no pivot is delayed. */
+demand planned_demand(const runtime *run, const assembly_tree *tree, int32_t f);
+int64_t planned_contribution_bytes(const runtime *run, const assembly_tree *tree, int32_t f);
 
 /* cut_into_pieces and plan_streaming are steps of plan_waves. Pieces are numbered downwards from
  * the number of fronts. `wave_of` is the plan's count for a front that it does not have. */

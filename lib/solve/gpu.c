@@ -51,7 +51,12 @@ mf_status sweep_waves(const solve_context *work, void *x, int32_t columns, mf_pa
     const bool has_room = borrow_for_sweep(work, columns, &m);
     if (has_room) {
         const gpu_front_kernels *kernels = front_kernels_of(link);
-        gpu_sweep sweep = {columns, x, m.y, .skips_d = !includes(part, MF_DIAGONAL)};
+        gpu_sweep sweep = {.columns = columns,
+                           .x = x,
+                           .y = m.y,
+                           .fronts = {0, work->tree->fronts},
+                           .skips_d = !includes(part, MF_DIAGONAL),
+                           .transposed = work->transposed};
         bool timed = begin_gpu_span(link, span_named("forward"));
         for (int32_t w = 0; w < plan->count; w++) {
             sweep.received = m.updates[(w + 1) % 2], sweep.passed = m.updates[w % 2];

@@ -59,6 +59,8 @@ static bool place_maps(const assembly_tree *tree, const source_lists *lists, gpu
     const int64_t borders = tree->border_start[fronts], entries = tree->entry_start[n];
     const int64_t rows = interior_unknowns(tree) + borders;
     const int64_t narrow = sizeof(int32_t), wide = sizeof(int64_t);
+    const host_front_kernels *kernels = stored->link->run->front_kernels;
+    const int64_t upper_entries = (kernels->halves - 1) * entries;
     const wave_plan *plan = &stored->plan;
     gpu_factors *device = &stored->device;
     gpu_tree *t = &device->tree;
@@ -82,7 +84,8 @@ static bool place_maps(const assembly_tree *tree, const source_lists *lists, gpu
         {(void *)&device->report, NULL, 1, sizeof(gpu_report)},
 
         {(void *)&t->entry_row, tree->entry_row, entries, narrow},
-        {(void *)&device->values, NULL, entries, stored->link->run->front_kernels->scalar_bytes},
+        {(void *)&device->values, NULL, entries, kernels->scalar_bytes},
+        {(void *)&device->upper_values, NULL, upper_entries, kernels->scalar_bytes},
         {(void *)&t->entry_offset, tree->entry_offset, entries, narrow},
         {(void *)&t->original, tree->original, n, narrow},
         {(void *)&t->position, tree->position, n, narrow},
@@ -114,14 +117,17 @@ mf_status upload_streamed_maps(const assembly_tree *tree, gpu_storage *stored, b
                                bool entries_on_device) {
     gpu_link *link = stored->link;
     const int64_t count = tree->entry_start[tree->n];
+    const host_front_kernels *kernels = link->run->front_kernels;
+    const int arrays = 1 + kernels->halves;
     const device_array entries[] = {
         {(void *)&stored->device.tree.entry_row, tree->entry_row, count, sizeof(int32_t)},
-        {(void *)&stored->device.values, NULL, count, link->run->front_kernels->scalar_bytes}};
+        {(void *)&stored->device.values, NULL, count, kernels->scalar_bytes},
+        {(void *)&stored->device.upper_values, NULL, count, kernels->scalar_bytes}};
     const bool placed =
         ((tree_on_device && place_maps(tree, NULL, DEVICE_MEMORY, stored)) ||
          place_maps(tree, NULL, MAPPED_MEMORY, stored)) &&
-        ((entries_on_device && link_place(link, DEVICE_MEMORY, &link->entries, entries, 2)) ||
-         link_place(link, MAPPED_MEMORY, &link->entries, entries, 2));
+        ((entries_on_device && link_place(link, DEVICE_MEMORY, &link->entries, entries, arrays)) ||
+         link_place(link, MAPPED_MEMORY, &link->entries, entries, arrays));
     return placed ? MF_OK : gpu_is_full(link, "hold the tree, and the host cannot lend it any");
 }
 
@@ -141,9 +147,10 @@ static extent pivots_of(const planned_wave *wave) {
 }
 
 dense_front with_pivots_at(dense_front given, const char *there, char *here) {
-    given.l = NULL;
+    given.l = given.u = NULL;
     given.d = here + ((char *)given.d - there);
     given.order = (int32_t *)(here + ((char *)given.order - there));
+    if (given.row_order) given.row_order = (int32_t *)(here + ((char *)given.row_order - there));
     return given;
 }
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MEMORY_BYTES = 96 << 20, ALIGNMENT = 256 };
+enum { MEMORY_BYTES = 192 << 20, ALIGNMENT = 256 };
 
 static const gpu_operations *ops;
 static gpu *device;
@@ -66,6 +66,7 @@ static gpu_wave plan_waves(const test_tree *t) {
             if (depth[f] == wave_count - w) listed[count++] = f;
         waves[w] = (gpu_wave){.front = SEND(listed + first, count - first),
                               .count = count - first,
+                              .delays = true,
                               .counters = ZEROS(wave_counters, 1)};
     }
     return (gpu_wave){.front = SEND(listed, count), .count = count};
@@ -115,9 +116,11 @@ static void send_tree(const test_tree *t) {
         .contributions = ZEROS(contribution, t->fronts),
         .received = ZEROS(int32_t, t->fronts + 1),
         .values = send(t->values, entries * bytes_of_scalar(t->flags)),
+        .upper_values = send(t->upper_values, entries * bytes_of_scalar(t->flags)),
         .scale = SEND(scale, t->n),
         .report = ZEROS(gpu_report, 1),
         .rule = t->rule,
+        .halves = t->halves,
         .hermitian = t->flags & MF_HERMITIAN};
     send_sources(t, &factors.tree);
     free(identity), free(scale);
@@ -156,9 +159,11 @@ static void fetch_fronts(test_tree *t) {
         *front = ((gpu_front *)twin_of(factors.fronts))[f].factor;
         front->l = twin_of(front->l), front->d = twin_of(front->d);
         front->order = twin_of(front->order);
+        front->u = twin_of(front->u), front->row_order = twin_of(front->row_order);
         contribution *c = &t->contributions[f];
         *c = ((contribution *)twin_of(factors.contributions))[f];
-        c->values = twin_of(c->values), c->delayed_unknown = twin_of(c->delayed_unknown);
+        c->values = twin_of(c->values), c->upper = twin_of(c->upper);
+        c->delayed_unknown = twin_of(c->delayed_unknown);
     }
 }
 
@@ -170,7 +175,7 @@ static factor_summary summarize(const gpu_wave *all) {
     return sum;
 }
 
-static void sweep(const test_tree *t, void *x, int32_t columns, mf_part first, mf_part last) {
+static void sweep(const test_tree *t, void *x, int32_t columns, solve_parts parts) {
     const int64_t row_bytes = columns * bytes_of_scalar(t->flags), used_before = used;
     const gpu_wave *root = &waves[wave_count - 1];
     gpu_sweep s = {.columns = columns,
@@ -178,17 +183,19 @@ static void sweep(const test_tree *t, void *x, int32_t columns, mf_part first, m
                    .y =
                        send(NULL, (root->first_candidate + root->total.of[CANDIDATES]) * row_bytes),
                    .passed = send(NULL, 0), /* the leaves receive nothing */
-                   .skips_d = first > MF_DIAGONAL || last < MF_DIAGONAL};
+                   .fronts = {0, t->fronts},
+                   .skips_d = parts.first > MF_DIAGONAL || parts.last < MF_DIAGONAL,
+                   .transposed = parts.transposed};
     for (const gpu_wave *wave = waves; wave <= root; wave++) {
         s.received = s.passed;
         s.passed = send(NULL, t->border_start[t->fronts] * row_bytes);
-        if (first == MF_FORWARD)
+        if (parts.first == MF_FORWARD)
             kernels->forward(device, &factors, wave, s);
         else
             kernels->move_candidates(device, &factors, wave, s, true);
     }
     for (int32_t w = wave_count - 1; w >= 0; w--)
-        if (last == MF_BACKWARD)
+        if (parts.last == MF_BACKWARD)
             kernels->backward(device, &factors, &waves[w], s);
         else
             kernels->move_candidates(device, &factors, &waves[w], s, false);
@@ -197,7 +204,7 @@ static void sweep(const test_tree *t, void *x, int32_t columns, mf_part first, m
 }
 
 static void check_kernels(test_tree *t) {
-    kernels = ops->front_kernels[LDLT][t->type];
+    kernels = ops->front_kernels[t->kind][t->type];
     used = 0;
     send_tree(t);
     const gpu_wave all = plan_waves(t);

@@ -29,11 +29,17 @@ static dense_front new_front(int32_t candidates, int32_t border) {
                          .d = take_scalars(2 * (int64_t)candidates),
                          .order = take(candidates * (int64_t)sizeof(int32_t))};
     const int32_t count = count_tiles(candidates, L_BAND_COLUMNS);
-    void **bands = take(count * (int64_t)sizeof *bands);
-    for (int32_t band = 0, lost = 0; band < count; band++, lost += L_BAND_COLUMNS)
+    void **bands = take(kernels->halves * (int64_t)count * (int64_t)sizeof *bands);
+    for (int32_t band = 0; band < kernels->halves * count; band++) {
+        const int32_t lost = band % count * L_BAND_COLUMNS;
         bands[band] = take_scalars((front.ld - lost) * min32(candidates - lost, L_BAND_COLUMNS));
+    }
     front.l = bands[0];
     front.bands = count > 1 ? bands : NULL;
+    if (kernels->kind == LDU) {
+        front.u = bands[count];
+        front.row_order = take(candidates * (int64_t)sizeof(int32_t));
+    }
     return front;
 }
 
@@ -52,7 +58,7 @@ static int32_t list_candidates(test_tree *t, int32_t f, int32_t *unknowns) {
 
 static void factor_front(test_tree *t, int32_t f) {
     const front_inputs inputs = {
-        {own_of(t, f), t->entry_start + t->first[f], t->entry_row, t->values},
+        {own_of(t, f), t->entry_start + t->first[f], t->entry_row, t->values, t->upper_values},
         t->contributions + t->child_start[f],
         t->child_start[f + 1] - t->child_start[f]};
     int32_t *unknowns = take(t->n * (int64_t)sizeof *unknowns);
@@ -64,11 +70,15 @@ static void factor_front(test_tree *t, int32_t f) {
 
     void *scratch = take(kernels->eliminate_scratch_bytes(front->rows, front->candidates));
     kernels->eliminate(front, t->rule, scratch, team);
-    for (int32_t k = 0; k < front->candidates; k++) front->order[k] = unknowns[front->order[k]];
+    for (int half = 0; half < t->halves; half++) {
+        int32_t *order = half_of_front(front, half).order;
+        for (int32_t k = 0; k < front->candidates; k++) order[k] = unknowns[order[k]];
+    }
 
     contribution *result = &t->contributions[t->slot[f]];
     *result = contribution_shape(front->candidates - front->pivots, border_of(t, f));
     result->values = take_scalars(contribution_values(result));
+    if (t->kind == LDU) result->upper = take_scalars(contribution_values(result));
     result->parent_row = t->parent_row + t->border_start[f];
     result->delayed_unknown = front->order + front->pivots;
     if (front->rows > front->pivots) kernels->contribute(front, &inputs, result, team);
@@ -87,7 +97,7 @@ static void update_block(const test_tree *t, int32_t f) {
     free(before), free(block.l);
 }
 
-static void sweep(const test_tree *t, void *x, int32_t columns, mf_part first, mf_part last) {
+static void sweep(const test_tree *t, void *x, int32_t columns, solve_parts parts) {
     const int64_t row_bytes = columns * kernels->scalar_bytes;
     front_vectors vectors[MAX_FRONTS] = {0};
     contribution updates[MAX_FRONTS];
@@ -101,16 +111,20 @@ static void sweep(const test_tree *t, void *x, int32_t columns, mf_part first, m
                                      .unknown = front->order,
                                      .border = t->border + t->border_start[f],
                                      .work = work,
-                                     .skips_d = last < MF_DIAGONAL};
+                                     .skips_d = parts.last < MF_DIAGONAL,
+                                     .row_unknown = parts.transposed ? NULL : front->row_order};
+        const dense_front half = half_of_front(front, parts.transposed);
         updates[t->slot[f]] = t->contributions[t->slot[f]];
         updates[t->slot[f]].values = work + front->candidates * row_bytes;
-        if (first == MF_FORWARD)
-            kernels->forward(front, &vectors[f], updates + t->child_start[f],
+        if (parts.first == MF_FORWARD)
+            kernels->forward(&half, &vectors[f], updates + t->child_start[f],
                              t->child_start[f + 1] - t->child_start[f], team);
-        if (first == MF_DIAGONAL) kernels->divide(front, x, columns);
+        if (parts.first == MF_DIAGONAL) kernels->divide(front, x, columns);
     }
     for (int32_t f = t->fronts - 1; f >= 0; f--) {
-        if (last == MF_BACKWARD) kernels->backward(&t->front[f], &vectors[f], team);
+        const dense_front half = half_of_front(&t->front[f], !parts.transposed);
+        vectors[f].row_unknown = parts.transposed ? t->front[f].row_order : NULL;
+        if (parts.last == MF_BACKWARD) kernels->backward(&half, &vectors[f], team);
         free(vectors[f].work);
     }
 }
@@ -119,7 +133,7 @@ static void check_kernels(test_tree *t) {
     factor_summary summary = empty_summary();
     for (int32_t f = 0; f < t->fronts; f++) {
         factor_front(t, f);
-        if (border_of(t, f) > 0) update_block(t, f);
+        if (border_of(t, f) > 0 && t->kind == LDLT) update_block(t, f);
         add_sizes(&summary, &t->front[f], t->first[f]);
         kernels->summarize(&t->front[f], &summary);
     }
@@ -130,7 +144,7 @@ static void check_kernels(test_tree *t) {
 }
 
 static void check_in_a_team(test_tree *t) {
-    kernels = host_front_kernels_for(LDLT, t->type);
+    kernels = host_front_kernels_for(t->kind, t->type);
     team = (host_team){THREADS, take(THREADS * kernels->thread_scratch_bytes)};
     blas_serial_begin();
 #pragma omp parallel num_threads(THREADS)

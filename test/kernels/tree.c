@@ -53,17 +53,32 @@ static int32_t cast(test_tree *t, int32_t f, span rows, role given) {
     }
 }
 
+static void make_strong(test_tree *t, int32_t i, int32_t j) { t->partner[j] = i, t->across[i] = j; }
+
+/* In L D U every other role takes a detour, so that the rows' order is not that of the columns: a
+ * null row is not the null column's, a pair joins the last one in a cycle of four, and the row that
+ * is delayed is not the weak column's. */
 static void cast_roles(test_tree *t, int32_t f, front_plan plan) {
     const span own = {0, plan.own}, border = {plan.own, plan.own + plan.border};
+    const bool detours = t->kind == LDU;
     if (f == t->fronts - 1) cast(t, f, own, FAINT);
-    for (int32_t k = 0; k < plan.null; k++) cast(t, f, own, VOID);
-    for (int32_t k = 0; k < plan.pairs; k++) {
+    for (int32_t k = 0; k < plan.null; k++) {
+        const int32_t u = cast(t, f, own, VOID);
+        if (detours && k % 2 == 0) make_strong(t, u, cast(t, f, own, SPARE));
+    }
+    for (int32_t k = 0, last = 0; k < plan.pairs; k++) {
         const int32_t u = cast(t, f, own, PAIRED), v = cast(t, f, own, PAIRED);
-        t->partner[u] = v, t->partner[v] = u;
+        const bool joins = detours && k % 2 == 1;
+        make_strong(t, u, v);
+        make_strong(t, v, joins ? t->across[last] : u);
+        if (joins) make_strong(t, last, u);
+        last = v;
     }
     for (int32_t k = 0; k < plan.weak; k++) {
-        const int32_t u = cast(t, f, own, WEAK);
-        t->partner[u] = cast(t, f, border, ANCHOR);
+        const int32_t u = cast(t, f, own, WEAK), anchor = cast(t, f, border, ANCHOR);
+        const int32_t delayed_row = detours && k % 2 == 1 ? cast(t, f, own, PAIRED) : u;
+        make_strong(t, u, delayed_row);
+        t->partner[u] = t->across[delayed_row] = anchor;
     }
 }
 
@@ -71,18 +86,26 @@ static double unit_of(role r) {
     return r == FAINT ? 0.25 : r == VOID ? 1e-18 : r == SCHUR ? 1e4 : 1;
 }
 
-/* entry_of makes A(i,j), for i ≥ j, of a random number. */
+static double unit_of_row(const test_tree *t, int32_t i) {
+    return unit_of(has_null_row(t, i) ? VOID : t->role[i] == VOID ? PLAIN : t->role[i]);
+}
+
+static bool is_strong(const test_tree *t, int32_t i, int32_t j) {
+    return i == t->partner[j] || j == t->across[i];
+}
+
+/* entry_of makes A(i,j) of a random number. */
 static number entry_of(const test_tree *t, int32_t i, int32_t j, number random) {
     if (i == j && t->rule.definite) random = 1;
     if (i == j && t->flags & MF_HERMITIAN) random = creal(random);
-    if (i == t->partner[j]) random *= t->strength / cabs(random);
-    return i == j && i != t->partner[j] ? 0 : random * unit_of(t->role[i]) * unit_of(t->role[j]);
+    if (is_strong(t, i, j)) random *= t->strength / cabs(random);
+    return i == j && i != t->partner[j] ? 0 : random * unit_of_row(t, i) * unit_of(t->role[j]);
 }
 
 /* A quarter of the ordinary entries are absent. */
 static void fill_entries(test_tree *t) {
     const int64_t most = (int64_t)t->n * (t->n + 1) / 2;
-    number *value = random_numbers(most, t->flags);
+    number *value = random_numbers(t->halves * most, t->flags), *upper = value + most;
     t->entry_start = allocate(t->n + 1, sizeof *t->entry_start);
     t->entry_row = allocate(most, sizeof *t->entry_row);
     int64_t k = 0;
@@ -90,20 +113,26 @@ static void fill_entries(test_tree *t) {
         for (int32_t j = t->first[f]; j < t->first[f + 1]; t->entry_start[++j] = k)
             for (int32_t row = j - t->first[f]; row < own_of(t, f) + border_of(t, f); row++) {
                 const int32_t i = unknown_at(t, f, row);
-                if (i != j && i != t->partner[j] && random_below(4) == 0) continue;
+                if (i != j && !is_strong(t, i, j) && !is_strong(t, j, i) && random_below(4) == 0)
+                    continue;
+                if (t->kind == LDU) upper[k] = i == j ? NAN : entry_of(t, j, i, upper[k]);
                 value[k] = entry_of(t, i, j, value[k]);
                 t->entry_row[k++] = row;
             }
     for (int32_t j = t->interior; j < t->n; j++) t->entry_start[j + 1] = k;
     t->values = packed(value, k, t->flags);
+    if (t->kind == LDU) t->upper_values = packed(upper, k, t->flags);
     free(value);
 }
 
 static tree_check *checked_by;
 
-static void check_tree(const front_plan *plan, int32_t fronts, bool definite, int type) {
-    note(NOTE_MATRIX, "scalar type %d", type);
-    test_tree t = {.type = type,
+static void check_tree(const front_plan *plan, int32_t fronts, structure kind, bool definite,
+                       int type) {
+    note(NOTE_MATRIX, "%s of scalar type %d", kind == LDU ? "L D U" : "L D Lᵀ", type);
+    test_tree t = {.kind = kind,
+                   .halves = kind == LDU ? 2 : 1,
+                   .type = type,
                    .flags = type_flags[type],
                    .rule = {.threshold = 0.1, .definite = definite, .null_column = 1e-12},
                    .fronts = fronts};
@@ -114,20 +143,23 @@ static void check_tree(const front_plan *plan, int32_t fronts, bool definite, in
     t.parent_row = allocate(t.border_start[fronts], sizeof *t.parent_row);
     t.role = allocate(t.n, sizeof *t.role);
     t.partner = allocate(t.n, sizeof *t.partner);
-    for (int32_t u = 0; u < t.n; u++) t.partner[u] = u, t.role[u] = u < t.interior ? PLAIN : SCHUR;
+    t.across = allocate(t.n, sizeof *t.across);
+    for (int32_t u = 0; u < t.n; u++)
+        t.partner[u] = t.across[u] = u, t.role[u] = u < t.interior ? PLAIN : SCHUR;
     for (int32_t f = fronts - 1; f >= 0; f--) {
         choose_border(&t, f);
         cast_roles(&t, f, plan[f]);
     }
     fill_entries(&t);
     checked_by(&t);
-    free(t.border), free(t.parent_row), free(t.role), free(t.partner);
-    free(t.entry_start), free(t.entry_row), free(t.values);
+    free(t.border), free(t.parent_row), free(t.role), free(t.partner), free(t.across);
+    free(t.entry_start), free(t.entry_row), free(t.values), free(t.upper_values);
 }
 
 /* The plan is in postorder, and the parent of its one root is `fronts`. */
 static void check_types(const front_plan *plan, int32_t fronts) {
-    for (int type = 0; type < TYPES; type++) check_tree(plan, fronts, false, type);
+    for (int type = 0; type < TYPES; type++) check_tree(plan, fronts, LDLT, false, type);
+    for (int type = 0; type < COMPLEX_HERMITIAN; type++) check_tree(plan, fronts, LDU, false, type);
 }
 
 /* On the GPU, a warp takes up to 32 rows, and a thread block up to 64. */
@@ -146,10 +178,12 @@ static void many_children_around_the_panel_widths(void) {
     check_types(plan, COUNT(plan));
 }
 
-/* A contribution's bands have 240 columns, and those of L 720. */
+/* A contribution's bands have 240 columns, and those of L 720. They lie alike in all types, so
+ * one will do for L D U, whose check takes longest. */
 static void fronts_wider_than_a_band(void) {
     const front_plan plan[] = {{1, 190, 490, 75, 20, 2}, {2, 730, 0, 40, 0, 3}};
-    check_types(plan, COUNT(plan));
+    for (int type = 0; type < TYPES; type++) check_tree(plan, COUNT(plan), LDLT, false, type);
+    check_tree(plan, COUNT(plan), LDU, false, 0);
 }
 
 static void schur_rows(void) {
@@ -164,7 +198,7 @@ static void schur_rows(void) {
 static void definite_fronts(void) {
     const front_plan plan[] = {{3, 9, 14}, {3, 30, 30}, {3, 150, 100}, {4, 170, 0}};
     for (int type = 0; type < TYPES; type++)
-        if (!(type_flags[type] & MF_COMPLEX)) check_tree(plan, COUNT(plan), true, type);
+        if (!(type_flags[type] & MF_COMPLEX)) check_tree(plan, COUNT(plan), LDLT, true, type);
 }
 
 int run_on_trees(tree_check *check, const char *only) {

@@ -82,31 +82,32 @@ static void leave(gpu *g) {
 }
 
 extern const gpu_kernels EACH_TYPE(simulated_kernels);
-extern const gpu_front_kernels EACH_TYPE(simulated_ldlt);
+extern const gpu_front_kernels EACH_TYPE(simulated_ldlt), EACH_LDU_TYPE(simulated_ldu);
 
 const gpu_operations *load_gpu_module(char *why, size_t why_bytes) {
-    static const gpu_operations operations = {GPU_INTERFACE,
-                                              current_device,
-                                              open_device,
-                                              close_device,
-                                              rates,
-                                              error,
-                                              enter,
-                                              leave,
-                                              allocate_memory,
-                                              release_memory,
-                                              free_bytes,
-                                              is_on_device,
-                                              follow_caller_stream,
-                                              queue_copy,
-                                              copy_beside,
-                                              queue_clear,
-                                              record_event,
-                                              wait_for_event,
-                                              queue_stamp,
-                                              seconds_between_stamps,
-                                              {EACH_TYPE(&simulated_kernels)},
-                                              {{EACH_TYPE(&simulated_ldlt)}}};
+    static const gpu_operations operations = {
+        GPU_INTERFACE,
+        current_device,
+        open_device,
+        close_device,
+        rates,
+        error,
+        enter,
+        leave,
+        allocate_memory,
+        release_memory,
+        free_bytes,
+        is_on_device,
+        follow_caller_stream,
+        queue_copy,
+        copy_beside,
+        queue_clear,
+        record_event,
+        wait_for_event,
+        queue_stamp,
+        seconds_between_stamps,
+        {EACH_TYPE(&simulated_kernels)},
+        {{EACH_TYPE(&simulated_ldlt)}, {EACH_LDU_TYPE(&simulated_ldu)}}};
     if (why_bytes) why[0] = '\0';
     return &operations;
 }

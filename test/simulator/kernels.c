@@ -1,4 +1,4 @@
-/* The simulated GPU's table for one scalar type. */
+/* The simulated GPU's tables for one scalar type. */
 #include "test/simulator/typed.h"
 
 static void load_code(gpu *g) { (void)g; }
@@ -21,7 +21,13 @@ static void gather_scaled(gpu *g, const gpu_matrix *a, const gpu_factors *factor
                          .narrow = narrow});
 }
 
-static void assemble(gpu *g, const gpu_factors *factors, const gpu_wave *wave) {
+static void assemble_ldlt(gpu *g, const gpu_factors *factors, const gpu_wave *wave) {
+    insist(factors->halves == 1, "factors of the table's structure");
+    enqueue(g, (command){run_assemble, .factors = *factors, .wave = *wave});
+}
+
+static void assemble_ldu(gpu *g, const gpu_factors *factors, const gpu_wave *wave) {
+    insist(factors->halves == 2, "factors of the table's structure");
     enqueue(g, (command){run_assemble, .factors = *factors, .wave = *wave});
 }
 
@@ -107,12 +113,17 @@ static void write_root_sums(gpu *g, root_sums root, int32_t first, dense_block r
 }
 
 extern const gpu_kernels table TYPED(simulated_kernels);
-extern const gpu_front_kernels front_table TYPED(simulated_ldlt);
+extern const gpu_front_kernels ldlt_table TYPED(simulated_ldlt);
+extern const gpu_front_kernels ldu_table TYPED(simulated_ldu);
 
 const gpu_kernels table = {load_values,      scale_rows,      find_asymmetry, gather_scaled,
                            to_tree_order,    from_tree_order, residual,       find_not_finite,
                            queue_block_copy, run_fused,       narrow,         widen,
                            write_root_sums,  load_code};
 
-const gpu_front_kernels front_table = {assemble,  eliminate, search,   survey,         contribute,
-                                       summarize, forward,   backward, move_candidates};
+const gpu_front_kernels ldlt_table = {assemble_ldlt, eliminate,  search,
+                                      survey,        contribute, summarize,
+                                      forward,       backward,   move_candidates};
+
+const gpu_front_kernels ldu_table = {assemble_ldu, eliminate, search,   survey,         contribute,
+                                     summarize,    forward,   backward, move_candidates};

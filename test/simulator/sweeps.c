@@ -8,7 +8,8 @@ typedef struct {
     const gpu_tree *tree;
     const gpu_sweep *sweep;
     int32_t f;
-    dense_front front;
+    dense_front front;          /* whose `l` is the half that the sweep takes */
+    const int32_t *row_unknown; /* of the candidates in that half */
     int64_t first_candidate;
     int32_t column;
     scalar *v; /* by the front's rows */
@@ -17,6 +18,8 @@ typedef struct {
 static scalar *in(const visit *s, const void *vectors, int64_t row) {
     return (scalar *)vectors + row * s->sweep->columns + s->column;
 }
+
+static scalar *x_of_row(const visit *s, int32_t k) { return in(s, s->sweep->x, s->row_unknown[k]); }
 
 static scalar *x_of(const visit *s, int32_t i) {
     const int32_t candidates = s->front.candidates;
@@ -37,7 +40,7 @@ static scalar sum_updates(const gpu *g, const visit *s, int32_t i) {
     const gpu_tree *t = s->tree;
     const int32_t first = t->first[s->f], candidates = s->front.candidates;
     const int32_t row =
-        i < candidates ? s->front.order[i] - first : t->first[s->f + 1] - first + i - candidates;
+        i < candidates ? s->row_unknown[i] - first : t->first[s->f + 1] - first + i - candidates;
     if (row < 0) return 0;
     const int64_t *start = t->source_start + first + t->border_start[s->f] + row;
     scalar sum = 0;
@@ -55,7 +58,7 @@ static void visit_forward(const gpu *g, const visit *s) {
     EXPECT_SCALARS(g, s->sweep->passed, (contribution_at + front->rows) * s->sweep->columns);
     scalar *v = s->v;
     for (int32_t i = 0; i < front->rows; i++)
-        v[i] = (i < front->candidates ? *x_of(s, i) : 0) + sum_updates(g, s, i);
+        v[i] = (i < front->candidates ? *x_of_row(s, i) : 0) + sum_updates(g, s, i);
     for (int32_t k = 0; k < front->pivots; k++) {
         const scalar *l = l_column(s, k), y = *y_of(s, k) = v[k];
         for (int32_t i = k + 1; i < front->rows; i++) v[i] -= l[i] * y;
@@ -87,8 +90,9 @@ static void visit_backward(const gpu *g, const visit *s) {
         const scalar *l = l_column(s, k);
         scalar x = divided(s, k);
         for (int32_t i = k + 1; i < front->rows; i++) x -= mirrored(l[i]) * s->v[i];
-        *x_of(s, k) = s->v[k] = x;
+        s->v[k] = x;
     }
+    for (int32_t k = 0; k < front->candidates; k++) *x_of_row(s, k) = s->v[k];
 }
 
 static void sweep_wave(const gpu *g, const command *c, void (*work)(const gpu *, const visit *)) {
@@ -106,11 +110,21 @@ static void sweep_wave(const gpu *g, const command *c, void (*work)(const gpu *,
     EXPECT_SCALARS(g, c->sweep.x, c->factors.tree.n * columns);
     EXPECT_SCALARS(g, c->sweep.y, (wave->first_candidate + wave->total.of[CANDIDATES]) * columns);
     for (int32_t k = 0; k < wave->count; k++) {
+        if (wave->front[k] < c->sweep.fronts.first || wave->front[k] >= c->sweep.fronts.end)
+            continue;
         const gpu_front *front = &c->factors.fronts[wave->front[k]];
         const int64_t offset = (int64_t)((uintptr_t)front->factor.l - (uintptr_t)wave->stored);
         insist(offset >= 0 && offset < wave->total.of[L_BYTES], "a wave as it was factored");
-        visit s = {&c->factors.tree, &c->sweep, wave->front[k], front->factor,
-                   front->first_candidate};
+        insist(wave->delays || front->factor.pivots == front->factor.candidates,
+               "a wave to say that it delays");
+        const int half = (work == visit_backward) != c->sweep.transposed;
+        visit s = {.tree = t,
+                   .sweep = &c->sweep,
+                   .f = wave->front[k],
+                   .front = front->factor,
+                   .row_unknown = half_of_front(&front->factor, 1 - half).order,
+                   .first_candidate = front->first_candidate};
+        s.front.l = half_of_front(&front->factor, half).l;
         s.v = resized(NULL, front->factor.rows * (int64_t)sizeof(scalar));
         for (; s.column < columns; s.column++) work(g, &s);
         free(s.v);

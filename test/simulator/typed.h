@@ -6,6 +6,11 @@
 
 #define EXPECT_SCALARS(g, array, count) EXPECT_ARRAY(g, (const scalar *)(array), count)
 
+/* host_kernels_of returns the host's kernels on fronts of this many halves. */
+static inline const host_front_kernels *host_kernels_of(int32_t halves) {
+    return host_front_kernels_for(halves > 1 ? LDU : LDLT, SCALAR_TYPE);
+}
+
 /* values.c, vectors.c, fused.c, waves.c, panels.c and sweeps.c */
 void expect_matrix(const gpu *g, const gpu_matrix *a) TYPED(expect_matrix);
 void expect_wave(const gpu *g, const gpu_factors *factors, const gpu_wave *wave) TYPED(expect_wave);

@@ -37,6 +37,7 @@ void expect_wave(const gpu *g, const gpu_factors *factors, const gpu_wave *wave)
     EXPECT_ARRAY(g, factors->contributions, t->fronts);
     EXPECT_ARRAY(g, factors->received, t->fronts + 1);
     EXPECT_SCALARS(g, factors->values, t->entry_start[t->n]);
+    if (factors->halves > 1) EXPECT_SCALARS(g, factors->upper_values, t->entry_start[t->n]);
     EXPECT_ARRAY(g, factors->report, 1);
     EXPECT_ARRAY(g, wave->front, wave->count);
 }
@@ -51,7 +52,7 @@ bool is_at_hand(const gpu *g, const command *c) {
 static demand demand_of_front(const gpu_factors *factors, int32_t f) {
     const gpu_tree *t = &factors->tree;
     return demand_of(own_of(t, f) + factors->received[f], border_of(t, f), children_of(t, f),
-                     sizeof(scalar));
+                     factors->halves, sizeof(scalar));
 }
 
 static demand measure(const gpu_factors *factors, const gpu_wave *wave) {
@@ -65,10 +66,10 @@ static demand measure(const gpu_factors *factors, const gpu_wave *wave) {
 
 static front_inputs inputs_of(const gpu_factors *factors, int32_t f) {
     const gpu_tree *t = &factors->tree;
-    return (front_inputs){
-        {own_of(t, f), t->entry_start + t->first[f], t->entry_row, factors->values},
-        factors->contributions + t->child_start[f],
-        children_of(t, f)};
+    return (front_inputs){{own_of(t, f), t->entry_start + t->first[f], t->entry_row,
+                           factors->values, factors->upper_values},
+                          factors->contributions + t->child_start[f],
+                          children_of(t, f)};
 }
 
 /* `start` is what the wave's earlier fronts take. */
@@ -76,17 +77,16 @@ static dense_front *place_front(const command *c, int32_t f, const demand *start
     const gpu_tree *t = &c->factors.tree;
     const int32_t candidates = own_of(t, f) + c->factors.received[f];
     const int32_t rows = candidates + border_of(t, f);
-    scalar *d = (scalar *)(c->wave.pivots + start->of[PIVOT_BYTES]);
     gpu_front *front = &c->factors.fronts[f];
-    *front = (gpu_front){.factor = {rows, candidates, 0, gpu_leading_dimension(rows),
-                                    c->wave.stored + start->of[L_BYTES], d,
-                                    (int32_t *)(d + 2 * (int64_t)candidates),
-                                    .schur_rows = t->schur_rows ? t->schur_rows[f] : 0},
+    *front = (gpu_front){.factor = gpu_factor_at(c->wave.stored + start->of[L_BYTES],
+                                                 c->wave.pivots + start->of[PIVOT_BYTES], rows,
+                                                 candidates, c->factors.halves, sizeof(scalar)),
                          .first_candidate = c->wave.first_candidate + start->of[CANDIDATES]};
+    if (t->schur_rows) front->factor.schur_rows = t->schur_rows[f];
     return &front->factor;
 }
 
-/* From here on, the front's `order` holds unknowns. */
+/* From here on, the front's orders hold unknowns. */
 static void assemble_front(const gpu *g, const gpu_factors *factors, int32_t f) {
     const dense_front *front = &factors->fronts[f].factor;
     const front_inputs inputs = inputs_of(factors, f);
@@ -94,17 +94,19 @@ static void assemble_front(const gpu *g, const gpu_factors *factors, int32_t f) 
     int32_t row = inputs.entries.own;
     for (contribution *child = children; child < children + inputs.child_count; child++) {
         EXPECT_SCALARS(g, child->values, contribution_values(child));
+        if (factors->halves > 1) EXPECT_SCALARS(g, child->upper, contribution_values(child));
         EXPECT_ARRAY(g, child->parent_row, child->border);
         EXPECT_ARRAY(g, child->delayed_unknown, child->delayed);
         child->delayed_to = row;
         row += child->delayed;
     }
     insist(row == front->candidates, "`received` to count what the children delayed");
-    host_front_kernels_for(LDLT, SCALAR_TYPE)->assemble(front, &inputs, g->team);
+    host_kernels_of(factors->halves)->assemble(front, &inputs, g->team);
     for (int32_t k = 0; k < inputs.entries.own; k++) front->order[k] = factors->tree.first[f] + k;
     for (const contribution *child = children; child < children + inputs.child_count; child++)
         for (int32_t k = 0; k < child->delayed; k++)
             front->order[child->delayed_to + k] = child->delayed_unknown[k];
+    if (front->row_order) memcpy(front->row_order, front->order, row * sizeof *front->order);
 }
 
 /* Describes the contribution of a front whose pivots are known, and reports its delays. */
@@ -124,13 +126,17 @@ static contribution *close_front(const gpu_factors *factors, int32_t f) {
     return result;
 }
 
-static void form_contribution(const gpu *g, const gpu_factors *factors, int32_t f, void *block) {
+static void form_contribution(const gpu *g, const gpu_factors *factors, int32_t f, char *block) {
     const dense_front *front = &factors->fronts[f].factor;
     const front_inputs inputs = inputs_of(factors, f);
     contribution *result = &factors->contributions[factors->tree.slot[f]];
     result->values = block;
+    if (factors->halves > 1)
+        result->upper =
+            block + (is_large(front->rows) ? gpu_contribution_bytes(*result, sizeof(scalar))
+                                           : room_to_pass(front->rows, sizeof(scalar)));
     if (front->rows > front->pivots)
-        host_front_kernels_for(LDLT, SCALAR_TYPE)->contribute(front, &inputs, result, g->team);
+        host_kernels_of(factors->halves)->contribute(front, &inputs, result, g->team);
 }
 
 static void spoil_scratch(const gpu *g, const gpu_wave *wave) {
@@ -197,7 +203,8 @@ static void survey_front(const command *c, large_front *large) {
         const contribution *result = close_front(&c->factors, large->number);
         large->contribution_at = c->wave.counters->contribution_bytes;
         if (has_room(&c->factors, large))
-            c->wave.counters->contribution_bytes += gpu_contribution_bytes(*result, sizeof(scalar));
+            c->wave.counters->contribution_bytes +=
+                c->factors.halves * gpu_contribution_bytes(*result, sizeof(scalar));
     }
 }
 
@@ -240,7 +247,7 @@ void run_summarize(gpu *g, const command *c) {
         const int32_t f = c->wave.front[k];
         factor_summary *summary = &parts[k % GPU_SUMMARY_PARTS];
         add_sizes(summary, &c->factors.fronts[f].factor, t->first[f]);
-        host_front_kernels_for(LDLT, SCALAR_TYPE)->summarize(&c->factors.fronts[f].factor, summary);
+        host_kernels_of(c->factors.halves)->summarize(&c->factors.fronts[f].factor, summary);
         for (int32_t u = t->first[f]; u < t->first[f + 1]; u++)
             summary->scale_exponents += ilogb(scale[t->original[u]]);
     }

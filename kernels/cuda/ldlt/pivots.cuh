@@ -27,19 +27,9 @@ struct pivot_pair {
     }
 };
 
-/* The first rows may be taken untested: as this many null pivots, or as one pivot of this size. */
-struct chosen_pivots {
-    int32_t nulls, size;
-
-    __device__ bool includes(int32_t place) const {
-        return (unsigned)place < (unsigned)(nulls + size);
-    }
-};
-
 template <class Tile>
 struct pivot_search {
-    static constexpr int SIZE = Tile::SIZE, A_LANE = SIZE / WARP, RUN = 8;
-    using row_set = unsigned long long;
+    static constexpr int SIZE = Tile::SIZE, A_LANE = SIZE / WARP;
 
     /* A whole tile of complex doubles does not fit the shared memory of every card. So only the
      * latest two runs of their columns are whole, and the live rows of each are packed away. */
@@ -67,12 +57,6 @@ struct pivot_search {
     row_set live, candidates; /* `live` is all rows that are not eliminated */
     row_set unseen = 0;       /* the rows of Schur unknowns, which no test looks at */
     int32_t pivots = 0;
-
-    __device__ static row_set first_rows(int32_t count) {
-        return count < 64 ? (1ULL << count) - 1 : ~0ULL;
-    }
-    __device__ static row_set only(int32_t i) { return 1ULL << i; }
-    __device__ static int32_t lowest(row_set rows) { return __ffsll((long long)rows) - 1; }
 
     __device__ pivot_search(Tile &matrix, symmetry of_matrix, shared &memory, int32_t rows,
                             int32_t candidate_count)
@@ -290,11 +274,6 @@ struct pivot_search {
         if (k < count) record(pivots + k, run.first + k, s.run_pivot[k].value, 0);
         retire({run.first, run.first + count});
         return count;
-    }
-
-    /* The candidates from j on that follow each other among eight rows. */
-    __device__ span run_from(int32_t j, row_set among) const {
-        return {j, j + min(__ffs(~(int)(among >> j) | 1 << RUN) - 1, RUN - j % RUN)};
     }
 
     __device__ void run(pivot_rule rule, bool whole_columns, chosen_pivots chosen = {}) {

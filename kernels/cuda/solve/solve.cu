@@ -11,7 +11,9 @@ void sweep_wave(gpu *g, direction way, const gpu_factors *factors, const gpu_wav
         return (const gpu_task *)(wave->pivots + solve_tasks_at(&total, kind));
     };
     const demand_kind tiles = way == FORWARD ? FORWARD_TASKS : BACKWARD_TASKS;
-    const bool one = vectors.columns == 1;
+    const bool one = vectors.columns == 1, is_ldu = factors->halves > 1;
+    const bool takes_u = is_ldu && (way == BACKWARD) != vectors.transposed;
+    const bool renames = is_ldu && !takes_u && wave->delays;
     const sweep_view sweep = {factors->fronts,
                               factors->tree.border,
                               factors->tree.source,
@@ -21,8 +23,11 @@ void sweep_wave(gpu *g, direction way, const gpu_factors *factors, const gpu_wav
                               list(LIGHT_FRONTS),
                               (int32_t)(total.of[tiles] + (one ? 0 : total.of[tiles + 1])),
                               (int32_t)total.of[LIGHT_FRONTS],
-                              {factors->hermitian}};
+                              {factors->hermitian},
+                              takes_u};
+    if (renames && way == BACKWARD) rename_delayed(g, way, factors->fronts, wave, vectors);
     one ? sweep_one_column(g, way, sweep) : sweep_many_columns(g, way, sweep);
+    if (renames && way == FORWARD) rename_delayed(g, way, factors->fronts, wave, vectors);
 }
 
 } // namespace

@@ -5,7 +5,9 @@
  * Forward, a row also takes the updates of the front's children, and the border passes its own on;
  * so no two blocks write to one place, and every sum has one order. A front's blocks take its tiles
  * in the order in which they start, so none waits for one that has not. Backward, a block works on
- * mirrored vectors, which spares it mirroring L. */
+ * mirrored vectors, which spares it mirroring L.
+ *
+ * A sweep takes one half of an L D U front, and calls that L. */
 #ifndef KERNELS_CUDA_SOLVE_SOLVE_CUH
 #define KERNELS_CUDA_SOLVE_SOLVE_CUH
 #include "kernels/cuda/device.cuh"
@@ -25,8 +27,14 @@ struct sweep_view {
     const gpu_task *tasks, *light_fronts;
     int32_t task_count, light_count;
     symmetry kind;
+    bool takes_u;
 };
 
+__device__ inline bool leaves_out(const gpu_sweep &sweep, int32_t f) {
+    return f < sweep.fronts.first || f >= sweep.fronts.end;
+}
+
+/* A solved_front's `order` holds the unknowns of its `l`'s rows. */
 struct solved_front : dense_front {
     const sweep_view &sweep;
     int32_t first, own;
@@ -37,7 +45,12 @@ struct solved_front : dense_front {
     __device__ solved_front(const sweep_view &view, gpu_front &front)
         : dense_front(front.factor), sweep(view), first(front.first), own(front.own),
           border_start(front.border_start), first_candidate(front.first_candidate),
-          update_at(front.update_at), solved(front.solved) {}
+          update_at(front.update_at), solved(front.solved) {
+        if (view.takes_u)
+            l = u;
+        else if (row_order)
+            order = row_order;
+    }
 
     __device__ const scalar &entry(int32_t i, int32_t k) const { return ((scalar *)l)[i + k * ld]; }
     __device__ int32_t pivot_tiles() const { return count_tiles(pivots, GPU_TILE); }
@@ -60,26 +73,26 @@ struct solved_front : dense_front {
     __device__ scalar *in(const void *vectors, int64_t row) const {
         return (scalar *)vectors + row * sweep.vectors.columns;
     }
-    __device__ scalar *x(int32_t u) const { return in(sweep.vectors.x, u); }
+    __device__ scalar *x(int32_t unknown) const { return in(sweep.vectors.x, unknown); }
     __device__ scalar *y(int32_t k) const { return in(sweep.vectors.y, first_candidate + k); }
 
-    /* The children's updates for row i, whose unknown is u if it is a candidate. A delayed pivot
+    /* The children's updates for row i, whose unknown this is if it is a candidate. A delayed pivot
      * has none: it has come through x. */
     struct sources {
         const int32_t *list;
         int32_t count;
     };
-    __device__ sources sources_of(int32_t i, int32_t u) const {
-        const int32_t row = i < candidates ? u - first : own + i - candidates;
+    __device__ sources sources_of(int32_t i, int32_t unknown) const {
+        const int32_t row = i < candidates ? unknown - first : own + i - candidates;
         if (i >= rows || row < 0) return {nullptr, 0};
         const int64_t *start = sweep.source_start + first + border_start + row;
         return {sweep.source + start[0], (int32_t)(start[1] - start[0])};
     }
 
     /* Where the forward sweep leaves row i. */
-    __device__ scalar *forward_result(int32_t i, int32_t u) const {
+    __device__ scalar *forward_result(int32_t i, int32_t unknown) const {
         if (i < pivots) return y(i);
-        return i < candidates ? x(u) : in(sweep.vectors.passed, update_at + i - candidates);
+        return i < candidates ? x(unknown) : in(sweep.vectors.passed, update_at + i - candidates);
     }
 
     /* Starts copying a tile's triangle into to(row, column), with zeros round it as far as the
@@ -122,6 +135,8 @@ __device__ inline int32_t draw_tile(const sweep_view &sweep, gpu_task task, dire
     return way == FORWARD ? ticket : tiles - 1 - ticket;
 }
 
+static void rename_delayed(gpu *g, direction way, gpu_front *fronts, const gpu_wave *wave,
+                           gpu_sweep sweep);
 static void sweep_one_column(gpu *g, direction way, const sweep_view &sweep);
 static void sweep_many_columns(gpu *g, direction way, const sweep_view &sweep);
 

@@ -15,29 +15,31 @@ inline int lanes_for(int64_t entries, int32_t rows) {
     return lanes;
 }
 
-/* A dense row gets whole blocks, and those come first. */
-inline launch_shape shape_for_rows(const gpu_matrix *a, int lanes) {
-    return {(int64_t)a->dense_rows * a->row_blocks +
+/* A dense row gets `row_blocks` whole blocks, at most the matrix's own number, and those come
+ * first. */
+inline launch_shape shape_for_rows(const gpu_matrix *a, int lanes, int32_t row_blocks) {
+    return {(int64_t)a->dense_rows * row_blocks +
                 blocks_for((int64_t)a->csr.n * lanes, ROW_THREADS),
             ROW_THREADS};
 }
 
 /* This lane's entries are first, first + step, ... Past the last row it has none. A kernel that
- * merges more than once, or more than a row_partial, must pass a matrix with one block a row. */
+ * merges more than once, or more than a row_partial, must give a dense row one block. */
 struct row_lanes {
-    int32_t row, step;
+    int32_t row, step, row_blocks;
     int64_t first, end;
     bool leads; /* one lane of each row */
 
-    __device__ row_lanes(const gpu_matrix &a, int lanes) {
-        const int32_t dense_blocks = a.dense_rows * a.row_blocks;
+    __device__ row_lanes(const gpu_matrix &a, int lanes, int32_t blocks_a_row)
+        : row_blocks(blocks_a_row) {
+        const int32_t dense_blocks = a.dense_rows * row_blocks;
         const bool has_block = (int32_t)blockIdx.x < dense_blocks;
         const int64_t number =
             has_block
-                ? a.dense_row[blockIdx.x / a.row_blocks]
+                ? a.dense_row[blockIdx.x / row_blocks]
                 : (thread_number() - (int64_t)dense_blocks * ROW_THREADS) >> (__ffs(lanes) - 1);
-        step = has_block ? a.row_blocks * ROW_THREADS : lanes;
-        const int place = has_block ? (int)(blockIdx.x % a.row_blocks * ROW_THREADS + threadIdx.x)
+        step = has_block ? row_blocks * ROW_THREADS : lanes;
+        const int place = has_block ? (int)(blockIdx.x % row_blocks * ROW_THREADS + threadIdx.x)
                                     : (int)threadIdx.x & (step - 1);
         row = number < a.csr.n ? (int32_t)number : a.csr.n - 1;
         const int64_t start = a.csr.start[row], stop = a.csr.start[row + 1];
@@ -50,17 +52,17 @@ struct row_lanes {
     /* The last of a row's blocks to arrive merges all their findings, in one order, and leads. */
     template <class Found, class Merge>
     __device__ Found merged_across_blocks(const gpu_matrix &a, Found mine, Merge merge) {
-        const uint32_t dense = blockIdx.x / a.row_blocks, last = a.row_blocks - 1;
+        const uint32_t dense = blockIdx.x / row_blocks, last = row_blocks - 1;
         memcpy(&a.partials[blockIdx.x], &mine, sizeof mine);
         __threadfence();
         leads = atomicInc(&a.arrivals[dense], last) == last;
         __threadfence();
 #pragma unroll 1
-        for (int k = 0; leads && k < a.row_blocks; k++) {
+        for (int k = 0; leads && k < row_blocks; k++) {
             double words[sizeof(Found) / sizeof(double)];
 #pragma unroll
             for (int w = 0; w < (int)(sizeof words / sizeof *words); w++)
-                words[w] = __ldcg(&a.partials[dense * a.row_blocks + k].words[w]);
+                words[w] = __ldcg(&a.partials[dense * row_blocks + k].words[w]);
             Found other;
             memcpy(&other, words, sizeof words);
             mine = k == 0 ? other : merge(mine, other);
@@ -94,7 +96,7 @@ struct row_lanes {
             mine = merge(mine, other);
         }
         if constexpr (sizeof(Found) <= sizeof(row_partial))
-            if (leads && a.row_blocks > 1) return merged_across_blocks(a, mine, merge);
+            if (leads && row_blocks > 1) return merged_across_blocks(a, mine, merge);
         return mine;
     }
 };

@@ -6,7 +6,7 @@ namespace {
 __global__ void __launch_bounds__(ROW_THREADS)
     take_scaling_step(const gpu_matrix a, const scaling_step step, int lanes) {
     follow_previous_kernel();
-    row_lanes mine(a, lanes);
+    row_lanes mine(a, lanes, a.row_blocks);
     const double own = step.from[mine.row];
     const int64_t end = reads_row(step.kind, &step, own) ? mine.end : 0;
     row_survey s = empty_survey();
@@ -40,5 +40,5 @@ __global__ void __launch_bounds__(ROW_THREADS)
 void scale_rows(gpu *g, const gpu_matrix *a, const scaling_step *step) {
     const int lanes = lanes_for(a->entries, a->csr.n);
     if (has_findings(step->kind)) clear(g, &a->results->rows, sizeof(row_findings));
-    launch(g, take_scaling_step, shape_for_rows(a, lanes), *a, *step, lanes);
+    launch(g, take_scaling_step, shape_for_rows(a, lanes, a->row_blocks), *a, *step, lanes);
 }

@@ -12,7 +12,7 @@ struct row_sums {
 __global__ void __launch_bounds__(ROW_THREADS)
     load_rows(const gpu_matrix a, const scalar *values, int lanes) {
     follow_previous_kernel();
-    row_lanes mine(a, lanes);
+    row_lanes mine(a, lanes, a.row_blocks);
     loaded_row row = {0, 0};
     double first_unit = 0;
 #pragma unroll 1
@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(ROW_THREADS)
 __global__ void __launch_bounds__(ROW_THREADS)
     compare_triangles(const gpu_matrix a, const scalar *values, int lanes) {
     follow_previous_kernel();
-    const row_lanes mine(a, lanes);
+    const row_lanes mine(a, lanes, a.row_blocks);
 #pragma unroll 1
     for (int64_t p = mine.first; p < mine.end; p += mine.step) {
         const two_sides given = entry_and_mirror(&a.csr, &a.sources, values, mine.row, p);
@@ -61,13 +61,15 @@ __global__ void __launch_bounds__(ROW_THREADS)
 void load_values(gpu *g, const gpu_matrix *a, const void *values) {
     const int lanes = lanes_for(a->entries, a->csr.n);
     clear(g, &a->results->rows, sizeof(row_findings));
-    launch(g, load_rows, shape_for_rows(a, lanes), *a, (const scalar *)values, lanes);
+    launch(g, load_rows, shape_for_rows(a, lanes, a->row_blocks), *a, (const scalar *)values,
+           lanes);
 }
 
 void find_asymmetry(gpu *g, const gpu_matrix *a, const void *values) {
     const int lanes = lanes_for(a->entries, a->csr.n);
     clear(g, &a->results->rows, sizeof(row_findings));
-    launch(g, compare_triangles, shape_for_rows(a, lanes), *a, (const scalar *)values, lanes);
+    launch(g, compare_triangles, shape_for_rows(a, lanes, a->row_blocks), *a,
+           (const scalar *)values, lanes);
 }
 
 void gather_scaled(gpu *g, const gpu_matrix *a, const gpu_factors *factors, double shift,

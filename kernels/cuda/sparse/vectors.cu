@@ -109,12 +109,12 @@ __global__ void __launch_bounds__(ROW_THREADS) find_norms(const gpu_matrix a, de
 /* find_residuals reads the matrix once for WIDTH columns. */
 template <int WIDTH>
 __global__ void __launch_bounds__(ROW_THREADS)
-    find_residuals(const gpu_matrix a, const residual_job job, int lanes) {
+    find_residuals(const gpu_matrix a, const residual_job job, int lanes, int32_t row_blocks) {
     struct products {
         row_product of[WIDTH];
     };
     follow_previous_kernel();
-    row_lanes mine(a, lanes);
+    row_lanes mine(a, lanes, row_blocks);
     const int32_t columns = job.x.columns;
     for (int32_t first = 0; first < columns; first += WIDTH) {
         products sums = {};
@@ -169,10 +169,9 @@ void residual(gpu *g, const gpu_matrix *a, const residual_job *job) {
     clear(g, a->results->norms, sizeof(gpu_results) - offsetof(gpu_results, norms));
     launch(g, find_norms, shape_for_stretches(job->x), *a, job->x);
     const bool is_single = job->x.columns == 1;
-    gpu_matrix m = *a;
-    if (!is_single) m.row_blocks = 1;
-    launch(g, is_single ? find_residuals<1> : find_residuals<8>, shape_for_rows(&m, lanes), m, *job,
-           lanes);
+    const int32_t row_blocks = is_single ? a->row_blocks : 1;
+    launch(g, is_single ? find_residuals<1> : find_residuals<8>,
+           shape_for_rows(a, lanes, row_blocks), *a, *job, lanes, row_blocks);
 }
 
 void find_not_finite(gpu *g, gpu_results *results, dense_block b) {

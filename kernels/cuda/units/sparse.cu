@@ -6,10 +6,10 @@
 
 namespace OWN_NAMESPACE {
 
-#include "kernels/cuda/ldlt/summary.cu"
 #include "kernels/cuda/sparse/fused.cu"
 #include "kernels/cuda/sparse/schur.cu"
 #include "kernels/cuda/sparse/values.cu"
+#include "kernels/cuda/summary.cu"
 
 void load_sparse_code(gpu *g) { load_unit(g, (const void *)load_rows); }
 

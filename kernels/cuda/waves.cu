@@ -1,7 +1,12 @@
 /* The operations on a wave before and after its panels. */
-#include "kernels/cuda/ldlt/steps.cuh"
+#include "kernels/cuda/wave.cuh"
 
-void assemble(gpu *g, const gpu_factors *factors, const gpu_wave *wave) {
+wave_view view_of(const gpu *g, const gpu_factors *factors, const gpu_wave *wave) {
+    return {*factors, *wave, g->step, has_large_tiles(g)};
+}
+
+void assemble_wave(gpu *g, const gpu_factors *factors, const gpu_wave *wave,
+                   void (*factor_small_fronts)(gpu *g, const wave_view &wave)) {
     const profiler_range range("assemble");
     g->step = g->updated_at = 0;
     const wave_view view = view_of(g, factors, wave);
