@@ -47,6 +47,7 @@ typedef struct {
 
 typedef struct {
     csr_matrix csr;
+    other_sides other; /* if it may be unsymmetric */
     csr_sources sources;
     int64_t entries;
     double *work; /* a second array of units */
@@ -58,6 +59,15 @@ typedef struct {
     row_partial *partials;
     gpu_results *results;
 } gpu_matrix;
+
+/* Column j of the gathered_entries has from a matrix's row `row[j]` the entries at offset[k], for
+ * start[j] ≤ k < start[j + 1]. */
+typedef struct {
+    const int32_t *row;
+    const int64_t *start;
+    const int32_t *offset;
+    int64_t count;
+} gathered_entries;
 
 /* A gpu_report says how the factorization stands. The first two last, and the rest is of the last
  * `survey`. */
@@ -80,8 +90,8 @@ typedef struct {
     int32_t *received;           /* the pivots delayed to each front; zero at the start */
     void *values;                /* S A S, as the tree lists its entries */
     void *upper_values;          /* its transpose, for L D U */
-    double *scale;               /* S, by the caller's numbering */
-    gpu_report *report;          /* zero at the start */
+    double *scale;      /* S, by the caller's numbering; for L D U, that of the columns follows */
+    gpu_report *report; /* zero at the start */
     pivot_rule rule;
     /* These two are as the table is, whose kernels may serve other tables too. */
     int32_t halves;
@@ -137,15 +147,16 @@ typedef struct {
 
 /* The gpu_kernels are the operations on the sparse matrix and on vectors, for one scalar type. */
 typedef struct {
-    /* These three are the host's, with a->work for the first units. They leave what they find in
+    /* These five are the host's, with a->work for the first units. They leave what they find in
      * the results, where an asymmetry is ROW_UNLIKE_COLUMN. */
     void (*load_values)(gpu *g, const gpu_matrix *a, const void *values);
+    void (*load_both)(gpu *g, const gpu_matrix *a, const void *values);
+    void (*peel)(gpu *g, const gpu_matrix *a);
     void (*scale_rows)(gpu *g, const gpu_matrix *a, const scaling_step *step);
     void (*find_asymmetry)(gpu *g, const gpu_matrix *a, const void *values);
-    /* gather_scaled rounds the units to the factors' scale, and fills their values as a
-     * scaled_copy. */
-    void (*gather_scaled)(gpu *g, const gpu_matrix *a, const gpu_factors *factors, double shift,
-                          bool narrow);
+    /* `round_units` makes a scale of the rows' units, and `gather_scaled` is the host's. */
+    void (*round_units)(gpu *g, const gpu_matrix *a, double *scale);
+    void (*gather_scaled)(gpu *g, const gpu_matrix *a, gathered_entries list, scaled_copy copy);
 
     /* As on the host, for at most GPU_MAX_COLUMNS. */
     void (*to_tree_order)(gpu *g, dense_block b, row_transform transform, void *x);
@@ -154,6 +165,9 @@ typedef struct {
     void (*residual)(gpu *g, const gpu_matrix *a, const residual_job *job);
     void (*find_not_finite)(gpu *g, gpu_results *results, dense_block b);
     void (*copy_block)(gpu *g, dense_block from, dense_block to);
+    void (*conjugate)(gpu *g, dense_block block);
+    void (*lift)(gpu *g, const gpu_matrix *a, bool transposed, dense_block block);
+    void (*subtract_couplings)(gpu *g, couplings list, span rows, int32_t columns, void *x);
     void (*run_fused)(gpu *g, const gpu_matrix *a, const fused_kernel *kernel);
     void (*narrow)(gpu *g, narrowed_block block);
     void (*widen)(gpu *g, narrowed_block block);

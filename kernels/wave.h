@@ -22,9 +22,9 @@ enum {
  * from wave to wave. */
 typedef struct {
     int32_t n, fronts;
-    const int32_t *original, *position, *first, *parent, *child_start, *slot;
+    const int32_t *original, *first, *parent, *child_start, *slot;
     const int64_t *border_start, *entry_start;
-    const int32_t *border, *parent_row, *entry_row, *entry_offset, *schur_rows;
+    const int32_t *border, *parent_row, *entry_row, *schur_rows;
 
     /* A wave's updates are its fronts' border rows, and those of front f start at update_at[f].
      * The front's row i, were no pivot delayed, receives the updates `source[k]` of the wave

@@ -18,8 +18,12 @@
 void load_values(gpu *g, const gpu_matrix *a, const void *values) TYPED(cuda_load_values);
 void scale_rows(gpu *g, const gpu_matrix *a, const scaling_step *step) OF_SCALAR(cuda_scale_rows);
 void find_asymmetry(gpu *g, const gpu_matrix *a, const void *values) TYPED(cuda_find_asymmetry);
-void gather_scaled(gpu *g, const gpu_matrix *a, const gpu_factors *factors, double shift,
-                   bool narrow) TYPED(cuda_gather_scaled);
+void load_both_sides(gpu *g, const gpu_matrix *a, const void *values)
+    OF_SCALAR(cuda_load_both_sides);
+void peel_columns(gpu *g, const gpu_matrix *a) OF_SCALAR(cuda_peel_columns);
+void round_units(gpu *g, const gpu_matrix *a, double *scale) TYPED(cuda_round_units);
+void gather_scaled(gpu *g, const gpu_matrix *a, gathered_entries list, scaled_copy copy)
+    TYPED(cuda_gather_scaled);
 
 void assemble_ldlt(gpu *g, const gpu_factors *factors, const gpu_wave *wave)
     OF_SCALAR(cuda_assemble_ldlt);
@@ -56,6 +60,11 @@ void from_tree_order(gpu *g, const void *x, row_transform transform, const dense
 void residual(gpu *g, const gpu_matrix *a, const residual_job *job) OF_SCALAR(cuda_residual);
 void find_not_finite(gpu *g, gpu_results *results, dense_block b) OF_SCALAR(cuda_find_not_finite);
 void copy_block(gpu *g, dense_block from, dense_block to) OF_SCALAR(cuda_copy_block);
+void conjugate_block(gpu *g, dense_block block) OF_SCALAR(cuda_conjugate_block);
+void lift_block(gpu *g, const gpu_matrix *a, bool transposed, dense_block block)
+    OF_SCALAR(cuda_lift_block);
+void subtract_couplings(gpu *g, couplings list, span rows, int32_t columns, void *x)
+    OF_SCALAR(cuda_subtract_couplings);
 void run_fused(gpu *g, const gpu_matrix *a, const fused_kernel *kernel) TYPED(cuda_run_fused);
 void narrow_block(gpu *g, narrowed_block block) OF_SCALAR(cuda_narrow_block);
 void widen_block(gpu *g, narrowed_block block) OF_SCALAR(cuda_widen_block);

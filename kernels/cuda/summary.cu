@@ -13,9 +13,11 @@ __device__ void add_front(factor_summary *summary, const gpu_factors &factors, i
     if (mine == 0) add_sizes(summary, &factor, front.first);
     add_pivots(summary, &factor, mine, team);
 #pragma unroll 1
-    for (int32_t j = mine; j < front.own; j += team)
+    for (int32_t j = mine; j < front.own; j += team) {
+        const double *scale = factors.scale + factors.tree.original[front.first + j];
         summary->scale_exponents +=
-            exponent_of(factors.scale[factors.tree.original[front.first + j]]);
+            exponent_of(*scale) + (factors.halves > 1 ? exponent_of(scale[factors.tree.n]) : 0);
+    }
 }
 
 /* The last fronts are the top of the tree, and get a block each, in its warps' last turn. */

@@ -121,15 +121,20 @@ static mf_status solve_on_gpu(const request *q, dense_block b, dense_block x, ar
     const int borrowed = link->borrowed_count;
     block_solve s = {&system->solving, q->limits, &gpu_vectors, b, x};
     link_enter(link, "solve");
-    if (!q->on_device) {
-        s.b = s.x = allocate_like(&gpu_vectors, s.work, b);
-        if (s.b.values) move_block(link, TO_DEVICE, b, s.b);
+    const bool works_apart = !q->on_device || reduces(s.work);
+    if (works_apart) s.b = s.x = allocate_like(&gpu_vectors, s.work, b);
+    if (works_apart && s.b.values) {
+        q->on_device ? gpu_vectors.copy(s.work, b, s.b) : move_block(link, TO_DEVICE, b, s.b);
+        reduce_b(s.work, &gpu_vectors, s.b);
     }
     *solved = s.x.values && solve_block(&s) == MF_OK && !falls_short(&s);
     if (system->run.failure.cause == GPU_IS_FULL) forgive(&system->run);
     if (*solved) add_solve_summary(q->summary, &s);
-    if (*solved && !q->on_device) move_block(link, FROM_DEVICE, s.x, x);
-    if (!*solved && q->on_device && s.b.values && s.b.values != b.values)
+    if (*solved && works_apart) {
+        recover_x(s.work, &gpu_vectors, s.x);
+        q->on_device ? gpu_vectors.copy(s.work, s.x, x) : move_block(link, FROM_DEVICE, s.x, x);
+    }
+    if (!*solved && !works_apart && s.b.values && s.b.values != b.values)
         fetch_block(system, s.b, scratch, fetched);
     link_return(link, borrowed);
     link_leave(link);
@@ -141,10 +146,9 @@ static mf_status solve_columns(request *q, dense_block b, dense_block x, arena *
     linear_system *s = q->system;
     dense_block fetched = {0};
     bool solved = false;
-    mf_status status =
-        solves_on_gpu(&s->solving) && !is_singular(&s->stored) && !reduces(&s->solving)
-            ? solve_on_gpu(q, b, x, scratch, &fetched, &solved)
-            : MF_OK;
+    mf_status status = solves_on_gpu(&s->solving) && !is_singular(&s->stored)
+                           ? solve_on_gpu(q, b, x, scratch, &fetched, &solved)
+                           : MF_OK;
     if (solved) return status;
     if (status == MF_OK && q->on_device && !fetched.values)
         status = fetch_block(s, b, scratch, &fetched);

@@ -96,8 +96,6 @@ bool needs_factors(const linear_system *s) {
 }
 
 mf_status choose_side(linear_system *s, bool arrays_on_gpu, double *threshold) {
-    *threshold = INFINITY;
-    if (s->matrix.may_be_unsymmetric) return MF_OK;
     return needs_factors(s)
                ? choose_threshold(&s->settings, &s->forecast, &s->link, arrays_on_gpu, threshold)
                : place_iteration(&s->settings, &s->matrix.csr, &s->link, arrays_on_gpu, threshold);

@@ -24,6 +24,16 @@ void factorization_clear(factorization *work) {
     work->gpu_history = NEVER_FACTORED;
 }
 
+/* Each level of a block triangular form takes a GPU a few launches in every solve. With more than
+ * these, the host solves sooner. */
+enum { MAX_GPU_LEVELS = 256 };
+
+/* levels_need_host says whether the levels are too many for the GPU, or have fronts on both sides,
+ * between which each would have to cross twice. */
+static bool levels_need_host(const assembly_tree *tree, double gpu_threshold) {
+    return tree->levels > (gpu_threshold > 0 ? 0 : MAX_GPU_LEVELS);
+}
+
 /* A front follows its children to the GPU, so that contributions only ever travel one way. */
 static bool divide_fronts(factorization *work, double gpu_threshold, bool streams) {
     const assembly_tree *tree = work->tree;
@@ -72,7 +82,9 @@ mf_status place_fronts(factorization *work, placement where, bool for_factors) {
     const bool planned =
         divided && work->placed_threads == run->threads && before->host == run->limits.host;
     work->placed_threads = 0;
-    if (!divided && !divide_fronts(work, where.gpu_threshold, where.streams || result->elsewhere))
+    const bool streams =
+        where.streams || result->elsewhere || levels_need_host(work->tree, where.gpu_threshold);
+    if (!divided && !divide_fronts(work, where.gpu_threshold, streams))
         return out_of_memory(run, "making room for the factors");
     work->placed_at = where.gpu_threshold;
     work->placed_limits = run->limits;
@@ -107,7 +119,8 @@ void explain_memory(const factorization *work) {
     runtime *run = work->run;
     const factors *result = work->result;
     if (run->remote) return;
-    if (result->gpu.streams && isinf(run->limits.gpu) && !result->elsewhere)
+    if (result->gpu.streams && isinf(run->limits.gpu) && !result->elsewhere &&
+        !levels_need_host(work->tree, work->placed_at))
         add_note(run, "the factors are on the host, since the GPU has too little free memory");
     if (result->disk.places && isinf(run->limits.host))
         add_note(run, "%s of the factors are in the scratch folder %.200s, for want of memory",
@@ -172,7 +185,8 @@ static mf_status factor_on_both(factorization *work) {
     result->gpu_flops = on_gpu.flops;
     for (int32_t f = 0; f < tree->fronts && result->gpu.streams; f++)
         if (result->gpu.holds[f])
-            result->gpu_flops += count_flops(result->fronts[f].pivots,
+            result->gpu_flops += halves_of(&result->fronts[f]) *
+                                 count_flops(result->fronts[f].pivots,
                                              result->fronts[f].rows - result->fronts[f].pivots);
     return has_gpu_fronts(result) ? make_room_to_solve(work) : MF_OK;
 }

@@ -155,26 +155,55 @@ static factor_summary sum_up(gpu_storage *stored) {
     return summary;
 }
 
+/* gather scales these entries of the matrix's rows, or of its columns. */
+static void gather(const factorization *work, axis along, gathered_entries list, void *to) {
+    const gpu_storage *stored = &work->result->gpu;
+    const gpu_matrix a = matrix_on_gpu(work->matrix, along == COLUMNS);
+    const scaled_copy copy = {.scale = stored->along[along].scale,
+                              .shift = work->request.shift,
+                              .values = to,
+                              .narrow = is_mixed(work->run),
+                              .column_scale = stored->along[along == ROWS ? COLUMNS : ROWS].scale};
+    list.row = stored->along[along].original;
+    kernels_of(stored->link)->gather_scaled(stored->link->device, &a, list, copy);
+}
+
+static void gather_on_gpu(const factorization *work) {
+    const assembly_tree *tree = work->tree;
+    const gpu_storage *stored = &work->result->gpu;
+    const axis first = tree->kind == LDU ? ROWS : COLUMNS;
+    for (axis along = first; along <= COLUMNS; along++) {
+        const gpu_matrix a = matrix_on_gpu(work->matrix, along == COLUMNS);
+        kernels_of(stored->link)->round_units(stored->link->device, &a, stored->along[along].scale);
+    }
+    for (axis along = first; along <= COLUMNS; along++) {
+        const gpu_axis *maps = &stored->along[along];
+        gather(work, along,
+               (gathered_entries){NULL, stored->device.tree.entry_start, maps->entry_offset,
+                                  tree->entry_start[tree->n]},
+               along == COLUMNS ? stored->device.values : stored->device.upper_values);
+        if (tree->levels)
+            gather(work, along,
+                   (gathered_entries){NULL, maps->couplings.start, maps->couplings.offset,
+                                      count_couplings(tree)},
+                   maps->coupling_values);
+    }
+}
+
 /* While the factors stream, the matrix stays on the host, which has scaled its values. */
 static void send_values(const factorization *work) {
-    gpu_storage *stored = &work->result->gpu;
-    gpu_link *link = stored->link;
+    const gpu_storage *stored = &work->result->gpu;
     const int64_t bytes =
         work->tree->entry_start[work->tree->n] * work->run->front_kernels->scalar_bytes;
-    if (!stored->streams) {
-        kernels_of(link)->gather_scaled(link->device, matrix_on_gpu(work->matrix), &stored->device,
-                                        work->request.shift, is_mixed(work->run));
-        return;
-    }
-    upload(link, stored->device.values, scaled_values(work), bytes);
-    if (work->run->front_kernels->kind == LDU)
-        upload(link, stored->device.upper_values, work->upper_values, bytes);
+    upload(stored->link, stored->device.values, scaled_values(work), bytes);
+    if (work->tree->kind == LDU)
+        upload(stored->link, stored->device.upper_values, work->upper_values, bytes);
 }
 
 static mf_status factor_entered(factorization *work, factor_summary *summary) {
     gpu_storage *stored = &work->result->gpu;
     gpu_link *link = stored->link;
-    send_values(work);
+    stored->streams ? send_values(work) : gather_on_gpu(work);
 
     gpu_factoring state;
     const bool receives_delays = host_delays_to_gpu(work), watched = work->run->progress.callback;

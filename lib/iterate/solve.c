@@ -109,8 +109,7 @@ mf_status solve_iteratively(solve_context *work, right_hand_sides given, iterati
     if (status != MF_OK) return status;
 
     const bool suits_gpu =
-        !reduces(work) &&
-        (rules.preconditioner == BY_FACTORS ? solves_on_gpu(work) : work->matrix->valid & ON_GPU);
+        rules.preconditioner == BY_FACTORS ? solves_on_gpu(work) : work->matrix->valid & ON_GPU;
     request q = {.given = given, .summary = summary};
     status = open_iteration(&q.it, work, suits_gpu ? &gpu_vectors : &host_vectors, rules);
     if (status == MF_NO_MEMORY && suits_gpu) {

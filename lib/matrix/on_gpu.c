@@ -29,6 +29,8 @@ bool copy_pattern_to_gpu(sparse_matrix *a, gpu_link *link) {
                                    .entries = entries,
                                    .results = link->results}};
     gpu_matrix *m = &a->gpu.device;
+    csr_matrix *transposed = &m->other.transposed;
+    const int64_t columns = a->may_be_unsymmetric ? n : 0;
     SCOPED arena scratch = {.counter = &a->run->host_memory};
     const int32_t *dense_row = list_dense_rows(&a->csr, &scratch, m);
     const uint32_t *zeros = arena_allocate_zeros(&scratch, m->dense_rows, sizeof *zeros);
@@ -46,12 +48,27 @@ bool copy_pattern_to_gpu(sparse_matrix *a, gpu_link *link) {
         {(void *)&m->csr.unit, NULL, n, sizeof(double)},
         {(void *)&m->csr.row_sum, NULL, n, sizeof(double)},
         {(void *)&m->csr.scaled_sum, NULL, n, sizeof(double)},
+        {(void *)&transposed->values, NULL, columns ? entries : 0, a->run->kernels->scalar_bytes},
+        {(void *)&transposed->unit, NULL, columns, sizeof(double)},
+        {(void *)&transposed->row_sum, NULL, columns, sizeof(double)},
+        {(void *)&transposed->scaled_sum, NULL, columns, sizeof(double)},
+        {(void *)&m->other.cleared, NULL, columns, sizeof(bool)},
         {(void *)&m->work, NULL, n, sizeof(double)}};
     const bool placed = !scratch.failed && link_place(link, DEVICE_MEMORY, &a->gpu.block, arrays,
                                                       sizeof arrays / sizeof *arrays);
     if (!term_start) m->sources.start = NULL;
     if (!a->schur.count) a->gpu.schur_place = NULL;
+    transposed->n = m->csr.n, transposed->start = m->csr.start, transposed->column = m->csr.column;
+    transposed->column_unit = m->csr.unit;
     return placed;
+}
+
+gpu_matrix view_on_gpu(const sparse_matrix *a, bool transposed) {
+    gpu_matrix view = a->gpu.device;
+    if (a->form == PEELED_FORM) view.csr.cleared = view.other.cleared;
+    if (a->form == GENERAL_FORM) view.csr.column_unit = view.other.transposed.unit;
+    if (a->form == GENERAL_FORM && transposed) view.csr = view.other.transposed;
+    return view;
 }
 
 static row_findings fetch_findings(gpu_link *link) {
@@ -60,31 +77,53 @@ static row_findings fetch_findings(gpu_link *link) {
     return found;
 }
 
-static row_findings step_on_gpu(void *copy, const scaling_step *step) {
-    const gpu_copy *there = copy;
-    kernels_of(there->link)->scale_rows(there->link->device, &there->device, step);
-    return has_findings(step->kind) ? fetch_findings(there->link) : (row_findings){0};
+static row_findings step_on_gpu(void *matrix, const scaling_step *step) {
+    const sparse_matrix *a = matrix;
+    gpu_link *link = a->gpu.link;
+    const gpu_matrix view = view_on_gpu(a, step->on_transpose);
+    kernels_of(link)->scale_rows(link->device, &view, step);
+    return has_findings(step->kind) ? fetch_findings(link) : (row_findings){0};
 }
 
 matrix_rows rows_on_gpu(sparse_matrix *a) {
-    gpu_copy *there = &a->gpu;
-    return (matrix_rows){there, step_on_gpu, there->device.csr.unit, there->device.work,
-                         there->schur_place};
+    const gpu_matrix *there = &a->gpu.device;
+    return (matrix_rows){a,           step_on_gpu,        there->csr.unit,
+                         there->work, a->gpu.schur_place, there->other.transposed.unit};
 }
 
 static int32_t load(sparse_matrix *a, const void *values) {
     gpu_link *link = a->gpu.link;
-    kernels_of(link)->load_values(link->device, &a->gpu.device, values);
+    const gpu_kernels *kernels = kernels_of(link);
+    (a->may_be_unsymmetric ? kernels->load_both : kernels->load_values)(link->device,
+                                                                        &a->gpu.device, values);
     return fetch_findings(link).flags;
+}
+
+static void peel(sparse_matrix *a) {
+    kernels_of(a->gpu.link)->peel(a->gpu.link->device, &a->gpu.device);
 }
 
 static bool is_symmetric(sparse_matrix *a, const void *values) {
     gpu_link *link = a->gpu.link;
-    kernels_of(link)->find_asymmetry(link->device, &a->gpu.device, values);
+    const gpu_matrix view = view_on_gpu(a, false);
+    kernels_of(link)->find_asymmetry(link->device, &view, values);
     return fetch_findings(link).flags == 0;
 }
 
-static const value_side on_gpu = {ON_GPU, load, NULL, is_symmetric, rows_on_gpu};
+/* The units of a general matrix start from the host's, which has done the matching. Those stay a
+ * good start there too. */
+static void take_on_gpu(sparse_matrix *a, const void *values) {
+    static const value_side on_gpu = {ON_GPU, load, peel, is_symmetric, rows_on_gpu};
+    const bool is_matched = a->form == GENERAL_FORM && a->scaled_on & ON_HOST;
+    if (is_matched && !(a->scaled_on & ON_GPU)) {
+        const int64_t bytes = a->csr.n * (int64_t)sizeof(double);
+        upload(a->gpu.link, a->gpu.device.csr.unit, a->csr.unit, bytes);
+        upload(a->gpu.link, a->gpu.device.other.transposed.unit, a->other.transposed.unit, bytes);
+        a->scaled_on |= ON_GPU;
+    }
+    if (take_values(a, &on_gpu, values) == VALUES_TAKEN) a->valid = ON_GPU;
+    if (is_matched && a->form == GENERAL_FORM) a->scaled_on |= ON_HOST;
+}
 
 mf_status load_on_gpu(sparse_matrix *a, given_values given, gpu_link *link) {
     const int borrowed = link->borrowed_count;
@@ -96,7 +135,7 @@ mf_status load_on_gpu(sparse_matrix *a, given_values given, gpu_link *link) {
     if (status == MF_OK && (given.on_device || copy)) {
         const bool timed = begin_gpu_span(link, span_named("take values"));
         if (copy) upload(link, copy, given.array, bytes);
-        if (take_values(a, &on_gpu, copy ? copy : given.array) == VALUES_TAKEN) a->valid = ON_GPU;
+        take_on_gpu(a, copy ? copy : given.array);
         end_gpu_span(link, timed);
     }
     link_return(link, borrowed);

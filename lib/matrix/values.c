@@ -42,21 +42,33 @@ mf_status scale_again(sparse_matrix *a, bool thoroughly) {
 
 typedef void copier(gpu_link *link, void *to, const void *from, int64_t bytes);
 
-static void copy_values(sparse_matrix *a, copier *copy, const csr_matrix *to,
-                        const csr_matrix *from) {
+static void copy_side(const sparse_matrix *a, copier *copy, const csr_matrix *to,
+                      const csr_matrix *from) {
     gpu_link *link = a->gpu.link;
     const int64_t row_bytes = a->csr.n * (int64_t)sizeof(double);
-    link_enter(link, "copy the matrix");
     copy(link, to->values, from->values, a->gpu.device.entries * a->run->kernels->scalar_bytes);
     copy(link, to->unit, from->unit, row_bytes);
     copy(link, to->row_sum, from->row_sum, row_bytes);
     copy(link, to->scaled_sum, from->scaled_sum, row_bytes);
+}
+
+static void copy_values(sparse_matrix *a, gpu_direction way) {
+    gpu_link *link = a->gpu.link;
+    copier *copy = way == TO_DEVICE ? upload : download;
+    const gpu_matrix here = {.csr = a->csr, .other = a->other};
+    const gpu_matrix *to = way == TO_DEVICE ? &a->gpu.device : &here,
+                     *from = way == TO_DEVICE ? &here : &a->gpu.device;
+    link_enter(link, "copy the matrix");
+    copy_side(a, copy, &to->csr, &from->csr);
+    if (a->form != SYMMETRIC_FORM)
+        copy_side(a, copy, &to->other.transposed, &from->other.transposed);
+    if (a->form == PEELED_FORM) copy(link, to->other.cleared, from->other.cleared, a->csr.n);
     link_leave(link);
     if (!link_error(link)) a->valid = ON_HOST | ON_GPU;
 }
 
 const csr_matrix *units_on_host(sparse_matrix *a) {
-    if (a->valid == ON_GPU) copy_values(a, download, &a->csr, &a->gpu.device.csr);
+    if (a->valid == ON_GPU) copy_values(a, FROM_DEVICE);
     return &a->csr;
 }
 
@@ -67,9 +79,9 @@ const csr_matrix *matrix_on_host(sparse_matrix *a) {
     return &a->csr;
 }
 
-const gpu_matrix *matrix_on_gpu(sparse_matrix *a) {
-    if (a->valid == ON_HOST) copy_values(a, upload, &a->gpu.device.csr, &a->csr);
-    return &a->gpu.device;
+gpu_matrix matrix_on_gpu(sparse_matrix *a, bool transposed) {
+    if (a->valid == ON_HOST) copy_values(a, TO_DEVICE);
+    return view_on_gpu(a, transposed);
 }
 
 void leave_gpu(sparse_matrix *a) {

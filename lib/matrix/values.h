@@ -40,7 +40,9 @@ const csr_matrix *units_on_host(sparse_matrix *a);
 static inline bool has_gpu_copy(const sparse_matrix *a) { return a->gpu.block.data; }
 
 /* matrix_on_gpu returns the GPU's copy, up to date. There must be one, with its link entered. */
-const gpu_matrix *matrix_on_gpu(sparse_matrix *a);
+gpu_matrix matrix_on_gpu(sparse_matrix *a, bool transposed);
+/* view_on_gpu returns the same, whatever values it has. */
+gpu_matrix view_on_gpu(const sparse_matrix *a, bool transposed);
 
 /* copy_pattern_to_gpu gives the matrix a copy on the entered link, unless it has one. It
  * returns false if there is no room. */

@@ -133,6 +133,18 @@ static bool list_waves(const assembly_tree *tree, const bool *on_gpu, front_keys
     return true;
 }
 
+static bool find_first_waves(const assembly_tree *tree, const int32_t *wave_of, wave_plan *plan) {
+    if (!tree->levels) return true;
+    plan->first_wave = arena_allocate(&plan->memory, tree->levels, sizeof(int32_t));
+    for (int32_t level = 0; plan->first_wave && level < tree->levels; level++) {
+        int32_t first = plan->count;
+        for (int32_t f = tree->level_start[level]; f < tree->level_start[level + 1]; f++)
+            first = min32(first, wave_of[f]);
+        plan->first_wave[level] = first;
+    }
+    return plan->first_wave;
+}
+
 bool plan_waves(const runtime *run, const assembly_tree *tree, const bool *on_gpu, int64_t capacity,
                 wave_plan *plan) {
     arena_free(&plan->memory);
@@ -144,7 +156,8 @@ bool plan_waves(const runtime *run, const assembly_tree *tree, const bool *on_gp
     int32_t *wave_of = arena_allocate(&scratch, tree->fronts + 1, sizeof *wave_of);
     front_keys keys;
     const bool listed = wave_of && find_keys(run, tree, on_gpu, capacity, &scratch, &keys) &&
-                        list_waves(tree, on_gpu, keys, &scratch, wave_of, plan);
+                        list_waves(tree, on_gpu, keys, &scratch, wave_of, plan) &&
+                        find_first_waves(tree, wave_of, plan);
     if (listed) measure(run, tree, plan);
     if (listed && capacity) plan_streaming(tree, wave_of, capacity, plan);
     if (listed && !capacity) plan->peak_bytes = dry_run(plan);

@@ -25,6 +25,7 @@ typedef struct {
     planned_wave *waves;
     int32_t *front;       /* wave by wave, and most pivots first */
     int32_t *update_at;   /* by front, as in gpu_tree */
+    int32_t *first_wave;  /* that has a front of each of the tree's levels */
     int64_t max_updates;  /* of a wave */
     int64_t peak_bytes;   /* of the pool, if no pivot is delayed and the factors stay there */
     int64_t stored_bytes; /* of those factors */

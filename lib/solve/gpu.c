@@ -42,40 +42,65 @@ int32_t columns_that_fit(const solve_context *work, int32_t wanted) {
     return wanted;
 }
 
-mf_status sweep_waves(const solve_context *work, void *x, int32_t columns, mf_part part) {
+/* sweep_fronts goes up the waves from `first` on, and down again. */
+static void sweep_fronts(const solve_context *work, gpu_sweep sweep, const sweep_memory *memory,
+                         int32_t first, mf_part part) {
     const gpu_storage *stored = &work->factors->gpu;
     const wave_plan *plan = &stored->plan;
     gpu_link *link = stored->link;
-    const int borrowed = link->borrowed_count;
-    sweep_memory m;
-    const bool has_room = borrow_for_sweep(work, columns, &m);
-    if (has_room) {
-        const gpu_front_kernels *kernels = front_kernels_of(link);
-        gpu_sweep sweep = {.columns = columns,
-                           .x = x,
-                           .y = m.y,
-                           .fronts = {0, work->tree->fronts},
-                           .skips_d = !includes(part, MF_DIAGONAL),
-                           .transposed = work->transposed};
-        bool timed = begin_gpu_span(link, span_named("forward"));
-        for (int32_t w = 0; w < plan->count; w++) {
-            sweep.received = m.updates[(w + 1) % 2], sweep.passed = m.updates[w % 2];
-            if (includes(part, MF_FORWARD))
-                kernels->forward(link->device, &stored->device, &plan->waves[w].device, sweep);
-            else
-                kernels->move_candidates(link->device, &stored->device, &plan->waves[w].device,
-                                         sweep, true);
-        }
-        end_gpu_span(link, timed);
-        timed = begin_gpu_span(link, span_named("backward"));
-        for (int32_t w = plan->count - 1; w >= 0; w--)
-            if (includes(part, MF_BACKWARD))
-                kernels->backward(link->device, &stored->device, &plan->waves[w].device, sweep);
-            else
-                kernels->move_candidates(link->device, &stored->device, &plan->waves[w].device,
-                                         sweep, false);
-        end_gpu_span(link, timed);
+    const gpu_front_kernels *kernels = front_kernels_of(link);
+    bool timed = begin_gpu_span(link, span_named("forward"));
+    for (int32_t w = first; w < plan->count; w++) {
+        sweep.received = memory->updates[(w + 1) % 2], sweep.passed = memory->updates[w % 2];
+        if (includes(part, MF_FORWARD))
+            kernels->forward(link->device, &stored->device, &plan->waves[w].device, sweep);
+        else
+            kernels->move_candidates(link->device, &stored->device, &plan->waves[w].device, sweep,
+                                     true);
     }
+    end_gpu_span(link, timed);
+    timed = begin_gpu_span(link, span_named("backward"));
+    for (int32_t w = plan->count - 1; w >= first; w--)
+        if (includes(part, MF_BACKWARD))
+            kernels->backward(link->device, &stored->device, &plan->waves[w].device, sweep);
+        else
+            kernels->move_candidates(link->device, &stored->device, &plan->waves[w].device, sweep,
+                                     false);
+    end_gpu_span(link, timed);
+}
+
+/* sweep_levels is block substitution, as on the host. All roots are in the last wave, so a level of
+ * small blocks has only the last few. */
+static void sweep_levels(const solve_context *work, gpu_sweep sweep, const sweep_memory *memory) {
+    const assembly_tree *tree = work->tree;
+    const gpu_storage *stored = &work->factors->gpu;
+    const gpu_axis *maps = &stored->along[axis_of_b(work)];
+    const couplings list = {maps->couplings.start, maps->couplings.unknown, maps->coupling_values};
+    const gpu_kernels *kernels = stored->link->ops->kernels[work->run->front_kernels->type];
+    for (int32_t k = 0; k < tree->levels; k++) {
+        const int32_t level = work->transposed ? tree->levels - 1 - k : k;
+        sweep.fronts = (span){tree->level_start[level], tree->level_start[level + 1]};
+        const span rows = {tree->first[sweep.fronts.first], tree->first[sweep.fronts.end]};
+        if (k > 0)
+            kernels->subtract_couplings(stored->link->device, list, rows, sweep.columns, sweep.x);
+        sweep_fronts(work, sweep, memory, stored->plan.first_wave[level], WHOLE_SOLVE);
+    }
+}
+
+mf_status sweep_waves(const solve_context *work, void *x, int32_t columns, mf_part part) {
+    gpu_link *link = link_of(work);
+    const int borrowed = link->borrowed_count;
+    sweep_memory memory;
+    const bool has_room = borrow_for_sweep(work, columns, &memory);
+    const gpu_sweep sweep = {.columns = columns,
+                             .x = x,
+                             .y = memory.y,
+                             .fronts = {0, work->tree->fronts},
+                             .skips_d = !includes(part, MF_DIAGONAL),
+                             .transposed = work->transposed};
+    if (has_room)
+        work->tree->levels ? sweep_levels(work, sweep, &memory)
+                           : sweep_fronts(work, sweep, &memory, 0, part);
     link_return(link, borrowed);
     return has_room ? MF_OK : gpu_is_full(link, "solve");
 }

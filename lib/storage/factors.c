@@ -35,7 +35,7 @@ const double *scale_on_host(factors *stored, axis along) {
     const gpu_factors *there = &stored->gpu.device;
     link_enter(stored->gpu.link, "fetch the scale");
     download(stored->gpu.link, stored->scale[ROWS], there->scale,
-             there->tree.n * (int64_t)sizeof(double));
+             (int64_t)there->halves * there->tree.n * (int64_t)sizeof(double));
     link_leave(stored->gpu.link);
     stored->lacks_scale = false;
     return stored->scale[along];

@@ -51,6 +51,15 @@ static source_lists list_sources(const assembly_tree *tree, const gpu_storage *s
     return lists;
 }
 
+/* complete_axes fills in what the axes share with each other and with the kernels' own records. */
+static void complete_axes(const assembly_tree *tree, gpu_storage *stored) {
+    gpu_axis *rows = &stored->along[ROWS], *columns = &stored->along[COLUMNS];
+    stored->device.tree.original = rows->original;
+    rows->scale = stored->device.scale;
+    columns->scale = rows->scale + (tree->kind == LDU ? tree->n : 0);
+    if (tree->kind != LDU) columns->original = rows->original, columns->position = rows->position;
+}
+
 /* All that factoring needs but the entries of A; and after that, if there are `lists`, the rest. */
 static bool place_maps(const assembly_tree *tree, const source_lists *lists, gpu_memory kind,
                        gpu_storage *stored) {
@@ -60,7 +69,10 @@ static bool place_maps(const assembly_tree *tree, const source_lists *lists, gpu
     const int64_t rows = interior_unknowns(tree) + borders;
     const int64_t narrow = sizeof(int32_t), wide = sizeof(int64_t);
     const host_front_kernels *kernels = stored->link->run->front_kernels;
-    const int64_t upper_entries = (kernels->halves - 1) * entries;
+    const int64_t upper_entries = (kernels->halves - 1) * entries,
+                  column_count = (kernels->halves - 1) * n;
+    const int64_t coupled = count_couplings(tree), starts = tree->levels ? n + 1 : 0;
+    gpu_axis *of_rows = &stored->along[ROWS], *of_columns = &stored->along[COLUMNS];
     const wave_plan *plan = &stored->plan;
     gpu_factors *device = &stored->device;
     gpu_tree *t = &device->tree;
@@ -86,18 +98,30 @@ static bool place_maps(const assembly_tree *tree, const source_lists *lists, gpu
         {(void *)&t->entry_row, tree->entry_row, entries, narrow},
         {(void *)&device->values, NULL, entries, kernels->scalar_bytes},
         {(void *)&device->upper_values, NULL, upper_entries, kernels->scalar_bytes},
-        {(void *)&t->entry_offset, tree->entry_offset, entries, narrow},
-        {(void *)&t->original, tree->original, n, narrow},
-        {(void *)&t->position, tree->position, n, narrow},
+        {(void *)&of_columns->entry_offset, tree->entry_offset, entries, narrow},
+        {(void *)&of_rows->entry_offset, tree->upper_offset, upper_entries, narrow},
+        {(void *)&of_rows->original, tree->original, n, narrow},
+        {(void *)&of_rows->position, tree->position, n, narrow},
+        {(void *)&of_columns->original, tree->column_original, column_count, narrow},
+        {(void *)&of_columns->position, tree->column_position, column_count, narrow},
+        {(void *)&of_rows->couplings.start, tree->couplings[ROWS].start, starts, wide},
+        {(void *)&of_rows->couplings.unknown, tree->couplings[ROWS].unknown, coupled, narrow},
+        {(void *)&of_rows->couplings.offset, tree->couplings[ROWS].offset, coupled, narrow},
+        {(void *)&of_rows->coupling_values, NULL, coupled, kernels->scalar_bytes},
+        {(void *)&of_columns->couplings.start, tree->couplings[COLUMNS].start, starts, wide},
+        {(void *)&of_columns->couplings.unknown, tree->couplings[COLUMNS].unknown, coupled, narrow},
+        {(void *)&of_columns->couplings.offset, tree->couplings[COLUMNS].offset, coupled, narrow},
+        {(void *)&of_columns->coupling_values, NULL, coupled, kernels->scalar_bytes},
         {(void *)&t->border, tree->border, borders, narrow},
         {(void *)&t->source_start, lists ? lists->start : NULL, rows + 1, wide},
         {(void *)&t->source, lists ? lists->source : NULL, lists ? lists->start[rows] : 0, narrow},
-        {(void *)&device->scale, NULL, n, sizeof(double)},
+        {(void *)&device->scale, NULL, n + column_count, sizeof(double)},
         {(void *)&stored->summary_parts, NULL, GPU_SUMMARY_PARTS, sizeof(factor_summary)}};
     if (!link_place(stored->link, kind, &stored->link->maps, arrays,
                     lists ? (int)(sizeof arrays / sizeof *arrays) : FOR_FACTORING))
         return false;
     if (!tree->schur_rows) t->schur_rows = NULL;
+    if (lists) complete_axes(tree, stored);
     for (int32_t w = 0, first = 0; w < plan->count; first += plan->waves[w++].device.count) {
         plan->waves[w].device.front = stored->all.front + first;
         plan->waves[w].device.counters = stored->all.counters + w;

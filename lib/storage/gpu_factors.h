@@ -4,6 +4,15 @@
 #include "lib/device/link.h"
 #include "lib/schedule/waves.h"
 
+/* A gpu_axis is what the GPU has of the tree's rows, or of its columns. */
+typedef struct {
+    const int32_t *original, *position;
+    const int32_t *entry_offset; /* of the half whose columns lie along it */
+    double *scale;
+    coupling_list couplings;
+    void *coupling_values;
+} gpu_axis;
+
 typedef struct {
     gpu_link *link;
     bool *holds;  /* the fronts that it factors; with each, its ancestors that are not elsewhere */
@@ -12,6 +21,7 @@ typedef struct {
 
     /* These point into the link's `maps`. */
     gpu_factors device;
+    gpu_axis along[2];
     gpu_wave all; /* the fronts of all waves */
     factor_summary *summary_parts;
 } gpu_storage;

@@ -91,17 +91,17 @@ static void send_sources(const test_tree *t, gpu_tree *sent) {
     free(start), free(source);
 }
 
-/* The caller's numbering is the tree's, and each scale is 2. */
+/* The caller's numbering is the tree's, each scale is 2, and in L D U each column's is 4. */
 static void send_tree(const test_tree *t) {
     const int64_t borders = t->border_start[t->fronts], entries = t->entry_start[t->n];
     int32_t *identity = allocate(t->n, sizeof *identity);
-    double *scale = allocate(t->n, sizeof *scale);
-    for (int32_t u = 0; u < t->n; u++) identity[u] = u, scale[u] = 2;
+    double *scale = allocate(2 * (int64_t)t->n, sizeof *scale);
+    for (int32_t u = 0; u < t->n; u++) identity[u] = u, scale[u] = 2, scale[t->n + u] = 4;
     factors = (gpu_factors){
         .tree = {.n = t->n,
                  .fronts = t->fronts,
                  .original = SEND(identity, t->n),
-                 .position = SEND(identity, t->n),
+
                  .first = SEND(t->first, t->fronts + 1),
                  .parent = SEND(t->parent, t->fronts),
                  .child_start = SEND(t->child_start, t->fronts + 2),
@@ -117,7 +117,7 @@ static void send_tree(const test_tree *t) {
         .received = ZEROS(int32_t, t->fronts + 1),
         .values = send(t->values, entries * bytes_of_scalar(t->flags)),
         .upper_values = send(t->upper_values, entries * bytes_of_scalar(t->flags)),
-        .scale = SEND(scale, t->n),
+        .scale = SEND(scale, (int64_t)t->halves * t->n),
         .report = ZEROS(gpu_report, 1),
         .rule = t->rule,
         .halves = t->halves,
@@ -215,7 +215,7 @@ static void check_kernels(test_tree *t) {
     for (int32_t f = 0; f < t->fronts; f++) check_front(t, f);
     const factor_summary summary = summarize(&all);
     check_summary(t, &summary);
-    CHECK_EQUAL(summary.scale_exponents, t->interior);
+    CHECK_EQUAL(summary.scale_exponents, (t->kind == LDU ? 3 : 1) * t->interior);
     check_sweeps(t, sweep, 1);
     check_sweeps(t, sweep, 3);
     check_sweeps(t, sweep, GPU_MAX_COLUMNS);

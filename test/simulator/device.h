@@ -27,7 +27,11 @@ struct command {
     double number;
     narrowed_block narrowed;
     root_sums root;
-    bool narrow;
+    gathered_entries list;
+    scaled_copy copy;
+    couplings coupled;
+    span rows;
+    bool transposed;
 
     bool downloads, fails;
     command *later;

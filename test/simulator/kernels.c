@@ -15,10 +15,18 @@ static void find_asymmetry(gpu *g, const gpu_matrix *a, const void *values) {
     enqueue(g, (command){run_find_asymmetry, values, .a = *a});
 }
 
-static void gather_scaled(gpu *g, const gpu_matrix *a, const gpu_factors *factors, double shift,
-                          bool narrow) {
-    enqueue(g, (command){run_gather_scaled, .a = *a, .factors = *factors, .number = shift,
-                         .narrow = narrow});
+static void load_both(gpu *g, const gpu_matrix *a, const void *values) {
+    enqueue(g, (command){run_load_both, values, .a = *a});
+}
+
+static void peel(gpu *g, const gpu_matrix *a) { enqueue(g, (command){run_peel, .a = *a}); }
+
+static void round_units(gpu *g, const gpu_matrix *a, double *scale) {
+    enqueue(g, (command){run_round_units, .to = scale, .a = *a});
+}
+
+static void gather_scaled(gpu *g, const gpu_matrix *a, gathered_entries list, scaled_copy copy) {
+    enqueue(g, (command){run_gather_scaled, .a = *a, .list = list, .copy = copy});
 }
 
 static void assemble_ldlt(gpu *g, const gpu_factors *factors, const gpu_wave *wave) {
@@ -96,6 +104,19 @@ static void queue_block_copy(gpu *g, dense_block from, dense_block to) {
     enqueue(g, (command){run_copy_block, .b = from, .x = to});
 }
 
+static void conjugate_vectors(gpu *g, dense_block block) {
+    enqueue(g, (command){run_conjugate, .x = block});
+}
+
+static void lift(gpu *g, const gpu_matrix *a, bool transposed, dense_block block) {
+    enqueue(g, (command){run_lift, .a = *a, .x = block, .transposed = transposed});
+}
+
+static void subtract_couplings(gpu *g, couplings list, span rows, int32_t columns, void *x) {
+    enqueue(g, (command){run_subtract_couplings, .to = x, .count = columns, .coupled = list,
+                         .rows = rows});
+}
+
 static void run_fused(gpu *g, const gpu_matrix *a, const fused_kernel *kernel) {
     enqueue(g, (command){run_queued_fused, .a = *a, .kernel = *kernel});
 }
@@ -116,10 +137,28 @@ extern const gpu_kernels table TYPED(simulated_kernels);
 extern const gpu_front_kernels ldlt_table TYPED(simulated_ldlt);
 extern const gpu_front_kernels ldu_table TYPED(simulated_ldu);
 
-const gpu_kernels table = {load_values,      scale_rows,      find_asymmetry, gather_scaled,
-                           to_tree_order,    from_tree_order, residual,       find_not_finite,
-                           queue_block_copy, run_fused,       narrow,         widen,
-                           write_root_sums,  load_code};
+const gpu_kernels table = {
+    .load_values = load_values,
+    .load_both = load_both,
+    .peel = peel,
+    .scale_rows = scale_rows,
+    .find_asymmetry = find_asymmetry,
+    .round_units = round_units,
+    .gather_scaled = gather_scaled,
+    .to_tree_order = to_tree_order,
+    .from_tree_order = from_tree_order,
+    .residual = residual,
+    .find_not_finite = find_not_finite,
+    .copy_block = queue_block_copy,
+    .conjugate = conjugate_vectors,
+    .lift = lift,
+    .subtract_couplings = subtract_couplings,
+    .run_fused = run_fused,
+    .narrow = narrow,
+    .widen = widen,
+    .write_root_sums = write_root_sums,
+    .load_code = load_code,
+};
 
 const gpu_front_kernels ldlt_table = {assemble_ldlt, eliminate,  search,
                                       survey,        contribute, summarize,

@@ -11,6 +11,8 @@ void expect_matrix(const gpu *g, const gpu_matrix *a) {
     EXPECT_ARRAY(g, a->csr.unit, n);
     EXPECT_ARRAY(g, a->csr.row_sum, n);
     EXPECT_ARRAY(g, a->csr.scaled_sum, n);
+    if (a->csr.column_unit) EXPECT_ARRAY(g, a->csr.column_unit, n);
+    if (a->csr.cleared) EXPECT_ARRAY(g, a->csr.cleared, n);
     EXPECT_ARRAY(g, a->work, n);
     EXPECT_ARRAY(g, a->results, 1);
     EXPECT_ARRAY(g, a->dense_row, a->dense_rows);
@@ -21,6 +23,14 @@ void expect_matrix(const gpu *g, const gpu_matrix *a) {
         if (a->csr.start[i + 1] - a->csr.start[i] > a->dense_length)
             insist(listed < a->dense_rows && a->dense_row[listed++] == i,
                    "each dense row in the list");
+}
+
+void expect_other_sides(const gpu *g, const gpu_matrix *a) {
+    gpu_matrix transposed = *a;
+    transposed.csr = a->other.transposed;
+    expect_matrix(g, a);
+    expect_matrix(g, &transposed);
+    EXPECT_ARRAY(g, a->other.cleared, a->csr.n);
 }
 
 static void expect_sources(const gpu *g, const gpu_matrix *a, const void *values) {
@@ -44,10 +54,24 @@ void run_load_values(gpu *g, const command *c) {
         host_kernels_for(SCALAR_TYPE)->load_values(&a->csr, &a->sources, c->from, a->work, 1);
 }
 
+void run_load_both(gpu *g, const command *c) {
+    const gpu_matrix *a = &c->a;
+    expect_other_sides(g, a);
+    expect_sources(g, a, c->from);
+    a->results->rows = host_kernels_for(SCALAR_TYPE)
+                           ->load_both(&a->csr, &a->other, &a->sources, c->from, a->work, 1);
+}
+
+void run_peel(gpu *g, const command *c) {
+    expect_other_sides(g, &c->a);
+    host_kernels_for(SCALAR_TYPE)->peel(&c->a.csr, &c->a.other, 1);
+}
+
 void run_scale_rows(gpu *g, const command *c) {
     expect_matrix(g, &c->a);
     EXPECT_ARRAY(g, c->step.from, c->a.csr.n);
     EXPECT_ARRAY(g, c->step.to, c->a.csr.n);
+    if (c->step.across) EXPECT_ARRAY(g, c->step.across, c->a.csr.n);
     if (c->step.schur_place) EXPECT_ARRAY(g, c->step.schur_place, c->a.csr.n);
     c->a.results->rows = host_kernels_for(SCALAR_TYPE)->scale_rows(&c->a.csr, &c->step, 1);
 }
@@ -61,18 +85,25 @@ void run_find_asymmetry(gpu *g, const command *c) {
     a->results->rows = (row_findings){pair.row < 0 ? 0 : ROW_UNLIKE_COLUMN};
 }
 
-void run_gather_scaled(gpu *g, const command *c) {
-    const gpu_tree *tree = &c->factors.tree;
+void run_round_units(gpu *g, const command *c) {
+    double *scale = c->to;
     expect_matrix(g, &c->a);
-    EXPECT_ARRAY(g, tree->original, tree->n);
-    EXPECT_ARRAY(g, tree->entry_start, tree->n + 1);
-    const int64_t entries = tree->entry_start[tree->n];
-    EXPECT_ARRAY(g, tree->entry_offset, entries);
-    EXPECT_ARRAY(g, (char *)c->factors.values,
-                 entries * (c->narrow ? sizeof(narrow_scalar) : sizeof(scalar)));
-    EXPECT_ARRAY(g, c->factors.scale, tree->n);
-    for (int32_t i = 0; i < tree->n; i++) c->factors.scale[i] = rounded_unit(c->a.csr.unit[i]);
-    const scaled_copy copy = {c->factors.scale, c->number, c->factors.values, c->narrow};
+    EXPECT_ARRAY(g, scale, c->a.csr.n);
+    for (int32_t i = 0; i < c->a.csr.n; i++) scale[i] = rounded_unit(c->a.csr.unit[i]);
+}
+
+void run_gather_scaled(gpu *g, const command *c) {
+    const gathered_entries list = c->list;
+    const int32_t n = c->a.csr.n;
+    expect_matrix(g, &c->a);
+    EXPECT_ARRAY(g, list.row, n);
+    EXPECT_ARRAY(g, list.start, n + 1);
+    insist(list.start[n] == list.count, "as many entries as are gathered");
+    EXPECT_ARRAY(g, list.offset, list.count);
+    EXPECT_ARRAY(g, (char *)c->copy.values,
+                 list.count * (c->copy.narrow ? sizeof(narrow_scalar) : sizeof(scalar)));
+    EXPECT_ARRAY(g, c->copy.scale, n);
+    EXPECT_ARRAY(g, c->copy.column_scale, n);
     host_kernels_for(SCALAR_TYPE)
-        ->gather_scaled(&c->a.csr, tree->original, tree->entry_start, tree->entry_offset, copy, 1);
+        ->gather_scaled(&c->a.csr, list.row, list.start, list.offset, c->copy, 1);
 }

@@ -64,6 +64,26 @@ void run_copy_block(gpu *g, const command *c) {
     copy_block(c->b, c->x);
 }
 
+void run_conjugate(gpu *g, const command *c) {
+    expect_block(g, c->x, c->x);
+    host_kernels_for(SCALAR_TYPE)->conjugate(c->x);
+}
+
+void run_lift(gpu *g, const command *c) {
+    expect_other_sides(g, &c->a);
+    expect_block(g, c->x, c->x);
+    host_kernels_for(SCALAR_TYPE)->lift(&c->a.csr, &c->a.other, c->transposed, c->x, 1);
+}
+
+void run_subtract_couplings(gpu *g, const command *c) {
+    const couplings list = c->coupled;
+    EXPECT_ARRAY(g, list.start, c->rows.end + 1);
+    EXPECT_ARRAY(g, list.unknown, list.start[c->rows.end]);
+    EXPECT_SCALARS(g, list.values, list.start[c->rows.end]);
+    EXPECT_SCALARS(g, c->to, c->rows.end * c->count);
+    host_kernels_for(SCALAR_TYPE)->subtract_couplings(list, c->rows, (int32_t)c->count, c->to);
+}
+
 void run_write_root_sums(gpu *g, const command *c) {
     const dense_block result = c->x;
     insist(c->count + result.columns <= result.rows, "columns that the root has");

@@ -239,7 +239,7 @@ void run_summarize(gpu *g, const command *c) {
     const double *scale = c->from;
     factor_summary *parts = c->to;
     expect_wave(g, &c->factors, &c->wave);
-    EXPECT_ARRAY(g, scale, t->n);
+    EXPECT_ARRAY(g, scale, (int64_t)c->factors.halves * t->n);
     EXPECT_ARRAY(g, parts, GPU_SUMMARY_PARTS);
     if (c->factors.asynchronous && c->factors.report->off_plan) return;
     for (int k = 0; k < GPU_SUMMARY_PARTS; k++) parts[k] = empty_summary();
@@ -249,6 +249,7 @@ void run_summarize(gpu *g, const command *c) {
         add_sizes(summary, &c->factors.fronts[f].factor, t->first[f]);
         host_kernels_of(c->factors.halves)->summarize(&c->factors.fronts[f].factor, summary);
         for (int32_t u = t->first[f]; u < t->first[f + 1]; u++)
-            summary->scale_exponents += ilogb(scale[t->original[u]]);
+            for (int64_t half = 0; half < c->factors.halves; half++)
+                summary->scale_exponents += ilogb(scale[half * t->n + t->original[u]]);
     }
 }

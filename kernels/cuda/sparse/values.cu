@@ -38,22 +38,22 @@ __global__ void __launch_bounds__(ROW_THREADS)
     }
 }
 
-__global__ void __launch_bounds__(ROW_THREADS) round_units(const csr_matrix a, double *scale) {
+__global__ void __launch_bounds__(ROW_THREADS) round_to_scale(const csr_matrix a, double *scale) {
     follow_previous_kernel();
     if (thread_number() < a.n) scale[thread_number()] = rounded_unit(a.unit[thread_number()]);
 }
 
 /* A dense row comes late in any good ordering, so its column of the lower triangle is short. */
 __global__ void __launch_bounds__(ROW_THREADS)
-    gather_columns(const csr_matrix a, const gpu_tree tree, const scaled_copy copy, int lanes) {
+    gather_columns(const csr_matrix a, const gathered_entries list, const scaled_copy copy,
+                   int lanes) {
     follow_previous_kernel();
     const int64_t j = thread_number() >> (__ffs(lanes) - 1);
-    if (j >= tree.n) return;
-    const int32_t i = tree.original[j];
+    if (j >= a.n) return;
+    const int32_t i = list.row[j];
 #pragma unroll 1
-    for (int64_t k = tree.entry_start[j] + (threadIdx.x & (lanes - 1)); k < tree.entry_start[j + 1];
-         k += lanes)
-        copy_scaled_entry(&a, &copy, i, tree.entry_offset[k], k);
+    for (int64_t k = list.start[j] + (threadIdx.x & (lanes - 1)); k < list.start[j + 1]; k += lanes)
+        copy_scaled_entry(&a, &copy, i, list.offset[k], k);
 }
 
 } // namespace
@@ -72,12 +72,12 @@ void find_asymmetry(gpu *g, const gpu_matrix *a, const void *values) {
            (const scalar *)values, lanes);
 }
 
-void gather_scaled(gpu *g, const gpu_matrix *a, const gpu_factors *factors, double shift,
-                   bool narrow) {
-    const int lanes = lanes_for(a->entries / 2, a->csr.n);
-    launch(g, round_units, {blocks_for(a->csr.n, ROW_THREADS), ROW_THREADS}, a->csr,
-           factors->scale);
+void round_units(gpu *g, const gpu_matrix *a, double *scale) {
+    launch(g, round_to_scale, {blocks_for(a->csr.n, ROW_THREADS), ROW_THREADS}, a->csr, scale);
+}
+
+void gather_scaled(gpu *g, const gpu_matrix *a, gathered_entries list, scaled_copy copy) {
+    const int lanes = lanes_for(list.count, a->csr.n);
     launch(g, gather_columns, {blocks_for((int64_t)a->csr.n * lanes, ROW_THREADS), ROW_THREADS},
-           a->csr, factors->tree, scaled_copy{factors->scale, shift, factors->values, narrow},
-           lanes);
+           a->csr, list, copy, lanes);
 }

@@ -94,6 +94,12 @@ __global__ void __launch_bounds__(ROW_THREADS) copy_values(dense_block from, den
     for_stretch(from, [&](int32_t i, int32_t c) { as_matrix(to)(i, c) = as_matrix(from)(i, c); });
 }
 
+__global__ void __launch_bounds__(ROW_THREADS) conjugate_values(dense_block x) {
+    follow_previous_kernel();
+    for_stretch(x,
+                [&](int32_t i, int32_t c) { as_matrix(x)(i, c) = conjugate(as_matrix(x)(i, c)); });
+}
+
 __global__ void __launch_bounds__(ROW_THREADS) find_norms(const gpu_matrix a, dense_block x) {
     follow_previous_kernel();
     size_bits plain = 0, scaled = 0;
@@ -181,4 +187,8 @@ void find_not_finite(gpu *g, gpu_results *results, dense_block b) {
 
 void copy_block(gpu *g, dense_block from, dense_block to) {
     launch(g, copy_values, shape_for_stretches(from), from, to);
+}
+
+void conjugate_block(gpu *g, dense_block block) {
+    launch(g, conjugate_values, shape_for_stretches(block), block);
 }

@@ -2,6 +2,7 @@
  * too, so it also has the summary. What does not depend on the symmetry is left out for those. */
 #include "kernels/cuda/units/unit.cuh"
 #include "kernels/scaling.h"
+#include "kernels/sides.h"
 #include "kernels/step.h"
 
 namespace OWN_NAMESPACE {
@@ -16,6 +17,7 @@ void load_sparse_code(gpu *g) { load_unit(g, (const void *)load_rows); }
 #if !IS_HERMITIAN
 #include "kernels/cuda/sparse/narrow.cu"
 #include "kernels/cuda/sparse/scaling.cu"
+#include "kernels/cuda/sparse/sides.cu"
 #include "kernels/cuda/sparse/vectors.cu"
 
 void load_vector_code(gpu *g) { load_unit(g, (const void *)copy_values); }
