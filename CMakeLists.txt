@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
 project(mfsolve VERSION 0.1.0 LANGUAGES C
-        DESCRIPTION "Sparse direct solver for symmetric and Hermitian systems")
+        DESCRIPTION "Sparse direct solver for square systems")
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 
