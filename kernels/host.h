@@ -42,7 +42,39 @@ typedef struct {
     bool skips_d;
     /* NULL, or the unknowns by which `forward` reads the candidates, and `backward` writes them. */
     const int32_t *row_unknown;
+    bool is_cached; /* all the factors are small enough to be in the cache */
 } front_vectors;
+
+/* A front_run is consecutive fronts with the right-hand sides that pass through them. A pass stops
+ * at a front that lacks its `l`, or has more than `work_rows`. */
+typedef struct {
+    const dense_front *fronts;
+    const int64_t *border_start; /* of each of those, in `border` */
+    const int32_t *border;
+    int32_t count;
+    void *x, *work;
+    int32_t columns, work_rows;
+    bool takes_u, skips_d, is_cached;
+    /* On the way forward, a border row from `end` on stands for a row of `passed`, from its first.
+     */
+    int32_t end;
+    void *passed;
+} front_run;
+
+/* A small front has at most so many rows and candidates, which keeps it in the first-level cache.
+ * Its square may be read and written for SMALL_PADDING rows and columns beyond its edge. */
+enum { SMALL_ROWS = 64, SMALL_CANDIDATES = 32, SMALL_PADDING = 16 };
+
+/* The fronts of chains and trees have at most so many rows, and are factored in registers. */
+enum { REGISTER_ROWS = 4 };
+
+static inline int64_t small_square_values(int32_t rows) {
+    const int64_t side = (rows + 2 * SMALL_PADDING - 1) & -SMALL_PADDING;
+    return side * side;
+}
+
+/* No kernel calls BLAS for a front with fewer rows than this, nor to solve for FEW_COLUMNS. */
+enum { BLAS_LEAST_ROWS = 192, FEW_COLUMNS = 4 };
 
 /* The host_front_kernels are the operations on one front, for one structure and one scalar type. */
 typedef struct {
@@ -62,14 +94,27 @@ typedef struct {
     /* `update_block` subtracts the front's L D Lᵀ from columns of its border that lie elsewhere: in
      * `block`, which has all rows from the first of them down. */
     void (*update_block)(const dense_front *front, const dense_front *block, host_team team);
+    /* `factor_small` assembles, eliminates and contributes for a small front. The scratch, and the
+     * result's `values`, each have small_square_values a half; the latter may overlie the children.
+     * It sets the result's `ld`, `delayed` and `upper`. */
+    void (*factor_small)(dense_front *front, const front_inputs *inputs, const pivot_rule *rule,
+                         void *scratch, contribution *result);
     /* `summarize` adds the front's pivots to the summary. Its `order` holds unknowns by then. */
     void (*summarize)(const dense_front *front, factor_summary *summary);
+    /* `summarize_range` adds the pivots and the sizes of the fronts that are not `skipped`, given
+     * the first own unknown of each. */
+    void (*summarize_range)(const dense_front *fronts, const int32_t *first, const bool *skipped,
+                            span range, factor_summary *summary);
 
     /* `forward` applies L⁻¹ and D⁻¹, `backward` applies L⁻ᵀ, and `divide` applies D⁻¹ alone.
      * They take one half of a front, whose `l` may as well be Uᵀ. */
     void (*forward)(const dense_front *front, const front_vectors *vectors,
                     const contribution *children, int32_t child_count, host_team team);
     void (*backward)(const dense_front *front, const front_vectors *vectors, host_team team);
+    /* `forward_twig` and `backward_run` do so for a run, and return how many fronts they have done.
+     * The first adds each border straight to its rows, so its fronts receive nothing else. */
+    int32_t (*forward_twig)(const front_run *run);
+    int32_t (*backward_run)(const front_run *run, host_team team);
     void (*divide)(const dense_front *front, void *x, int32_t columns);
 } host_front_kernels;
 

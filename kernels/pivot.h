@@ -96,12 +96,11 @@ HOST_AND_DEVICE double phase_of(scalar x) {
     return IS_COMPLEX && !IS_HERMITIAN ? atan2((double)imaginary_part(x), (double)real_part(x)) : 0;
 }
 
-/* add_pivots adds what the pivots first, first + step, ... say. The front's `order` holds
- * unknowns. */
-HOST_AND_DEVICE void add_pivots(factor_summary *summary, const dense_front *front, int32_t first,
-                                int32_t step) {
+/* multiply_pivots is add_pivots, but takes and returns the product of the pivots whose logarithm is
+ * still to be added. */
+HOST_AND_DEVICE double multiply_pivots(factor_summary *summary, const dense_front *front,
+                                       int32_t first, int32_t step, double product) {
     const scalar *d = (const scalar *)front->d;
-    double product = 1; /* of the pivots whose logarithm is still to be taken */
     for (int32_t k = first; k < front->pivots; k += step) {
         const pivot_row row = row_of_d(d, k);
         /* A 2×2 pivot [a b; b c] has the determinant b (a c / b − b). */
@@ -130,6 +129,14 @@ HOST_AND_DEVICE void add_pivots(factor_summary *summary, const dense_front *fron
             product = 1;
         }
     }
+    return product;
+}
+
+/* add_pivots adds what the pivots first, first + step, ... say. The front's `order` holds
+ * unknowns. */
+HOST_AND_DEVICE void add_pivots(factor_summary *summary, const dense_front *front, int32_t first,
+                                int32_t step) {
+    const double product = multiply_pivots(summary, front, first, step, 1);
     if (product != 1) summary->log_abs_determinant += log(product);
 }
 

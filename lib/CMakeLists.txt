@@ -33,9 +33,10 @@ add_layer(schedule
 add_layer(storage
   SOURCES factors.c front_memory.c gpu_factors.c out_of_core.c)
 add_layer(factor
-  SOURCES factor.c forecast.c gpu.c gpu_memory.c gpu_streamed.c host.c host_memory.c upload.c)
+  SOURCES factor.c forecast.c gpu.c gpu_memory.c gpu_streamed.c host.c host_memory.c
+          host_summary.c upload.c)
 add_layer(solve
-  SOURCES blocks.c gpu.c host.c orientation.c solve.c vectors_gpu.c vectors_host.c)
+  SOURCES blocks.c gpu.c host.c orientation.c plan.c solve.c vectors_gpu.c vectors_host.c)
 add_layer(iterate
   SOURCES bicgstab.c cg.c gmres.c iteration.c recurrence.c refine.c solve.c space.c)
 add_layer(queries

@@ -10,6 +10,9 @@
 typedef real vector __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(real)), may_alias));
 enum { LANES = VECTOR_BYTES / sizeof(scalar) };
 
+static inline vector vector_at(const scalar *from) { return *(const vector *)from; }
+static inline void set_vector(scalar *to, vector v) { *(vector *)to = v; }
+
 /* As TYPED, with the variant's name too. */
 #define OF_VARIANT(name) __asm__(#name "_" QUOTED(VARIANT) "_" QUOTED(SCALAR_TYPE))
 

@@ -11,7 +11,7 @@
 #include <omp.h>
 #include <string.h>
 
-enum { BLAS_LEAST_SIDE = 96 };
+enum { BLAS_LEAST_SIDE = BLAS_LEAST_ROWS / 2 };
 
 typedef struct {
     const dense_front *front, *other; /* the halves */

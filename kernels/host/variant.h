@@ -51,11 +51,22 @@ static inline span next_band(const dense_front *front, span band, span columns) 
     return first_band(front, (span){band.end, columns.end});
 }
 
-/* The largest magnitude in these rows of a column. */
+/* largest_of returns the largest magnitude in these rows of a column. Most columns are short, so
+ * the last vector overlaps the one before instead of leaving a remainder. */
 static inline real largest_of(const scalar *column, int32_t first, int32_t end) {
     real largest = 0;
-#pragma omp simd reduction(max : largest)
-    for (int32_t i = first; i < end; i++) largest = larger(magnitude(column[i]), largest);
+    if (end - first < LANES) {
+        for (int32_t k = 0; k < LANES - 1 && first + k < end; k++)
+            largest = larger(magnitude(column[first + k]), largest);
+        return largest;
+    }
+    real lanes[LANES];
+#pragma omp simd
+    for (int k = 0; k < LANES; k++) lanes[k] = magnitude(column[end - LANES + k]);
+    for (const scalar *next = column + first; next < column + end - LANES; next += LANES)
+#pragma omp simd
+        for (int k = 0; k < LANES; k++) lanes[k] = larger(magnitude(next[k]), lanes[k]);
+    for (int k = 0; k < LANES; k++) largest = larger(lanes[k], largest);
     return largest;
 }
 
@@ -83,6 +94,12 @@ void seat_partners(const dense_front *front) OF_VARIANT(seat_partners);
 void swap_candidates(const dense_front *front, int32_t a, int32_t b) OF_VARIANT(swap_candidates);
 void summarize_pivots(const dense_front *front, factor_summary *summary)
     OF_VARIANT(summarize_pivots);
+void summarize_fronts(const dense_front *fronts, const int32_t *first, const bool *skipped,
+                      span range, factor_summary *summary) OF_VARIANT(summarize_fronts);
+
+/* ldlt/small.c */
+void factor_small_front(dense_front *front, const front_inputs *inputs, const pivot_rule *rule,
+                        void *scratch, contribution *result) OF_VARIANT(factor_small_front);
 
 /* panel.c */
 int64_t panel_scratch_size(int32_t rows, int32_t width) OF_VARIANT(panel_scratch_size);
@@ -103,7 +120,15 @@ void update_block_by(const dense_front *front, const dense_front *block, host_te
 void contribute_half(const dense_front *front, const dense_front *other, const front_inputs *inputs,
                      const contribution *result, host_team team) OF_VARIANT(contribute_half);
 
-/* substitute.c */
+/* substitute.c applies L⁻¹ or L⁻ᵀ to the front's work rows. */
+void substitute_forward(const dense_front *front, const front_vectors *v, host_team team)
+    OF_VARIANT(substitute_forward);
+void substitute_backward(const dense_front *front, const front_vectors *v, host_team team)
+    OF_VARIANT(substitute_backward);
+
+/* solve/fronts.c */
+int32_t solve_twig_forward(const front_run *run) OF_VARIANT(solve_twig_forward);
+int32_t solve_run_backward(const front_run *run, host_team team) OF_VARIANT(solve_run_backward);
 void solve_forward(const dense_front *front, const front_vectors *vectors,
                    const contribution *children, int32_t child_count, host_team team)
     OF_VARIANT(solve_forward);

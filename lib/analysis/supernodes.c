@@ -11,11 +11,11 @@
 #define ASSEMBLY_COST 60.0 /* writing one entry of a contribution and adding it to the parent */
 #define ZERO_COST 30.0     /* storing a zero in L, and reading it in the solves */
 
-/* The host has a kernel for tiny fronts, of up to so many rows. It spares them most of the
- * bookkeeping, but its flops are dearer. A GPU has use for fewer fronts, however tiny. */
-enum { TINY_ROWS = 32 };
-#define TINY_FRONT_COST 600.0
-#define TINY_ASSEMBLY_COST 20.0
+/* The host has a kernel for small fronts, which spares them most of the bookkeeping but has dearer
+ * flops; and it takes the tiniest in registers. A GPU has use for fewer fronts, however small. */
+#define SMALL_FRONT_COST 1500.0
+#define SMALL_ASSEMBLY_COST 10.0
+#define TINY_FRONT_COST 120.0
 
 typedef struct {
     double key;
@@ -45,14 +45,15 @@ typedef struct {
     int32_t *pivots;
     double *waste;  /* the cost of the zeros along its dearest chain of merges */
     bool *absorbed; /* into its parent's */
-    int32_t tiny_rows;
+    int32_t small_rows;
 } growth;
 
 /* cost_apart is what a front costs by being one of its own. */
 static double cost_apart(growth g, int32_t pivots, int32_t border) {
-    return pivots + border <= g.tiny_rows
-               ? TINY_FRONT_COST + TINY_ASSEMBLY_COST * count_entries(border, 0)
-               : FRONT_COST + ASSEMBLY_COST * count_entries(border, 0);
+    const int32_t rows = pivots + border;
+    if (rows > g.small_rows) return FRONT_COST + ASSEMBLY_COST * count_entries(border, 0);
+    return rows > REGISTER_ROWS ? SMALL_FRONT_COST + SMALL_ASSEMBLY_COST * count_entries(border, 0)
+                                : TINY_FRONT_COST;
 }
 
 /* Waste adds up along a chain of merges, which together save only the last contribution. Siblings
@@ -194,7 +195,7 @@ bool relax_supernodes(const elimination_tree *e, const int32_t *level, bool is_l
     const growth growing = {arena_allocate(scratch, e->steps, sizeof(int32_t)),
                             arena_allocate(scratch, e->steps, sizeof(double)),
                             arena_allocate(scratch, e->steps, sizeof(bool)),
-                            is_light ? TINY_ROWS : 0};
+                            is_light ? SMALL_ROWS : 0};
     s->of_step = allocate_zeros_in_parallel(scratch, e->steps + 1, sizeof(int32_t), e->ranges);
     return !scratch->failed && grow(e, growing, scratch) && collect(e, growing, scratch, s) &&
            thin_crowds(s, scratch) && put_heaviest_first(e, level, scratch, s);

@@ -3,6 +3,7 @@
 
 #include "kernels/front.h"
 
+#include <stddef.h>
 #include <string.h>
 
 enum {
@@ -83,13 +84,22 @@ static pool *serving(pool *p, int64_t bytes) {
     return p->for_large && bytes >= LARGE_PIECE ? p->for_large : p;
 }
 
+/* A pool that leaves its large pieces to another belongs to one thread. */
+static void lock(pool *p) {
+    if (!p->for_large) pthread_mutex_lock(&p->lock);
+}
+
+static void unlock(pool *p) {
+    if (!p->for_large) pthread_mutex_unlock(&p->lock);
+}
+
 static void *take(pool *p, int64_t bytes, bool high) {
     p = serving(p, bytes);
     bytes = piece_size(bytes);
-    pthread_mutex_lock(&p->lock);
+    lock(p);
     void *data = cut(p, bytes, high);
     if (!data && grow(p, bytes)) data = cut(p, bytes, high);
-    pthread_mutex_unlock(&p->lock);
+    unlock(p);
     return data;
 }
 
@@ -113,13 +123,15 @@ bool pool_holds(const pool *p, const void *data) {
 void pool_free(pool *p, void *data, int64_t bytes) {
     if (!data) return;
     p = serving(p, bytes);
-    pthread_mutex_lock(&p->lock);
+    lock(p);
     add_gap(p, (extent){data, piece_size(bytes)});
-    pthread_mutex_unlock(&p->lock);
+    unlock(p);
 }
 
 void pool_init(pool *p, pool_source source) {
-    *p = (pool){.source = source, .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+    memset(p, 0, offsetof(pool, chunks));
+    p->source = source;
+    p->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 }
 
 void pool_init_imaginary(pool *p, char *first, int64_t capacity) {

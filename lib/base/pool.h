@@ -22,13 +22,13 @@ typedef struct {
 
 typedef struct pool {
     pool_source source;
-    struct pool *for_large; /* if set, the pool that serves the large pieces in this one's place */
+    struct pool *for_large; /* if set, it serves the large pieces, and this pool is one thread's */
     bool thrifty;           /* its first chunk should nearly do, so the next ones are small */
     pthread_mutex_t lock;
     int64_t capacity;
     int chunk_count, gap_count;
-    extent chunks[POOL_CHUNKS];
-    extent gaps[POOL_GAPS]; /* the free pieces, by address */
+    extent chunks[POOL_CHUNKS]; /* pool_init leaves this list and the next as they are */
+    extent gaps[POOL_GAPS];     /* the free pieces, by address */
 } pool;
 
 pool_source host_source(memory_counter *counter);

@@ -10,7 +10,7 @@
 #define MIN_NEWS 0.01
 
 void restart_progress(progress_meter *meter) {
-    meter->cancelled = false;
+    if (meter->cancelled) meter->cancelled = false;
     if (!meter->callback) return;
     meter->caller = pthread_self();
     meter->call_began = meter->phase_began = omp_get_wtime();

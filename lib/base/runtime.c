@@ -29,11 +29,15 @@ mf_status report_cause(runtime *run, failure_cause cause, const char *text) {
     return status_of(run);
 }
 
-failure forgive(runtime *run) {
-    const failure last = run->failure;
-    run->failure.status = MF_OK;
+static void clear_failure(runtime *run) {
+    atomic_store_explicit(&run->failure.status, MF_OK, memory_order_relaxed);
     run->failure.cause = PLAIN_FAILURE;
     run->failure.text[0] = '\0';
+}
+
+failure forgive(runtime *run) {
+    const failure last = run->failure;
+    clear_failure(run);
     return last;
 }
 
@@ -49,7 +53,7 @@ void add_note(runtime *run, const char *format, ...) {
 }
 
 void clear_reports(runtime *run) {
-    forgive(run);
+    clear_failure(run);
     run->notes[0] = '\0';
 }
 

@@ -16,7 +16,7 @@ int64_t add_span(timeline *t, mf_span what) {
 }
 
 int64_t begin_span(timeline *t, const char *name) {
-    return add_span(t, (mf_span){.name = name, .wave = -1});
+    return !t->recording ? -1 : add_span(t, (mf_span){.name = name, .wave = -1});
 }
 
 void end_span(timeline *t, int64_t number) {

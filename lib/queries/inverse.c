@@ -93,8 +93,7 @@ static bool hand_down(const inversion *state, int32_t f, const front_inverse *s)
     return true;
 }
 
-static void visit(void *context, int32_t f, worker w) {
-    inversion *state = context;
+static void invert_front(inversion *state, int32_t f, worker w) {
     const factors *stored = state->work->factors;
     loaded_front loaded = {stored->fronts[f]};
     const dense_front *front = &loaded.front;
@@ -125,6 +124,10 @@ static void visit(void *context, int32_t f, worker w) {
     pool_free(w.local, loaded.borrowed.data, loaded.borrowed.bytes);
 }
 
+static void visit(void *state, const worker *w) {
+    for (int32_t f = w->fronts.end - 1; f >= w->fronts.first; f--) invert_front(state, f, *w);
+}
+
 mf_status invert_selectively(solve_context *work, void *diagonal) {
     SCOPED arena scratch = {.counter = &work->run->host_memory};
     inversion state = {work, diagonal,
@@ -136,7 +139,7 @@ mf_status invert_selectively(solve_context *work, void *diagonal) {
         !workspace_prepare(work->run, work->space, &memory, plan.threads))
         out_of_memory(work->run, "inverting");
     else if (check_chunks(&work->factors->disk) == MF_OK)
-        walk_down(work->tree, &plan, work->space, visit, &state);
+        walk_down(&plan, work->space, visit, &state);
     pool_clear(&memory);
     arena_free(&plan.memory);
     return status_of(work->run);

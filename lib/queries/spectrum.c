@@ -5,11 +5,17 @@
 /* The power method gains little after its first steps, and a rough norm is enough. */
 enum { NORM_STEPS = 6, INVERSE_NORM_STEPS = 3 };
 
+/* Rounding the units to powers of two moves an eigenvalue by at most this factor. */
+#define ROUGHNESS 2.0
+
 /* A vector x in natural units, with more to work in. */
 typedef struct {
     vector_space space;
     void *x, *image, *spare;
     void *last; /* for L D U alone */
+    /* A rough probe takes S A S / ROUGHNESS for U A U, and the tree's order for the caller's. So
+     * its vectors go into the sweeps as they are. */
+    bool is_rough;
 } probe;
 
 /* A probe must be closed, by closing its space, even if open_probe fails. */
@@ -23,6 +29,7 @@ static mf_status open_probe(probe *p, solve_context *work) {
         open_space(&p->space, work, &host_vectors, vectors, 1);
     }
     if (!is_sound(&p->space)) return status_of(work->run);
+    p->is_rough = false;
     p->x = vector_number(&p->space, 0);
     p->image = vector_number(&p->space, 1);
     p->spare = vector_number(&p->space, 2);
@@ -67,6 +74,11 @@ static void multiply(probe *p, void *z, const void *x) {
 }
 
 static void divide(probe *p, const void *x) {
+    if (p->is_rough) {
+        set_sum(&p->space, p->image, constant(ROUGHNESS), x, constant(0), NULL);
+        sweep_part(p->space.work, as_block(&p->space, p->image).values, 1, WHOLE_SOLVE);
+        return;
+    }
     set_by(&p->space, SET_OVER_UNIT, p->image, x, NULL);
     apply_factors(&p->space, p->image, p->image);
     set_by_columns(p, SET_OVER_UNIT, p->image, p->image);
@@ -152,14 +164,30 @@ static suspicion follow_general_growth(probe *p, double tolerance) {
     return MAY_BE_SINGULAR;
 }
 
+/* is_roughly_regular takes the steps of the probe that need no product with the matrix. */
+static bool is_roughly_regular(probe *p, double tolerance) {
+    divide(p, p->x);
+    const double growth = norm_of(&p->space, p->image);
+    if (growth * tolerance * SUSPECT_AT_ONCE < 1) return true;
+    if (p->space.work->tree->kind == LDU || isinf(growth)) return false;
+    take_over(p);
+    divide(p, p->x);
+    return norm_of(&p->space, p->image) * tolerance * SUSPECT_IN_FACTORS < 1;
+}
+
 mf_status probe_rank(solve_context *work, double tolerance, suspicion *found) {
     *found = CLEARLY_REGULAR;
     if (work->tree->fronts == 0 || tolerance == 0) return MF_OK;
     if (work->matrix->scaling.is_dominant && tolerance * SUSPECT_IN_FACTORS < DOMINANCE_MARGIN)
         return MF_OK;
     probe p;
-    if (open_probe(&p, work) == MF_OK)
-        *found = (work->tree->kind == LDU ? follow_general_growth : follow_growth)(&p, tolerance);
+    if (open_probe(&p, work) != MF_OK) return close_probe(&p);
+    p.is_rough = !p.space.side->on_gpu && !work->run->remote && !work->tree->schur_count &&
+                 !is_mixed(work->run) && !reduces(work);
+    if (p.is_rough && is_roughly_regular(&p, tolerance)) return close_probe(&p);
+    if (p.is_rough) set_by(&p.space, SET_RANDOM, p.x, NULL, NULL);
+    p.is_rough = false;
+    *found = (work->tree->kind == LDU ? follow_general_growth : follow_growth)(&p, tolerance);
     return close_probe(&p);
 }
 

@@ -3,6 +3,7 @@
 #include "lib/schedule/walk.h"
 
 #include <math.h>
+#include <string.h>
 
 /* More jobs balance better, and fewer keep more work inside one thread's cache. */
 enum { JOBS_A_THREAD = 8 };
@@ -10,6 +11,10 @@ enum { JOBS_A_THREAD = 8 };
 /* Of a shared front, this much cost keeps one more thread busy. */
 #define COST_A_HELPER 1e6
 #define MIN_STAGE_SHARE 0.1
+/* No front of a twig costs more than the first, nor all but the heaviest of its subtrees together
+ * more than the second, which is a few times the cost of handing them to a thread. */
+#define TWIG_FRONT_COST 1e4
+#define TWIG_BRANCH_COST 1e5
 
 typedef struct {
     const assembly_tree *tree;
@@ -17,12 +22,14 @@ typedef struct {
     const bool *skipped;
     double *subtree; /* the cost of each front and all below it */
     double limit;    /* of a job of whole subtrees */
+    const bool *in_twig;
     int32_t *job_of; /* the fronts that end a job's subtrees */
 } cutting;
 
 /* True for the fronts that are above all jobs of whole subtrees. */
 static bool is_upper(const cutting *c, int32_t f) {
-    return f == c->tree->fronts || c->subtree[f] > c->limit || (c->skipped && c->skipped[f]);
+    return f == c->tree->fronts || (c->subtree[f] > c->limit && !c->in_twig[f]) ||
+           (c->skipped && c->skipped[f]);
 }
 
 /* Makes the jobs, with the parent front in place of the parent job and their own cost for their
@@ -124,18 +131,37 @@ static void order_jobs(const cutting *c, schedule *plan) {
     }
 }
 
+/* weigh_subtrees finds their costs, and which are twigs. */
+static void weigh_subtrees(const cutting *c, bool *in_twig) {
+    const assembly_tree *tree = c->tree;
+    memset(in_twig, true, tree->fronts + 1);
+    for (int32_t f = 0; f < tree->fronts; f++) {
+        const bool is_skipped = c->skipped && c->skipped[f];
+        const double own = is_skipped ? 0 : c->cost(tree, f);
+        const double branches = child_count(tree, f)
+                                    ? c->subtree[f] - c->subtree[tree->child[tree->child_start[f]]]
+                                    : 0;
+        in_twig[f] &= !is_skipped && own <= TWIG_FRONT_COST && branches <= TWIG_BRANCH_COST;
+        in_twig[tree->parent[f]] &= in_twig[f];
+        c->subtree[f] += own;
+        c->subtree[tree->parent[f]] += c->subtree[f];
+    }
+    in_twig[tree->fronts] = false;
+}
+
 bool plan_walk(const runtime *run, const assembly_tree *tree, front_cost *cost, const bool *skipped,
                schedule *plan) {
     arena_free(&plan->memory);
     arena scratch = {.counter = plan->memory.counter};
-    cutting c = {tree,    cost,
-                 skipped, arena_allocate_zeros(&scratch, tree->fronts + 1, sizeof(double)),
-                 0,       arena_allocate(&scratch, tree->fronts + 1, sizeof(int32_t))};
-    if (!scratch.failed) {
-        for (int32_t f = 0; f < tree->fronts; f++) {
-            if (!(skipped && skipped[f])) c.subtree[f] += cost(tree, f);
-            c.subtree[tree->parent[f]] += c.subtree[f];
-        }
+    plan->in_twig = arena_allocate(&plan->memory, tree->fronts + 1, sizeof(bool));
+    cutting c = {.tree = tree,
+                 .cost = cost,
+                 .skipped = skipped,
+                 .subtree = arena_allocate_zeros(&scratch, tree->fronts + 1, sizeof(double)),
+                 .in_twig = plan->in_twig,
+                 .job_of = arena_allocate(&scratch, tree->fronts + 1, sizeof(int32_t))};
+    if (!scratch.failed && plan->in_twig) {
+        weigh_subtrees(&c, plan->in_twig);
         const double total = c.subtree[tree->fronts];
         plan->cost = total;
         plan->threads = planned_threads(run, total);

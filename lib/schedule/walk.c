@@ -25,8 +25,8 @@ bool workspace_prepare(const runtime *run, workspace *space, pool *shared, int t
     if (threads > space->threads) {
         clear_threads(space);
         space->by_thread = arena_allocate(&space->memory, threads, sizeof(thread_space));
-        space->scratch =
-            arena_allocate(&space->memory, threads, run->front_kernels->thread_scratch_bytes);
+        space->scratch_bytes = run->front_kernels->thread_scratch_bytes;
+        space->scratch = arena_allocate(&space->memory, threads, space->scratch_bytes);
         if (space->memory.failed) return false;
         space->threads = threads;
     }
@@ -41,36 +41,50 @@ bool workspace_prepare(const runtime *run, workspace *space, pool *shared, int t
 }
 
 typedef struct {
-    const assembly_tree *tree;
     walk_job *jobs;
     workspace *space;
     visitor *visit;
     void *context;
 } walk;
 
-static void run_job(const walk *w, const walk_job *j, bool upward) {
-    thread_space *mine = &w->space->by_thread[omp_get_thread_num()];
-    pool *shared = w->space->shared, *local = j->shared ? shared : &mine->pool;
-    const host_team team = {j->shared ? omp_get_num_threads() : 1, w->space->scratch};
-    for (int32_t k = 0; k <= j->last - j->first; k++) {
-        const int32_t f = upward ? j->first + k : j->last - k;
-        pool *for_parent = w->tree->parent[f] <= j->last ? local : shared;
-        w->visit(w->context, f, (worker){team, local, for_parent, &mine->slab});
-    }
+static void run_job_on(const walk *w, const walk_job *j, int thread, int threads) {
+    const workspace *space = w->space;
+    thread_space *mine = &space->by_thread[thread];
+    w->visit(w->context, &(worker){.team = {j->shared ? threads : 1, space->scratch},
+                                   .scratch = space->scratch + thread * space->scratch_bytes,
+                                   .local = j->shared ? space->shared : &mine->pool,
+                                   .shared = space->shared,
+                                   .slab = &mine->slab,
+                                   .fronts = {j->first, j->last + 1}});
+}
+
+static void run_job(const walk *w, const walk_job *j) {
+    run_job_on(w, j, omp_get_thread_num(), omp_get_num_threads());
+}
+
+/* A parallel region and the taming of BLAS take a few system calls, which is longer than a small
+ * solve. The kernels find their scratch by the thread's number, though. */
+static bool goes_alone(const schedule *plan) {
+    return plan->threads == 1 && plan->avoids_blas && omp_get_thread_num() == 0;
 }
 
 /* Whoever finishes a job's last child goes on to that job. */
 static void climb(const walk *w, walk_job *j) {
-    run_job(w, j, true);
+    run_job(w, j);
     while (j->parent >= 0 && atomic_fetch_sub(&w->jobs[j->parent].waiting, 1) == 1) {
         j = &w->jobs[j->parent];
-        run_job(w, j, true);
+        run_job(w, j);
     }
 }
 
-void walk_up(const assembly_tree *tree, const schedule *plan, workspace *space, visitor *visit,
-             void *context) {
-    const walk w = {tree, plan->jobs, space, visit, context};
+void walk_up(const schedule *plan, workspace *space, visitor *visit, void *context) {
+    const walk w = {plan->jobs, space, visit, context};
+    if (goes_alone(plan)) {
+        const unsigned callers_mode = plan->flushes_subnormals ? flush_subnormals_begin() : 0;
+        for (int32_t j = 0; j < plan->count; j++) run_job_on(&w, &w.jobs[j], 0, 1);
+        if (plan->flushes_subnormals) flush_subnormals_end(callers_mode);
+        return;
+    }
     for (int32_t j = 0; j < plan->count; j++) w.jobs[j].waiting = w.jobs[j].children;
     blas_serial_begin();
 #pragma omp parallel num_threads(gather_team(plan->threads, plan->cost))
@@ -101,12 +115,15 @@ static int32_t spawn_siblings(const walk *w, int32_t j) {
 }
 
 static void descend(const walk *w, int32_t j) {
-    for (; j >= 0; j = spawn_siblings(w, w->jobs[j].first_child)) run_job(w, &w->jobs[j], false);
+    for (; j >= 0; j = spawn_siblings(w, w->jobs[j].first_child)) run_job(w, &w->jobs[j]);
 }
 
-void walk_down(const assembly_tree *tree, const schedule *plan, workspace *space, visitor *visit,
-               void *context) {
-    const walk w = {tree, plan->jobs, space, visit, context};
+void walk_down(const schedule *plan, workspace *space, visitor *visit, void *context) {
+    const walk w = {plan->jobs, space, visit, context};
+    if (goes_alone(plan)) {
+        for (int32_t j = plan->count - 1; j >= 0; j--) run_job_on(&w, &w.jobs[j], 0, 1);
+        return;
+    }
     blas_serial_begin();
 #pragma omp parallel num_threads(gather_team(plan->threads, plan->cost))
     {

@@ -42,6 +42,10 @@ typedef struct {
     double cost;             /* of all its jobs */
     bool flushes_subnormals; /* on the way up; set by the owner */
     walk_budget budget;      /* likewise */
+    bool avoids_blas;        /* likewise; a walk on one thread then starts at no cost */
+    /* A twig is a subtree of small fronts that has no branch worth a thread. Which fronts are in
+     * one does not depend on the threads, and no job parts it. */
+    bool *in_twig;
     int32_t count, stage_count;
     walk_job *jobs;
     walk_stage *stages;
@@ -75,6 +79,7 @@ typedef struct {
     pool spare;   /* serves as that for a walk that brings none */
     thread_space *by_thread;
     char *scratch;
+    int64_t scratch_bytes; /* of each thread */
 } workspace;
 
 void workspace_init(workspace *space, memory_counter *counter);
@@ -83,20 +88,26 @@ void workspace_clear(workspace *space);
  * these threads. */
 bool workspace_prepare(const runtime *run, workspace *space, pool *shared, int threads);
 
-/* A worker is what a visit works with. */
+/* A worker is what the visit of a job works with. */
 typedef struct {
     host_team team;
-    pool *local;      /* its scratch, and what its children left for it */
-    pool *for_parent; /* what it leaves for its parent */
+    char *scratch; /* the thread's own part of the team's */
+    pool *local;   /* the job's work space, and what its fronts' children leave for them */
+    pool *shared;
     extent *slab; /* the thread's own, for the visitor to fill and use up; empty as a walk starts */
+    span fronts;  /* of the job */
 } worker;
 
-typedef void visitor(void *context, int32_t f, worker w);
+/* pool_for_parent returns the pool for what front f leaves for its parent. */
+static inline pool *pool_for_parent(const worker *w, const assembly_tree *tree, int32_t f) {
+    return tree->parent[f] < w->fronts.end ? w->local : w->shared;
+}
 
-/* walk_up visits each front after its children, and walk_down before them. */
-void walk_up(const assembly_tree *tree, const schedule *plan, workspace *space, visitor *visit,
-             void *context);
-void walk_down(const assembly_tree *tree, const schedule *plan, workspace *space, visitor *visit,
-               void *context);
+/* A visitor goes through the worker's fronts, upward or downward. */
+typedef void visitor(void *context, const worker *w);
+
+/* walk_up visits each job after its children, and walk_down before them. */
+void walk_up(const schedule *plan, workspace *space, visitor *visit, void *context);
+void walk_down(const schedule *plan, workspace *space, visitor *visit, void *context);
 
 #endif

@@ -1,134 +1,157 @@
 /* The triangular solve on the host: forward up the tree, and backward down. As in the
  * factorization, a front passes its border's share to its parent alone, so no two threads write to
- * the same place. */
+ * the same place. Inside a twig, which is one thread's, each front adds straight to the unknowns.
+ */
 #include "lib/solve/solve.h"
+
+#include <string.h>
+
+/* Factors of this size stay in any second-level cache. */
+enum { CACHED_BYTES = 1 << 19 };
 
 typedef struct {
     const solve_context *work;
     void *x;
     int32_t columns;
     mf_part part;
+    int32_t scratch_rows; /* that a thread's scratch holds */
+    bool is_cached;
 } sweep;
 
 static int64_t rows_bytes(const sweep *s, int32_t rows) {
     return s->work->run->front_kernels->scalar_bytes * rows * s->columns;
 }
 
-/* prepare_front gets the half of front f that this way takes, and work rows from `memory`, unless
- * any thread has failed. */
-static mf_status prepare_front(const sweep *s, int32_t f, int way, worker w, pool *memory,
-                               loaded_front *loaded, front_vectors *v) {
-    const assembly_tree *tree = s->work->tree;
+static bool takes_u(const sweep *s, int way) { return (way < 0) != s->work->transposed; }
+
+/* fetch_front gets front f its L, and work rows from `memory`, unless any thread has failed. */
+static mf_status fetch_front(const sweep *s, int32_t f, int way, const worker *w, pool *memory,
+                             loaded_front *loaded, void **work) {
     const factors *stored = s->work->factors;
     *loaded = (loaded_front){stored->fronts[f]};
     mf_status status = status_of(s->work->run);
     if (status == MF_OK)
-        status = load_front(&stored->disk, tree->fronts, f, way, w.team, w.local, loaded);
+        status =
+            load_front(&stored->disk, s->work->tree->fronts, f, way, w->team, w->local, loaded);
     if (status != MF_OK) return status;
-    const dense_front *front = &stored->fronts[f];
-    const bool takes_u = (way < 0) != s->work->transposed;
-    if (takes_u && front->row_order) loaded->front = half_of_front(&loaded->front, 1);
-    *v = (front_vectors){s->x,
-                         s->columns,
-                         tree->first[f],
-                         own_pivots(tree, f),
-                         front->order,
-                         tree->border + tree->border_start[f],
-                         pool_allocate(memory, rows_bytes(s, loaded->front.rows)),
-                         !includes(s->part, MF_DIAGONAL),
-                         takes_u ? NULL : front->row_order};
-    return v->work ? MF_OK : report_no_memory(&stored->disk, "solving");
+    *work = pool_allocate(memory, rows_bytes(s, loaded->front.rows));
+    return *work ? MF_OK : report_no_memory(&stored->disk, "solving");
 }
 
-static void visit_forward(void *context, int32_t f, worker w) {
-    const sweep *s = context;
+/* leave_update tells front f's parent of the border in these work rows, or frees a root's. */
+static void leave_update(const sweep *s, int32_t f, const worker *w, char *work) {
     const assembly_tree *tree = s->work->tree;
-    const dense_front *fronts = s->work->factors->fronts;
-    contribution *updates = s->work->updates;
-    loaded_front loaded;
-    front_vectors v;
-    if (prepare_front(s, f, 1, w, w.for_parent, &loaded, &v) != MF_OK) return;
-
-    s->work->run->front_kernels->forward(&loaded.front, &v, updates + tree->child_start[f],
-                                         child_count(tree, f), w.team);
-    pool_free(w.local, loaded.borrowed.data, loaded.borrowed.bytes);
-    updates[tree->slot[f]] =
-        (contribution){.values = (char *)v.work + rows_bytes(s, fronts[f].candidates),
+    const dense_front *front = &s->work->factors->fronts[f];
+    s->work->updates[tree->slot[f]] =
+        (contribution){.values = work + rows_bytes(s, front->candidates),
                        .border = border_rows(tree, f),
                        .parent_row = tree->parent_row + tree->border_start[f]};
+    if (tree->parent[f] == tree->fronts)
+        pool_free(pool_for_parent(w, tree, f), work, rows_bytes(s, front->rows));
+}
+
+static void forward_front(const sweep *s, int32_t f, const worker *w) {
+    const assembly_tree *tree = s->work->tree;
+    const dense_front *fronts = s->work->factors->fronts;
+    const contribution *updates = s->work->updates;
+    front_vectors v = {.x = s->x,
+                       .columns = s->columns,
+                       .first = tree->first[f],
+                       .own = own_pivots(tree, f),
+                       .unknown = fronts[f].order,
+                       .skips_d = !includes(s->part, MF_DIAGONAL),
+                       .is_cached = s->is_cached,
+                       .row_unknown = takes_u(s, 1) ? NULL : fronts[f].row_order};
+    loaded_front loaded;
+    if (fetch_front(s, f, 1, w, pool_for_parent(w, tree, f), &loaded, &v.work) != MF_OK) return;
+    const dense_front half = half_of_front(&loaded.front, takes_u(s, 1));
+    s->work->run->front_kernels->forward(&half, &v, updates + tree->child_start[f],
+                                         child_count(tree, f), w->team);
+    pool_free(w->local, loaded.borrowed.data, loaded.borrowed.bytes);
     for (int32_t c = tree->child_start[f]; c < tree->child_start[f + 1]; c++) {
         const dense_front *child = &fronts[tree->child[c]];
-        pool_free(w.local, (char *)updates[c].values - rows_bytes(s, child->candidates),
+        pool_free(w->local, (char *)updates[c].values - rows_bytes(s, child->candidates),
                   rows_bytes(s, child->rows));
     }
-    if (tree->parent[f] == tree->fronts)
-        pool_free(w.for_parent, v.work, rows_bytes(s, fronts[f].rows));
+    leave_update(s, f, w, v.work);
 }
 
-static void visit_backward(void *context, int32_t f, worker w) {
-    const sweep *s = context;
+/* run_of_fronts works in the thread's scratch; but not for a team, since a thread that waits for
+ * that may start another job. */
+static front_run run_of_fronts(const sweep *s, span fronts, int way, const worker *w) {
+    const assembly_tree *tree = s->work->tree;
+    return (front_run){.fronts = s->work->factors->fronts + fronts.first,
+                       .border_start = tree->border_start + fronts.first,
+                       .border = tree->border,
+                       .count = length(fronts),
+                       .x = s->x,
+                       .work = w->scratch,
+                       .columns = s->columns,
+                       .work_rows = w->team.size > 1 ? 0 : s->scratch_rows,
+                       .takes_u = takes_u(s, way),
+                       .skips_d = !includes(s->part, MF_DIAGONAL),
+                       .is_cached = s->is_cached,
+                       .end = tree->first[fronts.end]};
+}
+
+static int32_t pass_run(const sweep *s, const front_run *run, int way, const worker *w) {
+    const host_front_kernels *kernels = s->work->run->front_kernels;
+    return way > 0 ? kernels->forward_twig(run) : kernels->backward_run(run, w->team);
+}
+
+/* pass_alone takes front f, at which a run has stopped, with its L fetched and room of its own. */
+static bool pass_alone(const sweep *s, front_run run, int32_t f, int way, const worker *w) {
     loaded_front loaded;
-    front_vectors v;
-    if (prepare_front(s, f, -1, w, w.local, &loaded, &v) != MF_OK) return;
-    s->work->run->front_kernels->backward(&loaded.front, &v, w.team);
-    pool_free(w.local, v.work, rows_bytes(s, loaded.front.rows));
-    pool_free(w.local, loaded.borrowed.data, loaded.borrowed.bytes);
-}
-
-static front_demand demand_to_load(const void *disk, int32_t f) {
-    return (front_demand){(double)bytes_on_disk(disk, f), 0};
-}
-
-/* A solve reads each entry of L once a sweep. */
-static double solve_cost(const assembly_tree *tree, int32_t f) {
-    return 0.5 * count_entries(own_pivots(tree, f), border_rows(tree, f)) + 100;
-}
-
-/* Planning a walk takes a pass over all fronts, so only a level with this share of the cost gets
- * one.
- */
-#define HEAVY_SHARE (1.0 / 64)
-
-static span fronts_of_level(const assembly_tree *tree, int32_t level) {
-    return (span){tree->level_start[level], tree->level_start[level + 1]};
-}
-
-static bool plan_levels(solve_context *work) {
-    const assembly_tree *tree = work->tree;
-    bool *skipped = arena_allocate(&work->memory, tree->fronts + 1, sizeof *skipped);
-    work->level_walks = arena_allocate_zeros(&work->memory, tree->levels, sizeof(schedule *));
-    if (work->memory.failed) return false;
-    work->planned_levels = tree->levels;
-    for (int32_t level = 0; level < tree->levels; level++) {
-        const span own = fronts_of_level(tree, level);
-        double cost = 0;
-        for (int32_t f = own.first; f < own.end; f++) cost += solve_cost(tree, f);
-        if (cost < HEAVY_SHARE * work->walk.cost || planned_threads(work->run, cost) == 1) continue;
-        schedule *walk = work->level_walks[level] = arena_allocate(&work->memory, 1, sizeof *walk);
-        if (!walk) return false;
-        *walk = (schedule){.memory.counter = work->memory.counter, .budget = work->walk.budget};
-        for (int32_t f = 0; f <= tree->fronts; f++)
-            skipped[f] = f < tree->fronts && (f < own.first || f >= own.end);
-        if (!plan_walk(work->run, tree, solve_cost, skipped, walk)) return false;
-    }
+    if (fetch_front(s, f, way, w, w->local, &loaded, &run.work) != MF_OK) return false;
+    run.fronts = &loaded.front, run.border_start = s->work->tree->border_start + f;
+    run.count = 1, run.work_rows = loaded.front.rows;
+    pass_run(s, &run, way, w);
+    pool_free(w->local, run.work, rows_bytes(s, loaded.front.rows));
+    pool_free(w->local, loaded.borrowed.data, loaded.borrowed.bytes);
     return true;
 }
 
-static bool plan(solve_context *work) {
-    const factors *stored = work->factors;
-    if (work->planned_threads == work->run->threads && work->planned_division == stored->division)
-        return true;
-    work->planned_division = stored->division;
-    work->walk.budget = (walk_budget){stored->disk.places ? demand_to_load : NULL, &stored->disk,
-                                      0.75 * (double)work->space->spare.capacity};
-    forget_plans(work);
-    work->updates = arena_allocate(&work->memory, work->tree->fronts, sizeof(contribution));
-    const bool planned =
-        work->updates &&
-        plan_walk(work->run, work->tree, solve_cost, stored->off_host, &work->walk) &&
-        (!work->tree->levels || plan_levels(work));
-    work->planned_threads = planned ? work->run->threads : 0;
-    return planned;
+static void forward_twig(const sweep *s, span twig, const worker *w) {
+    const assembly_tree *tree = s->work->tree;
+    const int32_t root = twig.end - 1;
+    const dense_front *top = &s->work->factors->fronts[root];
+    front_run run = run_of_fronts(s, twig, 1, w);
+    if (tree->parent[root] < tree->fronts || border_rows(tree, root) > 0) {
+        char *work = pool_allocate(pool_for_parent(w, tree, root), rows_bytes(s, top->rows));
+        if (!work) {
+            report_no_memory(&s->work->factors->disk, "solving");
+            return;
+        }
+        run.border = s->work->targets;
+        run.passed = memset(work + rows_bytes(s, top->candidates), 0,
+                            rows_bytes(s, border_rows(tree, root)));
+    }
+    for (int32_t f = twig.first; f < twig.end; f++) {
+        run.fronts = s->work->factors->fronts + f, run.border_start = tree->border_start + f;
+        run.count = twig.end - f;
+        f += pass_run(s, &run, 1, w);
+        if (f < twig.end && !pass_alone(s, run, f, 1, w)) return;
+    }
+    if (run.passed) leave_update(s, root, w, (char *)run.passed - rows_bytes(s, top->candidates));
+}
+
+static void visit_forward(void *context, const worker *w) {
+    const sweep *s = context;
+    const int32_t *twig_end = s->work->twig_end;
+    for (int32_t f = w->fronts.first; f < w->fronts.end; f = max32(f + 1, twig_end[f]))
+        if (twig_end[f] > 0)
+            forward_twig(s, (span){f, twig_end[f]}, w);
+        else
+            forward_front(s, f, w);
+}
+
+static void visit_backward(void *context, const worker *w) {
+    const sweep *s = context;
+    for (span left = w->fronts; length(left) > 0; left.end--) {
+        const front_run run = run_of_fronts(s, left, -1, w);
+        left.end -= pass_run(s, &run, -1, w);
+        if (length(left) > 0 && !pass_alone(s, run, left.end - 1, -1, w)) return;
+    }
 }
 
 /* The host's updates for the other fronts go straight to their unknowns, and so travel with x. The
@@ -157,10 +180,13 @@ static void divide_by_d(const sweep *s) {
 
 static void sweep_alone(sweep *s, span fronts) {
     workspace *space = s->work->space;
-    pool *memory = &space->by_thread->pool;
-    const worker w = {{1, space->scratch}, memory, memory, &space->by_thread->slab};
-    for (int32_t f = fronts.first; f < fronts.end; f++) visit_forward(s, f, w);
-    for (int32_t f = fronts.end - 1; f >= fronts.first; f--) visit_backward(s, f, w);
+    const worker w = {.team = {1, space->scratch},
+                      .scratch = space->scratch,
+                      .local = &space->by_thread->pool,
+                      .shared = &space->by_thread->pool,
+                      .fronts = fronts};
+    visit_forward(s, &w);
+    visit_backward(s, &w);
 }
 
 /* sweep_levels is block substitution: each level takes out what those before it have solved for.
@@ -181,8 +207,8 @@ static void sweep_levels(sweep *s) {
         kernels->subtract_couplings(
             scaled, (span){tree->first[fronts.first], tree->first[fronts.end]}, s->columns, s->x);
         if (walk) {
-            walk_up(tree, walk, work->space, visit_forward, s);
-            walk_down(tree, walk, work->space, visit_backward, s);
+            walk_up(walk, work->space, visit_forward, s);
+            walk_down(walk, work->space, visit_backward, s);
         } else {
             sweep_alone(s, fronts);
         }
@@ -198,23 +224,24 @@ mf_status sweep_part(solve_context *work, void *x, int32_t columns, mf_part part
         return status_of(run);
     if (run->remote) return run->remote->sweep(run->peers, x, columns);
     if (!has_host_fronts(work->factors, work->tree)) return sweep_on_gpu(work, x, columns, part);
-    if (!plan(work) ||
+    if (!plan_sweeps(work) ||
         !workspace_prepare(run, work->space, &work->space->spare, work->walk.threads))
         return out_of_memory(run, "solving");
     sweep s = {work, x, columns, part};
+    s.scratch_rows = (int32_t)(work->space->scratch_bytes / rows_bytes(&s, 1));
+    s.is_cached = work->factors->storage.capacity <= CACHED_BYTES;
+    work->walk.avoids_blas = columns <= FEW_COLUMNS;
     if (work->tree->levels) {
         sweep_levels(&s);
         return status_of(run);
     }
-    if (includes(part, MF_FORWARD))
-        walk_up(work->tree, &work->walk, work->space, visit_forward, &s);
+    if (includes(part, MF_FORWARD)) walk_up(&work->walk, work->space, visit_forward, &s);
     if (part == MF_DIAGONAL) divide_by_d(&s);
     if (status_of(run) != MF_OK) return status_of(run);
     const bool on_gpu = has_gpu_fronts(work->factors);
     if (includes(part, MF_FORWARD) && (on_gpu || work->factors->elsewhere)) hand_over_updates(&s);
     if (on_gpu && sweep_on_gpu(work, x, columns, part) != MF_OK) return status_of(run);
-    if (includes(part, MF_BACKWARD))
-        walk_down(work->tree, &work->walk, work->space, visit_backward, &s);
+    if (includes(part, MF_BACKWARD)) walk_down(&work->walk, work->space, visit_backward, &s);
     page_out_mapped(&work->factors->disk);
     return status_of(run);
 }

@@ -21,6 +21,8 @@ typedef struct {
     schedule **level_walks; /* of the levels that are worth a team; else NULL */
     int planned_threads;    /* 0 before the first time */
     int32_t planned_levels;
+    int32_t *twig_end; /* by front: the front after its twig, or 0 if it is in none */
+    int32_t *targets;  /* in the place of the tree's `border`, as a front_run takes it for a twig */
     int64_t planned_division;
 } solve_context;
 
@@ -28,6 +30,13 @@ void solve_context_init(solve_context *work, runtime *run, sparse_matrix *matrix
                         const assembly_tree *tree, workspace *space, factors *stored);
 void solve_context_clear(solve_context *work);
 void forget_plans(solve_context *work);
+
+/* plan_sweeps makes the host's plans, unless they still hold. It returns false without memory. */
+bool plan_sweeps(solve_context *work);
+
+static inline span fronts_of_level(const assembly_tree *tree, int32_t level) {
+    return (span){tree->level_start[level], tree->level_start[level + 1]};
+}
 
 static inline gpu_link *link_of(const solve_context *work) { return work->factors->gpu.link; }
 

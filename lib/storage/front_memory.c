@@ -58,13 +58,13 @@ int64_t stored_bytes(const runtime *run, front_size size) {
            halves(run) * band_bytes(run, size, 0);
 }
 
-static char *take_stored(front_source source, int64_t bytes) {
-    extent *slab = source.slab;
-    if (bytes > source.slab_bytes / FRONTS_A_SLAB) return pool_allocate(source.storage, bytes);
+char *take_stored(const front_source *source, int64_t bytes) {
+    extent *slab = source->slab;
+    if (bytes > source->slab_bytes / FRONTS_A_SLAB) return pool_allocate(source->storage, bytes);
     if (bytes > slab->bytes) {
-        char *data = pool_allocate(source.storage, source.slab_bytes);
+        char *data = pool_allocate(source->storage, source->slab_bytes);
         if (!data) return NULL;
-        *slab = (extent){data, source.slab_bytes};
+        *slab = (extent){data, source->slab_bytes};
     }
     *slab = (extent){slab->data + bytes, slab->bytes - bytes};
     return slab->data - bytes;
@@ -80,7 +80,7 @@ static void place_pivots(const runtime *run, char *d, dense_front *front) {
 
 bool allocate_front(const runtime *run, front_source source, front_size size, dense_front *front) {
     const int32_t bands = bands_a_half(size);
-    char *piece = take_stored(source, first_piece_bytes(run, size));
+    char *piece = take_stored(&source, first_piece_bytes(run, size));
     if (!piece) return false;
     const int64_t first_band = band_bytes(run, size, 0);
     char *l = piece + table_bytes(run, bands);
@@ -111,7 +111,7 @@ extent band_of(const runtime *run, const dense_front *front, int32_t band) {
 
 bool keep_pivots_alone(const runtime *run, pool *taken_from, front_source lasting, front_size size,
                        dense_front *front) {
-    char *d = take_stored(lasting, round_up(pivot_bytes(run, size), CACHE_LINE));
+    char *d = take_stored(&lasting, round_up(pivot_bytes(run, size), CACHE_LINE));
     if (!d) return false;
     memcpy(d, front->d, pivot_bytes(run, size));
     for (int32_t k = count_bands(run, size) - 1; k > 0; k--)
@@ -122,12 +122,6 @@ bool keep_pivots_alone(const runtime *run, pool *taken_from, front_source lastin
     front->l = front->u = front->bands = NULL;
     place_pivots(run, d, front);
     return true;
-}
-
-contribution describe_contribution(const assembly_tree *tree, int32_t f, int32_t delayed) {
-    contribution c = contribution_shape(delayed, border_rows(tree, f));
-    c.parent_row = tree->parent_row + tree->border_start[f];
-    return c;
 }
 
 static int64_t half_bytes(const runtime *run, const contribution *c) {

@@ -23,6 +23,34 @@ typedef struct {
 int64_t stored_bytes(const runtime *run, front_size size);
 bool allocate_front(const runtime *run, front_source source, front_size size, dense_front *front);
 
+/* take_stored returns bytes from the slab, if they are few, or else from the pool; or NULL. */
+char *take_stored(const front_source *source, int64_t bytes);
+
+/* allocate_small_front is allocate_front for a small one, without what only large ones need. */
+static inline bool allocate_small_front(const host_front_kernels *kernels,
+                                        const front_source *source, front_size size,
+                                        dense_front *front) {
+    const bool has_u = kernels->halves > 1;
+    const int64_t column_bytes = size.candidates * kernels->scalar_bytes;
+    const int64_t half_bytes = size.rows * column_bytes, both_bytes = kernels->halves * half_bytes;
+    const int64_t indices = kernels->halves * size.candidates + size.delayed;
+    const int64_t bytes =
+        (both_bytes + 2 * column_bytes + indices * (int64_t)sizeof(int32_t) + CACHE_LINE - 1) &
+        -CACHE_LINE;
+    char *l = take_stored(source, bytes);
+    if (!l) return false;
+    int32_t *orders = (int32_t *)(l + both_bytes + 2 * column_bytes);
+    *front = (dense_front){.rows = size.rows,
+                           .candidates = size.candidates,
+                           .ld = size.rows,
+                           .l = l,
+                           .d = l + both_bytes,
+                           .order = has_u ? orders + size.candidates : orders,
+                           .u = has_u ? l + half_bytes : NULL,
+                           .row_order = has_u ? orders : NULL};
+    return true;
+}
+
 static inline front_size size_of_front(const dense_front *front) {
     return (front_size){front->rows, front->candidates};
 }
@@ -36,7 +64,13 @@ bool keep_pivots_alone(const runtime *run, pool *taken_from, front_source lastin
                        dense_front *front);
 
 /* describe_contribution returns front f's contribution block, with no place for its values yet. */
-contribution describe_contribution(const assembly_tree *tree, int32_t f, int32_t delayed);
+static inline contribution describe_contribution(const assembly_tree *tree, int32_t f,
+                                                 int32_t delayed) {
+    return (contribution){.ld = leading_dimension(delayed + border_rows(tree, f)),
+                          .delayed = delayed,
+                          .border = border_rows(tree, f),
+                          .parent_row = tree->parent_row + tree->border_start[f]};
+}
 /* contribution_bytes counts a contribution block in one piece, as on the GPU. */
 int64_t contribution_bytes(const runtime *run, contribution c);
 bool allocate_contribution(const runtime *run, pool *from, contribution *c);

@@ -13,7 +13,9 @@
 static void eliminate_by(dense_front *front, pivot_rule rule, int32_t width, scalar *scratch,
                          host_team team);
 
-static int64_t block_size(int32_t width) { return round_up((int64_t)width * width, PATCH_ROWS); }
+static int64_t block_size(int32_t width) {
+    return round_up(round_up(width, LANES) * width, PATCH_ROWS);
+}
 
 int64_t scratch_to_eliminate(int32_t rows, int32_t candidates) {
     const int32_t width = min32(candidates, PANEL_WIDTH);
@@ -54,7 +56,7 @@ static int32_t try_panel(dense_front *front, pivot_rule rule, int32_t width, int
     int32_t order[PANEL_WIDTH];
     bool failed[PANEL_WIDTH] = {false};
     scalar *d = (scalar *)front->d + 2 * (int64_t)first;
-    dense_front block = {width, width, 0, width, scratch, d, order};
+    dense_front block = {width, width, 0, round_up(width, LANES), scratch, d, order};
     scratch += block_size(width);
 
     factor_block(front, &block, rule, scratch, team);

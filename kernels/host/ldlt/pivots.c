@@ -1,6 +1,6 @@
 /* Threshold pivoting with 1×1 and 2×2 pivots, one pivot at a time and right-looking. It serves the
  * small diagonal blocks, and the candidates that failed in their panels. */
-#include "kernels/host/variant.h"
+#include "kernels/host/ldlt/padded.h"
 
 static scalar *entry(const dense_front *front, int32_t i, int32_t j) {
     return i > j ? column_of(front, j) + i : column_of(front, i) + j;
@@ -67,6 +67,10 @@ static void eliminate_single(dense_front *front, scalar pivot) {
     d[2 * (int64_t)k] = on_diagonal(pivot);
     d[2 * (int64_t)k + 1] = 0;
     const scalar inverse = row_of_inverse(d, k).diagonal;
+    if (is_padded(front)) {
+        apply_single(*front, k, inverse);
+        return;
+    }
     for (int32_t j = k + 1; j < front->candidates && pivot != 0; j++) {
         scalar *restrict column = column_of(front, j);
         const scalar l = mirrored(x[j]) * inverse;
@@ -83,6 +87,11 @@ static void eliminate_pair(dense_front *front) {
     scalar *d = (scalar *)front->d + 2 * (int64_t)k;
     d[0] = on_diagonal(x[k]), d[1] = x[k + 1], d[2] = on_diagonal(y[k + 1]), d[3] = 0;
     const pivot_row first = row_of_inverse(d, 0), second = row_of_inverse(d, 1);
+    front->pivots += 2;
+    if (is_padded(front)) {
+        apply_pair(*front, k, first, second);
+        return;
+    }
     for (int32_t j = k + 2; j < front->candidates; j++) {
         scalar *restrict column = column_of(front, j);
         const scalar lx = mirrored(x[j]) * first.diagonal + mirrored(y[j]) * first.beside;
@@ -95,7 +104,6 @@ static void eliminate_pair(dense_front *front) {
         x[i] = xi * first.diagonal + yi * mirrored(first.beside);
         y[i] = yi * second.diagonal + xi * mirrored(second.beside);
     }
-    front->pivots += 2;
 }
 
 /* Eliminates candidate j, alone or with a partner, if it passes. */
@@ -153,4 +161,17 @@ void search_pivots(dense_front *front, pivot_rule rule, bool whole_columns) {
 
 void summarize_pivots(const dense_front *front, factor_summary *summary) {
     add_pivots(summary, front, 0, 1);
+}
+
+void summarize_fronts(const dense_front *fronts, const int32_t *first, const bool *skipped,
+                      span range, factor_summary *summary) {
+    factor_summary sum = *summary;
+    double product = 1;
+    for (int32_t f = range.first; f < range.end; f++) {
+        if (skipped[f]) continue;
+        add_sizes(&sum, &fronts[f], first[f]);
+        product = multiply_pivots(&sum, &fronts[f], 0, 1, product);
+    }
+    sum.log_abs_determinant += log(product);
+    *summary = sum;
 }

@@ -21,8 +21,12 @@ const host_front_kernels table = {
     .eliminate = eliminate_front,
     .contribute = form_contribution,
     .update_block = update_block_by,
+    .factor_small = factor_small_front,
     .summarize = summarize_pivots,
+    .summarize_range = summarize_fronts,
     .forward = solve_forward,
     .backward = solve_backward,
+    .forward_twig = solve_twig_forward,
+    .backward_run = solve_run_backward,
     .divide = divide_by_pivots,
 };

@@ -31,5 +31,7 @@ void seat_largest(const square *s) OF_VARIANT(seat_largest);
 int64_t scratch_for_square(int32_t rows, int32_t candidates) OF_VARIANT(scratch_for_square);
 void eliminate_square(dense_front *front, pivot_rule rule, void *scratch, host_team team)
     OF_VARIANT(eliminate_square);
+void factor_small_square(dense_front *front, const front_inputs *inputs, const pivot_rule *rule,
+                         void *scratch, contribution *result) OF_VARIANT(factor_small_square);
 
 #endif

@@ -38,8 +38,12 @@ const host_front_kernels table = {
     .eliminate_scratch_bytes = scratch_for_square,
     .eliminate = eliminate_square,
     .contribute = contribute_halves,
+    .factor_small = factor_small_square,
     .summarize = summarize_pivots,
+    .summarize_range = summarize_fronts,
     .forward = solve_forward,
     .backward = solve_backward,
+    .forward_twig = solve_twig_forward,
+    .backward_run = solve_run_backward,
     .divide = divide_by_pivots,
 };

@@ -1,15 +1,14 @@
-/* Forward and backward substitution with one front. The front's rows of the right-hand sides are
- * gathered into `work`, each row's values together. The triangle is halved recursively, so that
- * nearly all the work is products with rectangles of L, which a team shares by tiles. */
+/* Forward and backward substitution on a front's work rows, where each row's values lie together.
+ * The triangle is halved recursively, so that nearly all the work is products with rectangles of L,
+ * which a team shares by tiles. */
 #include "kernels/host/blas.h"
-#include "kernels/host/stream.h"
+#include "kernels/host/solve/stream.h"
 #include "kernels/host/tiles.h"
-
-#include <string.h>
 
 enum {
     SMALL_TRIANGLE = 8,
-    STREAMED_TRIANGLE = 256, /* for one right-hand side; its halves would be too small to share */
+    STREAMED_TRIANGLE =
+        256, /* for a few right-hand sides; its halves would be too small to share */
     FORWARD_TILE_ROWS = 512,
     BACKWARD_TILE_COLUMNS = 64,
     SHARED_LEAST_WORK = 1 << 16, /* multiplications; below it, waking the team takes longer */
@@ -22,6 +21,7 @@ typedef struct {
     scalar *work;
     int32_t width; /* right-hand sides */
     span rows, pivots;
+    bool is_cached;
 } rectangle;
 
 static scalar *work_row(const rectangle *r, int32_t i) { return r->work + (int64_t)i * r->width; }
@@ -35,8 +35,10 @@ static bool goes_to_blas(const rectangle *r) {
 }
 
 /* to −= Σₖ factor[k stride] from[k], over rows `from[k]` of `width` scalars that lie ld apart. */
-static inline void subtract_rows(scalar *restrict to, int32_t width, const scalar *restrict from,
-                                 int64_t ld, const scalar *factor, int64_t stride, int32_t count) {
+static __attribute__((noinline)) void subtract_rows(scalar *restrict to, int32_t width,
+                                                    const scalar *restrict from, int64_t ld,
+                                                    const scalar *factor, int64_t stride,
+                                                    int32_t count) {
     int32_t k = 0;
     for (; k + 4 <= count; k += 4, from += 4 * ld, factor += 4 * stride) {
         const scalar a = factor[0], b = factor[stride];
@@ -48,14 +50,63 @@ static inline void subtract_rows(scalar *restrict to, int32_t width, const scala
         for (int32_t i = 0; i < width; i++) to[i] -= *factor * from[i];
 }
 
+/* part_rows copies these work rows into one vector for each right-hand side; join_rows, back. */
+static __attribute__((noinline)) void part_rows(const rectangle *r, span rows,
+                                                scalar to[][STREAMED_TRIANGLE]) {
+    for (int32_t c = 0; c < r->width; c++)
+        for (int32_t i = 0; i < length(rows); i++) to[c][i] = work_row(r, rows.first + i)[c];
+}
+
+static __attribute__((noinline)) void join_rows(const rectangle *r, span rows,
+                                                scalar from[][STREAMED_TRIANGLE]) {
+    for (int32_t c = 0; c < r->width; c++)
+        for (int32_t i = 0; i < length(rows); i++) work_row(r, rows.first + i)[c] = from[c][i];
+}
+
+/* stream_few streams a rectangle of up to STREAMED_TRIANGLE each way for a few right-hand sides. */
+static __attribute__((noinline)) void stream_few(const rectangle *r, span rows, span pivots,
+                                                 bool forward) {
+    scalar of_rows[FEW_COLUMNS][STREAMED_TRIANGLE], apart[FEW_COLUMNS][STREAMED_TRIANGLE];
+    const bool is_triangle = rows.first == pivots.first;
+    part_rows(r, rows, of_rows);
+    if (!is_triangle) part_rows(r, pivots, apart);
+    const stream s =
+        stream_of(r->front, rows, pivots, *of_rows, is_triangle ? *of_rows : *apart, r->is_cached);
+    if (forward)
+        stream_forward(&s, r->width, STREAMED_TRIANGLE);
+    else
+        stream_backward(&s, r->width, STREAMED_TRIANGLE);
+    if (forward || is_triangle)
+        join_rows(r, rows, of_rows);
+    else
+        join_rows(r, pivots, apart);
+}
+
+/* stream_rectangle takes a rectangle in one band, or a small triangle and the rows below it. */
+static inline void stream_rectangle(const rectangle *r, bool forward) {
+    if (r->width == 1) {
+        const stream s = stream_of(r->front, r->rows, r->pivots, work_row(r, r->rows.first),
+                                   work_row(r, r->pivots.first), r->is_cached);
+        if (forward)
+            stream_forward(&s, 1, 0);
+        else
+            stream_backward(&s, 1, 0);
+        return;
+    }
+    for (int32_t j = 0; j < count_tiles(length(r->pivots), STREAMED_TRIANGLE); j++)
+        for (int32_t i = 0; i < count_tiles(length(r->rows), STREAMED_TRIANGLE); i++)
+            stream_few(r, piece(r->rows, i, STREAMED_TRIANGLE),
+                       piece(r->pivots, j, STREAMED_TRIANGLE), forward);
+}
+
 /* work(rows) −= L(rows, pivots) work(pivots) */
 static void forward_band(rectangle r) {
     const int32_t rows = length(r.rows), depth = length(r.pivots), width = r.width;
     const int64_t ld = ld_at(r.front, r.pivots.first);
     const scalar *l = column_of(r.front, r.pivots.first) + r.rows.first;
     scalar *from = work_row(&r, r.pivots.first), *to = work_row(&r, r.rows.first);
-    if (width == 1)
-        stream_forward(r.front, r.rows, r.pivots, r.work);
+    if (width <= FEW_COLUMNS)
+        stream_rectangle(&r, true);
     else if (goes_to_blas(&r))
         blas_subtract(SCALAR_TYPE,
                       (product_shape){width, rows, depth, width, ld, width, true, false}, from, l,
@@ -71,8 +122,8 @@ static void backward_band(rectangle r) {
     const int64_t ld = ld_at(r.front, r.pivots.first);
     const scalar *l = column_of(r.front, r.pivots.first) + r.rows.first;
     scalar *from = work_row(&r, r.rows.first), *to = work_row(&r, r.pivots.first);
-    if (width == 1)
-        stream_backward(r.front, r.rows, r.pivots, r.work);
+    if (width <= FEW_COLUMNS)
+        stream_rectangle(&r, false);
     else if (goes_to_blas(&r))
         blas_subtract(SCALAR_TYPE,
                       (product_shape){width, columns, depth, width, ld, width, false, false}, from,
@@ -116,8 +167,8 @@ static int32_t middle_of(span s) {
 }
 
 static void forward_triangle(const rectangle *r, span s, host_team team) {
-    if (r->width == 1 && length(s) <= STREAMED_TRIANGLE) {
-        stream_forward(r->front, s, s, r->work);
+    if (r->width <= FEW_COLUMNS && length(s) <= STREAMED_TRIANGLE) {
+        stream_rectangle(&(rectangle){r->front, r->work, r->width, s, s, r->is_cached}, true);
         return;
     }
     if (length(s) <= SMALL_TRIANGLE) {
@@ -133,8 +184,8 @@ static void forward_triangle(const rectangle *r, span s, host_team team) {
 }
 
 static void backward_triangle(const rectangle *r, span s, host_team team) {
-    if (r->width == 1 && length(s) <= STREAMED_TRIANGLE) {
-        stream_backward(r->front, s, s, r->work);
+    if (r->width <= FEW_COLUMNS && length(s) <= STREAMED_TRIANGLE) {
+        stream_rectangle(&(rectangle){r->front, r->work, r->width, s, s, r->is_cached}, false);
         return;
     }
     if (length(s) <= SMALL_TRIANGLE) {
@@ -149,119 +200,30 @@ static void backward_triangle(const rectangle *r, span s, host_team team) {
     backward_triangle(r, upper, team);
 }
 
-/* True for one right-hand side and a front too small to share: L is then read in a single pass. */
-static bool streams_whole(const dense_front *front, int32_t width) {
-    return width == 1 && (int64_t)front->rows * front->pivots < SHARED_LEAST_WORK;
+/* streams_whole is true for a front too small to share, whose L is then read in a single pass. */
+static bool streams_whole(const rectangle *r) {
+    return r->width == 1 ? multiplications(r) < SHARED_LEAST_WORK
+                         : r->width <= FEW_COLUMNS && length(r->rows) <= STREAMED_TRIANGLE;
 }
 
-static scalar *x_row(const front_vectors *v, int32_t unknown, int32_t width) {
-    return (scalar *)v->x + (int64_t)unknown * width;
-}
-
-static inline void copy_row(scalar *restrict to, const scalar *restrict from, int32_t width) {
-    if (width == 1)
-        *to = *from;
-    else
-        memcpy(to, from, width * sizeof(scalar));
-}
-
-/* The backward pass works on mirrored vectors, which spares it mirroring L. */
-static inline void copy_mirrored(scalar *restrict to, const scalar *restrict from, int32_t width) {
-    copy_row(to, from, width);
-    for (int32_t c = 0; IS_HERMITIAN && c < width; c++) to[c] = mirrored(to[c]);
-}
-
-/* A child's border goes to x where the front owns the unknown, and else to the front's border. */
-static inline void add_child(const front_vectors *v, int32_t width, scalar *border,
-                             const contribution *child) {
-    const scalar *from = child->values;
-    scalar *own = x_row(v, v->first, width);
-    for (int32_t i = 0; i < child->border; i++, from += width) {
-        const int64_t row = child->parent_row[i];
-        scalar *to = row < v->own ? own + row * width : border + (row - v->own) * width;
-        for (int32_t c = 0; c < width; c++) to[c] += from[c];
-    }
-}
-
-static inline __attribute__((always_inline)) void forward(const dense_front *front,
-                                                          const front_vectors *v, int32_t width,
-                                                          const contribution *children,
-                                                          int32_t child_count, host_team team) {
-    const rectangle r = {.front = front, .work = v->work, .width = width};
-    const span pivots = {0, front->pivots};
-    scalar *border = work_row(&r, front->candidates);
-    memset(border, 0, (work_row(&r, front->rows) - border) * sizeof(scalar));
-    for (int32_t c = 0; c < child_count; c++) add_child(v, width, border, &children[c]);
-    const int32_t *row_unknown = v->row_unknown ? v->row_unknown : v->unknown;
-    for (int32_t i = 0; i < front->candidates; i++)
-        copy_row(work_row(&r, i), x_row(v, row_unknown[i], width), width);
-
-    if (streams_whole(front, width)) {
-        stream_forward(front, (span){0, front->rows}, pivots, r.work);
+void substitute_forward(const dense_front *front, const front_vectors *v, host_team team) {
+    const rectangle r = {front,       v->work, v->columns, {0, front->rows}, {0, front->pivots},
+                         v->is_cached};
+    if (streams_whole(&r)) {
+        stream_rectangle(&r, true);
     } else {
-        forward_triangle(&r, pivots, team);
-        multiply(r, (span){pivots.end, front->rows}, pivots, true, team);
+        forward_triangle(&r, r.pivots, team);
+        multiply(r, (span){front->pivots, front->rows}, r.pivots, true, team);
     }
-
-    for (int32_t k = 0; k < pivots.end; k++) {
-        const pivot_row inverse = inverse_unless(v->skips_d, front->d, k);
-        const scalar *y = work_row(&r, k), *partner = work_row(&r, inverse.partner);
-        scalar *x = x_row(v, v->unknown[k], width);
-        for (int32_t c = 0; c < width; c++)
-            x[c] = y[c] * inverse.diagonal + partner[c] * inverse.beside;
-    }
-    for (int32_t i = pivots.end; i < front->candidates; i++)
-        copy_row(x_row(v, v->unknown[i], width), work_row(&r, i), width);
 }
 
-static inline __attribute__((always_inline)) void
-backward(const dense_front *front, const front_vectors *v, int32_t width, host_team team) {
-    const rectangle r = {.front = front, .work = v->work, .width = width};
-    const span pivots = {0, front->pivots};
-    for (int32_t i = 0; i < front->candidates; i++)
-        copy_mirrored(work_row(&r, i), x_row(v, v->unknown[i], width), width);
-    for (int32_t i = front->candidates; i < front->rows; i++)
-        copy_mirrored(work_row(&r, i), x_row(v, v->border[i - front->candidates], width), width);
-
-    if (streams_whole(front, width)) {
-        stream_backward(front, (span){0, front->rows}, pivots, r.work);
+void substitute_backward(const dense_front *front, const front_vectors *v, host_team team) {
+    const rectangle r = {front,       v->work, v->columns, {0, front->rows}, {0, front->pivots},
+                         v->is_cached};
+    if (streams_whole(&r)) {
+        stream_rectangle(&r, false);
     } else {
-        multiply(r, (span){pivots.end, front->rows}, pivots, false, team);
-        backward_triangle(&r, pivots, team);
-    }
-
-    const int32_t *row_unknown = v->row_unknown ? v->row_unknown : v->unknown;
-    for (int32_t k = 0; k < (v->row_unknown ? front->candidates : pivots.end); k++)
-        copy_mirrored(x_row(v, row_unknown[k], width), work_row(&r, k), width);
-}
-
-/* One right-hand side gets its own copy of the code, without the loops over a row. */
-void solve_forward(const dense_front *front, const front_vectors *v, const contribution *children,
-                   int32_t child_count, host_team team) {
-    if (v->columns == 1)
-        forward(front, v, 1, children, child_count, team);
-    else
-        forward(front, v, v->columns, children, child_count, team);
-}
-
-void solve_backward(const dense_front *front, const front_vectors *v, host_team team) {
-    if (v->columns == 1)
-        backward(front, v, 1, team);
-    else
-        backward(front, v, v->columns, team);
-}
-
-void divide_by_pivots(const dense_front *front, void *x, int32_t columns) {
-    for (int32_t k = 0; k < front->pivots; k++) {
-        const pivot_row first = row_of_inverse(front->d, k),
-                        second = row_of_inverse(front->d, first.partner);
-        scalar *above = (scalar *)x + (int64_t)front->order[k] * columns;
-        scalar *below = (scalar *)x + (int64_t)front->order[first.partner] * columns;
-        for (int32_t c = 0; c < columns; c++) {
-            const scalar upper = above[c], lower = below[c];
-            above[c] = upper * first.diagonal + lower * first.beside;
-            below[c] = lower * second.diagonal + upper * second.beside;
-        }
-        k = first.partner;
+        multiply(r, (span){front->pivots, front->rows}, r.pivots, false, team);
+        backward_triangle(&r, r.pivots, team);
     }
 }

@@ -58,6 +58,13 @@ static wide_scalar take_step(const fused_kernel *kernel, const vector_step *step
         found = sum_rows(FIND_PAIRING, step->x, step->y, rows);
     } else if (kind == SET_SUM && step->x && step->y) {
         set_rows(kernel, SET_SUM, step, rows, a, b);
+    } else if (kind == SET_SUM && step->x) {
+        for (int64_t i = rows.first; i < rows.end; i++)
+            ((scalar *)step->z)[i] =
+                value_of_row(kernel, SET_SUM, i, a, ((const scalar *)step->x)[i], b, 0);
+    } else if (kind == SET_RANDOM) {
+        for (int64_t i = rows.first; i < rows.end; i++)
+            ((scalar *)step->z)[i] = value_of_row(kernel, SET_RANDOM, i, a, 0, b, 0);
     } else if (kind == SET_ENTRYWISE) {
         set_rows(kernel, SET_ENTRYWISE, step, rows, a, b);
     } else {
@@ -72,26 +79,43 @@ static wide_scalar take_step(const fused_kernel *kernel, const vector_step *step
     return found;
 }
 
+/* A pass is a kernel under way, with its coefficients and what each part has found. */
+typedef struct {
+    const fused_kernel *kernel;
+    int64_t chunks;
+    int parts;
+    scalar a[MAX_STEPS], b[MAX_STEPS];
+    wide_scalar (*by_part)[MAX_STEPS];
+} pass;
+
+static void run_part(const pass *p, int part) {
+    const fused_kernel *kernel = p->kernel;
+    wide_scalar found[MAX_STEPS] = {0};
+    for (int64_t chunk = p->chunks * part / p->parts; chunk < p->chunks * (part + 1) / p->parts;
+         chunk++) {
+        const int32_t first = (int32_t)chunk * ROWS_A_CHUNK;
+        const span rows = {first, first + min32(ROWS_A_CHUNK, kernel->matrix.n - first)};
+        for (int s = 0; s < kernel->count; s++)
+            found[s] = merged(kernel->steps[s].kind, found[s],
+                              take_step(kernel, &kernel->steps[s], rows, p->a[s], p->b[s]));
+    }
+    memcpy(p->by_part[part], found, sizeof found);
+}
+
 void run_fused_kernel(const fused_kernel *kernel, int threads) {
     const int64_t chunks = count_tiles(kernel->matrix.n, ROWS_A_CHUNK);
     const int parts = min32((int32_t)chunks, MAX_PARTS);
-    scalar a[MAX_STEPS], b[MAX_STEPS];
     wide_scalar by_part[MAX_PARTS][MAX_STEPS];
+    pass p = {kernel, chunks, parts, .by_part = by_part};
     for (int s = 0; s < kernel->count; s++) {
-        a[s] = evaluate(kernel->steps[s].a, kernel->reductions);
-        b[s] = evaluate(kernel->steps[s].b, kernel->reductions);
+        p.a[s] = evaluate(kernel->steps[s].a, kernel->reductions);
+        p.b[s] = evaluate(kernel->steps[s].b, kernel->reductions);
     }
+    if (threads == 1) {
+        for (int part = 0; part < parts; part++) run_part(&p, part);
+    } else {
 #pragma omp parallel for num_threads(threads) schedule(static)
-    for (int part = 0; part < parts; part++) {
-        wide_scalar found[MAX_STEPS] = {0};
-        for (int64_t chunk = chunks * part / parts; chunk < chunks * (part + 1) / parts; chunk++) {
-            const span rows = {(int32_t)chunk * ROWS_A_CHUNK,
-                               (int32_t)fmin((double)(chunk + 1) * ROWS_A_CHUNK, kernel->matrix.n)};
-            for (int s = 0; s < kernel->count; s++)
-                found[s] = merged(kernel->steps[s].kind, found[s],
-                                  take_step(kernel, &kernel->steps[s], rows, a[s], b[s]));
-        }
-        memcpy(by_part[part], found, sizeof found);
+        for (int part = 0; part < parts; part++) run_part(&p, part);
     }
     for (int s = 0; s < kernel->count; s++) {
         if (kernel->steps[s].finds == NO_REDUCTION) continue;
