@@ -17,7 +17,7 @@ function(add_layer folder)
 endfunction()
 
 add_layer(base
-  SOURCES guest.c machine.c memory.c pool.c progress.c ranges.c runtime.c spelling.c spread.c
+  SOURCES guest.c machine.c memory.c pool.c progress.c ranges.c runtime.c sort.c spelling.c spread.c
           team.c temporary_files.c timeline.c)
 # module.c, the way to the CUDA module, is left out: the tests replace it.
 add_layer(device
@@ -27,7 +27,7 @@ add_layer(matrix
           sparse.c values.c)
 add_layer(analysis
   SOURCES analyze.c block_form.c block_tree.c blocks.c elimination_tree.c fronts.c graphs.c
-          join_pairs.c look.c order.c pairs.c reduce.c supernodes.c supervariables.c)
+          interleave.c join_pairs.c look.c order.c pairs.c reduce.c supernodes.c supervariables.c)
 add_layer(schedule
   SOURCES jobs.c streamed_waves.c walk.c waves.c)
 add_layer(storage

@@ -24,10 +24,6 @@ typedef enum {
     ORDERING_FAILED
 } ordering_status;
 
-/* A supervariable is adjacent vertices with the same other neighbours, such as the unknowns of one
- * node of a mesh. leader[v] becomes the lowest vertex of v's. `hash` is scratch for each vertex. */
-void find_supervariables(const graph *g, int32_t *leader, uint64_t *hash, int threads);
-
 /* order_by_minimum_degree finds an approximate minimum degree ordering, without regard to the
  * weights: order[k] is the vertex to eliminate k-th. */
 ordering_status order_by_minimum_degree(const graph *g, int32_t *work, int32_t *order);

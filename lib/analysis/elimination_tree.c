@@ -1,11 +1,9 @@
 /* The elimination tree (Liu) and its column counts (Gilbert, Ng and Peyton), with weights.
  * Both take nearly linear time in the edges.
  *
- * In both, each thread takes the subtrees that lie within its range of the steps. One thread then
- * takes the upper steps, which in a dissection are a few separators. */
+ * In both, each thread takes the subtrees that lie within its range of the steps. The upper steps,
+ * which in a dissection are a few separators, follow row by row. */
 #include "lib/analysis/symbolic.h"
-
-#include "lib/base/ranges.h"
 
 /* The steps jump about the graph, so each would wait for three loads in a row. Those are asked
  * for in stages, this many steps apart. */
@@ -27,8 +25,8 @@ static int32_t find_root(int32_t *ancestor, int32_t k) {
     return k;
 }
 
-/* Makes step k the parent of the trees that hold its earlier neighbours. Returns true if it had to
- * leave one out, for lying before step `first` or under an upper step. */
+/* adopt_trees makes step k the parent of the trees that hold its earlier neighbours. It returns
+ * true if it had to leave one out, for lying before step `first` or under an upper step. */
 static bool adopt_trees(const graph *g, const elimination_tree *e, int32_t k, int32_t first,
                         int32_t *ancestor) {
     const int32_t v = e->vertex[k];
@@ -46,20 +44,73 @@ static bool adopt_trees(const graph *g, const elimination_tree *e, int32_t k, in
     return left_out;
 }
 
-static void find_parents(const graph *g, const elimination_tree *e, int32_t *ancestor) {
+/* The upper_rows are the upper steps, each with its earlier neighbours. */
+typedef struct {
+    int32_t count, *step, *length;
+    int64_t *start;
+    int32_t *entry;
+} upper_rows;
+
+/* list_upper_rows gives each neighbour j as stand_in[j], unless that array is NULL. */
+static bool list_upper_rows(const graph *g, const elimination_tree *e, const int32_t *stand_in,
+                            arena *memory, upper_rows *rows) {
+    *rows = (upper_rows){0};
+    if (e->ranges == 1) return true;
+    for (int32_t k = 0; k < e->steps; k++) rows->count += e->upper[k];
+    rows->step = arena_allocate(memory, rows->count + 1, sizeof(int32_t));
+    rows->length = arena_allocate(memory, rows->count, sizeof(int32_t));
+    rows->start = arena_allocate_zeros(memory, rows->count + 1, sizeof(int64_t));
+    if (memory->failed) return false;
+    for (int32_t k = 0, r = 0; k < e->steps; r += e->upper[k++]) rows->step[r] = k;
+    for (int32_t r = 0; r < rows->count; r++)
+        rows->start[r + 1] = rows->start[r] + row_length(g, e->vertex[rows->step[r]]);
+    rows->entry = arena_allocate(memory, rows->start[rows->count], sizeof(int32_t));
+    if (!rows->entry) return false;
 #pragma omp parallel for num_threads(e->ranges)
-    for (int t = 0; t < e->ranges; t++) {
-        const span range = range_of(e->steps, t, e->ranges);
-        for (int32_t k = range.first; k < range.end; k++) {
-            e->parent[k] = e->steps, ancestor[k] = k, e->upper[k] = false;
-            e->upper[k] = adopt_trees(g, e, k, range.first, ancestor);
+    for (int32_t r = 0; r < rows->count; r++) {
+        const int32_t k = rows->step[r], v = e->vertex[k];
+        int32_t *entry = rows->entry + rows->start[r], length = 0;
+        for (int64_t p = g->start[v]; p < g->start[v + 1]; p++) {
+            const int32_t j = e->step_of[g->neighbour[p]];
+            if (j >= k) continue;
+            entry[length] = stand_in ? stand_in[j] : j;
+            length += length == 0 || entry[length] != entry[length - 1];
         }
+        rows->length[r] = length;
     }
-    for (int32_t k = 0; k < e->steps; k++) {
-        if (!e->upper[k]) continue;
-        e->upper[k] = false;
-        adopt_trees(g, e, k, 0, ancestor);
+    return true;
+}
+
+typedef struct {
+    const graph *g;
+    const elimination_tree *e;
+    int32_t *ancestor;
+} tree_search;
+
+/* find_lower_parents leaves each step's ancestor as the root of its tree so far. */
+static void find_lower_parents(const void *context, span steps) {
+    const tree_search *s = context;
+    const elimination_tree *e = s->e;
+    for (int32_t k = steps.first; k < steps.end; k++) {
+        e->parent[k] = e->steps, s->ancestor[k] = k, e->upper[k] = false;
+        e->upper[k] = adopt_trees(s->g, e, k, steps.first, s->ancestor);
     }
+    for (int32_t k = steps.end - 1; k >= steps.first && e->ranges > 1; k--)
+        s->ancestor[k] = s->ancestor[s->ancestor[k]];
+}
+
+static bool find_parents(const graph *g, const elimination_tree *e, int32_t *ancestor,
+                         memory_counter *counter) {
+    for_each_range(e->steps, e->ranges, find_lower_parents, &(tree_search){g, e, ancestor});
+    SCOPED arena scratch = {.counter = counter};
+    upper_rows rows;
+    if (!list_upper_rows(g, e, ancestor, &scratch, &rows)) return false;
+    for (int32_t r = 0; r < rows.count; r++)
+        for (int32_t p = 0; p < rows.length[r]; p++) {
+            const int32_t root = find_root(ancestor, rows.entry[rows.start[r] + p]);
+            if (root != rows.step[r]) e->parent[root] = ancestor[root] = rows.step[r];
+        }
+    return true;
 }
 
 /* The last step before the kept ones becomes the root of all others. A longer way to the root
@@ -70,46 +121,48 @@ static void chain_kept_steps(const elimination_tree *e) {
         e->parent[k] = k < root ? min32(e->parent[k], root) : k + 1;
 }
 
-/* Finds each step's size, and its place in the postorder that keeps siblings ascending. Both arrays
- * come in as zeros. A subtree begins after its elder siblings', counted from its parent's. */
-static void number_in_postorder(const elimination_tree *e, int32_t *size, int32_t *place) {
-    for (int32_t k = 0; k < e->steps; k++) {
-        place[k] = size[e->parent[k]];
-        size[e->parent[k]] += ++size[k];
+/* A postorder keeps siblings ascending. Its arrays are by the steps' numbers as they were given. */
+typedef struct {
+    const elimination_tree *e;
+    const int32_t *parent;
+    int32_t *size;
+    int32_t *first; /* the place where each subtree begins */
+} postorder;
+
+/* place_subtrees takes `size` as zeros. A subtree begins after its elder siblings'. */
+static void place_subtrees(postorder p, int32_t steps) {
+    for (int32_t k = 0; k < steps; k++) {
+        p.first[k] = p.size[p.parent[k]];
+        p.size[p.parent[k]] += ++p.size[k];
     }
-    for (int32_t k = e->steps - 1; k >= 0; k--) place[k] += place[e->parent[k]];
-#pragma omp parallel for num_threads(e->ranges)
-    for (int32_t k = 0; k < e->steps; k++) place[k] += size[k] - 1;
-    place[e->steps] = e->steps;
+    p.first[steps] = 0, p.size[steps]++;
+    for (int32_t k = steps - 1; k >= 0; k--) p.first[k] += p.first[p.parent[k]];
 }
 
-/* Moves each step to its place. `parent` and `size` are by the old numbers. */
-static void renumber(const graph *g, const elimination_tree *e, const int32_t *place,
-                     const int32_t *parent, const int32_t *size) {
-#pragma omp parallel num_threads(e->ranges)
-    {
-#pragma omp for
-        for (int32_t v = 0; v < e->steps; v++) {
-            const int32_t old = e->step_of[v], k = e->step_of[v] = place[old];
-            e->vertex[k] = v, e->parent[k] = place[parent[old]], e->size[k] = size[old];
-            e->weight[k] = g->weight[v];
-        }
-#pragma omp for
-        for (int t = 0; t < e->ranges; t++) {
-            const span range = range_of(e->steps, t, e->ranges);
-            for (int32_t k = range.first; k < range.end; k++)
-                e->upper[k] = k + 1 - e->size[k] < range.first;
-        }
+static void move_steps(const void *context, span given) {
+    const postorder p = *(const postorder *)context;
+    const elimination_tree *e = p.e;
+    for (int32_t old = given.first; old < given.end; old++) {
+        const int32_t k = p.first[old] + p.size[old] - 1, v = e->weight[old];
+        e->vertex[k] = v, e->step_of[v] = k, e->size[k] = p.size[old];
+        e->parent[k] = p.first[p.parent[old]] + p.size[p.parent[old]] - 1;
     }
+}
+
+static void invert_order(const void *context, span steps) {
+    const elimination_tree *e = context;
+    for (int32_t k = steps.first; k < steps.end; k++) e->step_of[e->weight[k] = e->vertex[k]] = k;
 }
 
 /* Row i of L covers the paths from its entries in A up to i. Put its weight on each such entry, and
- * take it off where that path meets the one before, and off i: a subtree then sums to its count. */
+ * take it off where that path meets the one before, and off i: a subtree then sums to its count.
+ * The sums may wrap round on the way. */
 typedef struct {
+    const graph *g;
+    const elimination_tree *e;
     int32_t *ancestor;   /* of each step, but none past the column at hand */
     int32_t *last_entry; /* of each row */
-    int64_t *sum;        /* of the weights at each step */
-    bool *in_upper_row;  /* whether a column has an entry there */
+    uint32_t *sum;       /* of the weights at each step */
 } row_paths;
 
 /* In postorder, the paths from j and from a later k meet at j's first ancestor from k on. */
@@ -119,67 +172,87 @@ static int32_t meeting_step(int32_t *ancestor, int32_t j, int32_t k) {
     return j;
 }
 
-/* Takes column k's entries in the upper rows, or in the others. Returns true if it has more. */
-static bool weigh_column(const graph *g, const elimination_tree *e, row_paths paths, int32_t k,
-                         bool upper) {
-    const int32_t v = e->vertex[k];
-    fetch_ahead(g, e, k);
-    bool more = false;
-    for (int64_t p = g->start[v]; p < g->start[v + 1]; p++) {
-        const int32_t i = e->step_of[g->neighbour[p]];
-        if (i <= k) continue;
-        more |= e->upper[i] != upper;
-        if (e->upper[i] != upper) continue;
-        const int32_t weight = g->weight[g->neighbour[p]];
-        paths.sum[k] += weight;
-        paths.sum[meeting_step(paths.ancestor, paths.last_entry[i], k)] -= weight;
-        paths.last_entry[i] = k;
+/* weigh_lower_rows goes column by column. It leaves each step's ancestor as the end of the run of
+ * steps from it that are each the next one's child. */
+static void weigh_lower_rows(const void *context, span steps) {
+    const row_paths paths = *(const row_paths *)context;
+    const graph *g = paths.g;
+    const elimination_tree *e = paths.e;
+    for (int32_t k = steps.first; k < steps.end; k++) {
+        paths.ancestor[k] = e->parent[k], paths.last_entry[k] = k, paths.sum[k] = 0;
+        e->weight[k] = g->weight[e->vertex[k]];
+        e->upper[k] = k + 1 - e->size[k] < steps.first;
     }
-    return more;
+    for (int32_t k = steps.first; k < steps.end; k++) {
+        fetch_ahead(g, e, k);
+        for (int64_t p = g->start[e->vertex[k]], end = g->start[e->vertex[k] + 1]; p < end; p++) {
+            const int32_t i = e->step_of[g->neighbour[p]];
+            if (!is_in((span){k + 1, steps.end}, i) || e->upper[i]) continue;
+            paths.sum[k] += e->weight[i];
+            paths.sum[meeting_step(paths.ancestor, paths.last_entry[i], k)] -= e->weight[i];
+            paths.last_entry[i] = k;
+        }
+    }
+    for (int32_t k = steps.end - 1; k >= steps.first && e->ranges > 1; k--)
+        paths.ancestor[k] = e->parent[k] == k + 1 && k + 1 < steps.end ? paths.ancestor[k + 1] : k;
 }
 
-static void count_columns(const graph *g, const elimination_tree *e, row_paths paths) {
+static void weigh_upper_row(row_paths paths, int32_t i, int32_t *entry, int32_t length) {
+    const elimination_tree *e = paths.e;
+    sort_numbers(entry, length);
+    for (int32_t p = 0; p < length; p++) {
+        int32_t meeting = p > 0 ? entry[p - 1] : i;
+        while (paths.ancestor[meeting] < entry[p]) meeting = e->parent[paths.ancestor[meeting]];
+#pragma omp atomic
+        paths.sum[entry[p]] += e->weight[i];
+#pragma omp atomic
+        paths.sum[max32(meeting, entry[p])] -= e->weight[i];
+    }
+}
+
+static bool count_columns(row_paths paths, memory_counter *counter) {
+    const elimination_tree *e = paths.e;
+    for_each_range(e->steps, e->ranges, weigh_lower_rows, &paths);
+    SCOPED arena scratch = {.counter = counter};
+    upper_rows rows;
+    if (!list_upper_rows(paths.g, e, NULL, &scratch, &rows)) return false;
+    if (rows.count > 0) {
 #pragma omp parallel for num_threads(e->ranges)
-    for (int t = 0; t < e->ranges; t++) {
-        const span range = range_of(e->steps, t, e->ranges);
-        for (int32_t k = range.first; k < range.end; k++)
-            paths.ancestor[k] = e->parent[k], paths.last_entry[k] = k;
-        for (int32_t k = range.first; k < range.end; k++)
-            paths.in_upper_row[k] = weigh_column(g, e, paths, k, false);
-        for (int32_t k = range.first; k < range.end; k++) paths.ancestor[k] = e->parent[k];
+        for (int32_t r = 0; r < rows.count; r++)
+            weigh_upper_row(paths, rows.step[r], rows.entry + rows.start[r], rows.length[r]);
     }
-    for (int32_t k = 0; k < e->steps; k++) {
-        if (paths.in_upper_row[k]) weigh_column(g, e, paths, k, true);
-        e->below[k] = (int32_t)paths.sum[k];
-        paths.sum[e->parent[k]] += paths.sum[k];
-    }
+    for (int32_t k = 0; k < e->steps; k++) paths.sum[e->parent[k]] += paths.sum[k];
+    return true;
 }
 
-bool build_elimination_tree(const runtime *run, const graph *g, arena *scratch,
+bool build_elimination_tree(const runtime *run, const graph *g, arena *memory,
                             elimination_tree *e) {
     const int32_t steps = e->steps = g->vertices;
-    const int threads = e->ranges = threads_for(run, (double)g->start[steps]);
-    e->step_of = allocate_zeros_in_parallel(scratch, steps, sizeof(int32_t), threads);
-    e->parent = arena_allocate(scratch, steps, sizeof(int32_t));
-    e->below = arena_allocate(scratch, steps, sizeof(int32_t));
-    e->size = allocate_zeros_in_parallel(scratch, steps, sizeof(int32_t), threads);
-    e->weight = allocate_zeros_in_parallel(scratch, steps, sizeof(int32_t), threads);
-    e->upper = arena_allocate(scratch, steps, sizeof(bool));
-    int32_t *size = allocate_zeros_in_parallel(scratch, steps + 1, sizeof *size, threads);
-    int32_t *place = allocate_zeros_in_parallel(scratch, steps + 1, sizeof *place, threads);
-    int64_t *sum = allocate_zeros_in_parallel(scratch, steps + 1, sizeof *sum, threads);
-    bool *in_upper_row = arena_allocate(scratch, steps, sizeof(bool));
-    if (scratch->failed) return false;
+    const int threads = e->ranges = threads_for(run, (double)count_edges(g));
+    SCOPED arena scratch = {.counter = memory->counter};
+    e->step_of = arena_allocate(memory, steps, sizeof(int32_t));
+    e->parent = arena_allocate(memory, steps, sizeof(int32_t));
+    e->below = arena_allocate(memory, steps + 1, sizeof(int32_t));
+    e->size = arena_allocate(memory, steps, sizeof(int32_t));
+    e->weight = arena_allocate(memory, steps, sizeof(int32_t));
+    e->upper = arena_allocate(memory, steps, sizeof(bool));
+    /* Until they are found, `below` holds the given steps' parents, and `weight` their vertices. */
+    const postorder order = {
+        e, e->below, allocate_zeros_in_parallel(&scratch, steps + 1, sizeof(int32_t), threads),
+        arena_allocate(&scratch, steps + 1, sizeof(int32_t))};
+    if (memory->failed || scratch.failed) return false;
 
-#pragma omp parallel for num_threads(threads)
-    for (int32_t k = 0; k < steps; k++) e->step_of[e->vertex[k]] = k;
+    for_each_range(steps, threads, invert_order, e);
     elimination_tree given = *e;
-    given.parent = e->below; /* which is free until the counts, as e->parent is until the move */
-    find_parents(g, &given, e->parent);
+    given.parent = e->below;
+    if (!find_parents(g, &given, order.first, scratch.counter)) return false;
     chain_kept_steps(&given);
-    number_in_postorder(&given, size, place);
-    renumber(g, e, place, given.parent, size);
-    count_columns(g, e, (row_paths){place, size, sum, in_upper_row});
+    place_subtrees(order, steps);
+    for_each_range(steps, threads, move_steps, &order);
+    e->below[steps] = 0;
+    if (!count_columns((row_paths){g, e, order.first, order.size, (uint32_t *)e->below},
+                       scratch.counter))
+        return false;
     if (e->kept_steps > 0 && e->kept_steps < e->steps)
         e->below[e->steps - e->kept_steps - 1] = e->kept_steps;
     return true;

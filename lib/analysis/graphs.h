@@ -2,7 +2,10 @@
 #ifndef LIB_ANALYSIS_GRAPHS_H
 #define LIB_ANALYSIS_GRAPHS_H
 #include "lib/base/ranges.h"
+#include "lib/base/sort.h"
 #include "ordering/ordering.h"
+
+#include <string.h>
 
 static inline int64_t count_edges(const graph *g) { return g->start[g->vertices]; }
 
@@ -17,8 +20,13 @@ static inline bool are_adjacent(const graph *g, int32_t v, int32_t u) {
     return place < row_length(g, v) && neighbour[place] == u;
 }
 
-/* sort_numbers sorts in place, and is fastest on few numbers or nearly sorted ones. */
-void sort_numbers(int32_t *numbers, int64_t count);
+/* have_same_row says whether u and v have the very same list, which then holds both or neither. */
+static inline bool have_same_row(const graph *g, int32_t u, int32_t v) {
+    const int32_t length = row_length(g, v), *a = g->neighbour + g->start[u],
+                  *b = g->neighbour + g->start[v];
+    return length > 0 && length == row_length(g, u) && *a == *b &&
+           memcmp(a, b, length * sizeof *a) == 0;
+}
 
 /* A row_writer lists the neighbours of vertex v in any order, perhaps with repeats and with v
  * itself, and returns how many it has written. */

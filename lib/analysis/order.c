@@ -124,7 +124,12 @@ bool order_graph(runtime *run, const graph *g, ordering_method *method, timeline
     if (status == ORDERING_OK) status = order_core(run, &reduced.core, *method, reduced.order);
     for (int32_t k = 0; status == ORDERING_OK && reduced.name && k < reduced.core.vertices; k++)
         reduced.order[k] = reduced.name[reduced.order[k]];
-    end_span(times, timed);
+    const bool is_scattered =
+        method->low_tree && reduced.order > order && reduced.core.vertices > 0;
     arena_free(&reduced.memory);
-    return status == ORDERING_OK;
+    const bool done =
+        status == ORDERING_OK &&
+        (!is_scattered || interleave(run, g, (int32_t)(reduced.order - order), order));
+    end_span(times, timed);
+    return done;
 }

@@ -26,6 +26,10 @@ bool reduce_graph(const runtime *run, bool low_tree, reduced_graph *reduced);
  * the master node of a rigid link. */
 bool put_dense_rows_last(const runtime *run, reduced_graph *reduced);
 
+/* interleave moves the first so many vertices of an order as late as they can go with the same
+ * fill. */
+bool interleave(runtime *run, const graph *g, int32_t reduced, int32_t *order);
+
 /* is_network says whether g has many hubs, which no mesh has. */
 bool is_network(const graph *g);
 

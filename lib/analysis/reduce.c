@@ -6,7 +6,6 @@
  * low tree. Each round ends by building the graph that is left. */
 #include "lib/analysis/order.h"
 
-#include <math.h>
 #include <string.h>
 
 enum {
@@ -14,14 +13,16 @@ enum {
     MAX_SIMPLICIAL_DEGREE = 32,
     /* A low tree grows by so many simplicial vertices, one upon another, in a round. */
     LEVELS_A_ROUND = 4,
-    /* A mesh has this many corners, which are not worth a round. */
-    FEW_VERTICES = 8
+    /* A vertex with so few neighbours is tested whatever the mean is. */
+    FEW_NEIGHBOURS = 3
 };
 
-/* A round costs a copy of the graph, and must take out this share of the vertices. */
-#define LEAST_SHARE 0.01
-/* The next round follows only one that took out this share, which keeps the time linear. */
-#define ENCOURAGING_SHARE 0.1
+/* A simplicial vertex has no more neighbours than any of them has. So the search starts only from
+ * rows up to this share of the mean length, which spares it most of a mesh. */
+#define SHORT_ROW_SHARE 0.75
+/* A round costs a copy of the graph, and must take out this share of its vertices and edges. That
+ * also keeps the time of all rounds linear. */
+#define LEAST_SHARE 0.1
 
 /* The states of a vertex. Those before SIMPLICIAL are still in the graph. */
 enum { STAYS, QUEUED, BESIDE_LINK, SIMPLICIAL, LINK, DENSE };
@@ -30,9 +31,10 @@ typedef struct {
     const graph *g;
     uint8_t *state;
     int32_t *degree; /* without the loop and the simplicial neighbours */
-    /* The vertices taken out. The queue of those to be tested is a ring. */
+    int32_t *queue;  /* a ring of those that are to be tested */
+    _Atomic int64_t *found;
     int32_t *taken, taken_count;
-    int32_t *queue;
+    int64_t taken_size;
     int32_t *number; /* of each vertex that stays, in the next graph */
     int32_t *kept;   /* the inverse of that */
 } round_state;
@@ -54,26 +56,37 @@ static bool is_simplicial(const round_state *r, int32_t v) {
     return true;
 }
 
-/* survey finds the degrees and sets queue[v] for each simplicial v. It returns about how many
- * vertices a rule applies to. */
-static int32_t survey(round_state *r, int threads) {
+/* size_of returns about what the graph loses with v: the vertex, and its edges at both ends. */
+static int64_t size_of(const round_state *r, int32_t v) {
+    return 1 + 2 * (int64_t)row_length(r->g, v);
+}
+
+static bool is_worth_a_round(const graph *g, int64_t size) {
+    return (double)size >= LEAST_SHARE * (double)(g->vertices + count_edges(g));
+}
+
+/* survey finds the degrees, sets queue[v] for each simplicial v, and sums what the rules apply to.
+ */
+static void survey(const void *context, span vertices) {
+    const round_state *r = context;
     const graph *g = r->g;
-    int32_t found = 0;
-    memset(r->state, STAYS, g->vertices);
-#pragma omp parallel for num_threads(threads) reduction(+ : found)
-    for (int32_t v = 0; v < g->vertices; v++) {
-        int32_t loops = 0;
-        for (int64_t p = g->start[v]; p < g->start[v + 1]; p++) loops += g->neighbour[p] == v;
-        r->degree[v] = row_length(g, v) - loops;
-        r->queue[v] = is_simplicial(r, v);
-        found += r->queue[v] || r->degree[v] == 2;
+    const double short_row = SHORT_ROW_SHARE * (double)count_edges(g) / g->vertices;
+    int64_t found = 0;
+    for (int32_t v = vertices.first; v < vertices.end; v++) {
+        int32_t degree = 0;
+        for (int64_t p = g->start[v]; p < g->start[v + 1]; p++) degree += g->neighbour[p] != v;
+        r->degree[v] = degree;
+        r->queue[v] =
+            (degree <= FEW_NEIGHBOURS || row_length(g, v) <= short_row) && is_simplicial(r, v);
+        if (r->queue[v] || degree == 2) found += size_of(r, v);
     }
-    return found;
+    *r->found += found;
 }
 
 static void take(round_state *r, int32_t v, uint8_t state) {
     r->state[v] = state;
     r->taken[r->taken_count++] = v;
+    r->taken_size += size_of(r, v);
 }
 
 /* take_simplicial goes level by level, so that a tree is taken from its leaves to its middle. */
@@ -171,15 +184,16 @@ bool reduce_graph(const runtime *run, bool low_tree, reduced_graph *reduced) {
     if (scratch.failed) return false;
     for (int32_t n; (n = reduced->core.vertices) > 0;) {
         const int threads = threads_for(run, (double)count_edges(r.g));
-        const int32_t found = survey(&r, threads);
-        if (found == 0 || (low_tree && found < LEAST_SHARE * n)) break;
-        r.taken_count = 0;
+        _Atomic int64_t found = 0;
+        r.found = &found, r.taken_count = 0, r.taken_size = 0;
+        memset(r.state, STAYS, n);
+        for_each_range(n, threads, survey, &r);
+        if (found == 0 || (low_tree && !is_worth_a_round(r.g, found))) break;
         take_simplicial(&r, low_tree ? LEVELS_A_ROUND : n);
         take_links(&r);
-        if (r.taken_count < fmax(LEAST_SHARE * n, FEW_VERTICES) && r.taken_count < n) break;
+        if (!is_worth_a_round(r.g, r.taken_size)) break;
         if (!shrink(reduced, &r, reduced->order, threads)) return false;
         reduced->order += r.taken_count;
-        if (r.taken_count < ENCOURAGING_SHARE * n) break;
     }
     return true;
 }

@@ -28,16 +28,31 @@ static int by_falling_key(const void *left, const void *right) {
     return a->node - b->node;
 }
 
-/* Most nodes have one child or two, which are not worth a call. */
-static void sort_children(ranked *children, int32_t count) {
-    if (count > 2) qsort(children, count, sizeof *children, by_falling_key);
-    if (count != 2 || by_falling_key(children, children + 1) < 0) return;
-    const ranked first = children[1];
-    children[1] = children[0], children[0] = first;
+static void reverse(ranked *children, int32_t count) {
+    for (int32_t k = 0; k < count / 2; k++) {
+        const ranked first = children[count - 1 - k];
+        children[count - 1 - k] = children[k], children[k] = first;
+    }
+}
+
+/* Children are listed from the last. Most nodes have one or two, or a crowd of equals, and for
+ * those a reversal at most is needed. */
+static inline void sort_children(ranked *children, int32_t count) {
+    int32_t rising = 1;
+    while (rising < count && children[rising - 1].key <= children[rising].key) rising++;
+    if (rising >= count)
+        reverse(children, count);
+    else if (count > 2)
+        qsort(children, count, sizeof *children, by_falling_key);
 }
 
 static double cost(int32_t pivots, int32_t border) {
     return count_flops(pivots, border) + ZERO_COST * count_entries(pivots, border);
+}
+
+/* cost_of_zeros is what `cost` grows by if the border grows to so many rows. */
+static double cost_of_zeros(double pivots, double border, double rows) {
+    return pivots * (rows - border) * (rows + border + pivots + 1 + ZERO_COST);
 }
 
 /* The supernodes while they grow, each under its last step. */
@@ -46,53 +61,54 @@ typedef struct {
     double *waste;  /* the cost of the zeros along its dearest chain of merges */
     bool *absorbed; /* into its parent's */
     int32_t small_rows;
+    const elimination_tree *e;
+    ranked *children; /* scratch for each step */
 } growth;
 
 /* cost_apart is what a front costs by being one of its own. */
-static double cost_apart(growth g, int32_t pivots, int32_t border) {
+static double cost_apart(const growth *g, int32_t pivots, int32_t border) {
     const int32_t rows = pivots + border;
-    if (rows > g.small_rows) return FRONT_COST + ASSEMBLY_COST * count_entries(border, 0);
+    if (rows > g->small_rows) return FRONT_COST + ASSEMBLY_COST * count_entries(border, 0);
     return rows > REGISTER_ROWS ? SMALL_FRONT_COST + SMALL_ASSEMBLY_COST * count_entries(border, 0)
                                 : TINY_FRONT_COST;
 }
 
 /* Waste adds up along a chain of merges, which together save only the last contribution. Siblings
  * each save one of their own, so theirs does not. */
-static void consider_merge(const elimination_tree *e, growth g, int32_t child, int32_t parent) {
-    const int32_t border = e->below[child], rows = g.pivots[parent] + e->below[parent];
-    const double waste =
-        g.waste[child] + cost(g.pivots[child], rows) - cost(g.pivots[child], border);
-    const bool pays = border >= rows || waste <= cost_apart(g, g.pivots[child], border);
+static inline void consider_merge(const growth *g, int32_t child, int32_t parent) {
+    const elimination_tree *e = g->e;
+    const int32_t border = e->below[child], rows = g->pivots[parent] + e->below[parent];
+    const double waste = g->waste[child] + cost_of_zeros(g->pivots[child], border, rows);
+    const bool pays = border >= rows || waste <= cost_apart(g, g->pivots[child], border);
     const int32_t first_kept = e->steps - e->kept_steps;
     if (parent >= first_kept ? child < first_kept : !pays) return;
-    g.absorbed[child] = true;
-    g.pivots[parent] += g.pivots[child];
-    if (waste > g.waste[parent]) g.waste[parent] = waste;
+    g->absorbed[child] = true;
+    g->pivots[parent] += g->pivots[child];
+    if (waste > g->waste[parent]) g->waste[parent] = waste;
 }
 
 /* Children with the longest borders add the fewest zeros, so they are asked first. */
-static void merge_children(const elimination_tree *e, growth g, int32_t k, ranked *children) {
+static inline void merge_children(const growth *g, int32_t k, ranked *children) {
+    const elimination_tree *e = g->e;
     int32_t count = 0;
     for (int32_t c = k - 1; c > k - e->size[k]; c -= e->size[c])
         children[count++] = (ranked){e->below[c], c};
     sort_children(children, count);
-    for (int32_t c = 0; c < count; c++) consider_merge(e, g, children[c].node, k);
+    for (int32_t c = 0; c < count; c++) consider_merge(g, children[c].node, k);
 }
 
-static bool grow(const elimination_tree *e, growth g, arena *scratch) {
-    ranked *children = arena_allocate(scratch, e->steps, sizeof *children);
-    if (!children) return false;
-#pragma omp parallel for num_threads(e->ranges)
-    for (int t = 0; t < e->ranges; t++) {
-        const span range = range_of(e->steps, t, e->ranges);
-        for (int32_t k = range.first; k < range.end; k++) {
-            g.pivots[k] = e->weight[k], g.waste[k] = 0, g.absorbed[k] = false;
-            if (!e->upper[k]) merge_children(e, g, k, children + range.first);
-        }
+static void grow_lower(const void *context, span steps) {
+    const growth g = *(const growth *)context;
+    for (int32_t k = steps.first; k < steps.end; k++) {
+        g.pivots[k] = g.e->weight[k], g.waste[k] = 0, g.absorbed[k] = false;
+        if (!g.e->upper[k]) merge_children(&g, k, g.children + steps.first);
     }
-    for (int32_t k = 0; k < e->steps; k++)
-        if (e->upper[k]) merge_children(e, g, k, children);
-    return true;
+}
+
+static void grow(const growth *g) {
+    for_each_range(g->e->steps, g->e->ranges, grow_lower, g);
+    for (int32_t k = 0; k < g->e->steps && g->e->ranges > 1; k++)
+        if (g->e->upper[k]) merge_children(g, k, g->children);
 }
 
 static bool allocate(supernodes *s, arena *scratch) {
@@ -130,8 +146,8 @@ static int32_t thin_crowd(supernodes *s, int32_t *child, int32_t count) {
     int32_t kept = 0, first = 0;
     for (int32_t c = 0; c < count; c++) {
         const int32_t f = child[c], pivots = s->pivots[f];
-        const double added = cost(pivots, rows) - cost(pivots, s->border[f]) +
-                             ASSEMBLY_COST * count_entries(rows, 0) / 2;
+        const double added =
+            cost_of_zeros(pivots, s->border[f], rows) + ASSEMBLY_COST * count_entries(rows, 0) / 2;
         if (c - first < LEAST_ADOPTED || added > ADOPTION_SHARE * FRONT_COST * (c - first))
             continue;
         while (first < c) s->parent[child[first++]] = f;
@@ -185,18 +201,21 @@ static bool put_heaviest_first(const elimination_tree *e, const int32_t *level, 
             s->pivots[last] = old.pivots[c], s->border[last] = old.border[c];
         }
     }
-#pragma omp parallel for num_threads(e->ranges)
     for (int32_t k = 0; k < e->steps; k++) s->of_step[k] = number[s->of_step[k]];
     return true;
 }
 
 bool relax_supernodes(const elimination_tree *e, const int32_t *level, bool is_light,
                       arena *scratch, supernodes *s) {
-    const growth growing = {arena_allocate(scratch, e->steps, sizeof(int32_t)),
-                            arena_allocate(scratch, e->steps, sizeof(double)),
-                            arena_allocate(scratch, e->steps, sizeof(bool)),
-                            is_light ? SMALL_ROWS : 0};
+    const growth growing = {.pivots = arena_allocate(scratch, e->steps, sizeof(int32_t)),
+                            .waste = arena_allocate(scratch, e->steps, sizeof(double)),
+                            .absorbed = arena_allocate(scratch, e->steps, sizeof(bool)),
+                            .small_rows = is_light ? SMALL_ROWS : 0,
+                            .e = e,
+                            .children = arena_allocate(scratch, e->steps, sizeof(ranked))};
     s->of_step = allocate_zeros_in_parallel(scratch, e->steps + 1, sizeof(int32_t), e->ranges);
-    return !scratch->failed && grow(e, growing, scratch) && collect(e, growing, scratch, s) &&
-           thin_crowds(s, scratch) && put_heaviest_first(e, level, scratch, s);
+    if (scratch->failed) return false;
+    grow(&growing);
+    return collect(e, growing, scratch, s) && thin_crowds(s, scratch) &&
+           put_heaviest_first(e, level, scratch, s);
 }

@@ -16,7 +16,7 @@ typedef struct {
 /* merge_supervariables builds that graph. Without `merge`, every unknown is a vertex; and with it,
  * those whose `place` is not negative, if that array is given. */
 bool merge_supervariables(const runtime *run, const csr_matrix *a, bool merge, const int32_t *place,
-                          arena *scratch, merged_graph *merged);
+                          arena *memory, merged_graph *merged);
 
 /* join_pairs merges further, after the supervariables. */
 bool join_pairs(const runtime *run, int32_t n, const int32_t *partner, arena *scratch,
@@ -39,8 +39,7 @@ typedef struct {
 /* build_elimination_tree takes e->kept_steps and e->vertex, reorders it without changing the fill,
  * and finds the rest. Threads help if most subtrees come as consecutive steps, as those of a
  * dissection do. */
-bool build_elimination_tree(const runtime *run, const graph *g, arena *scratch,
-                            elimination_tree *e);
+bool build_elimination_tree(const runtime *run, const graph *g, arena *memory, elimination_tree *e);
 
 /* The supernodes are numbered as the fronts that they become. */
 typedef struct {

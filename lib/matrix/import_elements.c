@@ -6,9 +6,11 @@
 #include "lib/matrix/elements.h"
 
 #include "lib/base/ranges.h"
+#include "lib/base/sort.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* More than any memory holds, and few enough that no count of terms or of bytes overflows. */
 #define MAX_VALUES 0x1p56
@@ -27,6 +29,7 @@ typedef struct {
     int64_t *part_start; /* of each unknown's parts */
     element_row *part;   /* the rows of elements that add to its row, ascending */
     int64_t *term_start; /* of each row's terms */
+    int64_t widest;      /* no row has more entries */
     sparse_matrix *a;
 } assembly;
 
@@ -84,76 +87,66 @@ static bool invert_lists(assembly *work) {
     if (work->scratch.failed) return false;
     for (int64_t k = 0; k < work->given.entries; k++)
         if (work->unknown[k] != CONSTRAINED) start[work->unknown[k] + 2]++;
-    for (int64_t i = 0; i < n; i++) start[i + 2] += start[i + 1];
+    int64_t most_parts = 0, largest = 0;
+    for (int64_t i = 0; i < n; i++) {
+        most_parts = max64(most_parts, start[i + 2]);
+        start[i + 2] += start[i + 1];
+    }
     for (int32_t e = 0; e < work->given.elements; e++) {
         const element list = element_at(work, e);
+        largest = max64(largest, list.size);
         for (int32_t row = 0; row < list.size; row++)
             if (list.unknown[row] != CONSTRAINED)
                 work->part[start[list.unknown[row] + 1]++] = (element_row){e, row};
     }
+    work->widest = min64(n, min64(n, most_parts) * largest);
     return true;
 }
 
-/* The terms that (row, column) of an element gives to its entry of A. Returns how many. */
-static inline int terms_of(const assembly *work, element_row part, element list, int32_t column,
-                           int64_t term[2]) {
-    const bool full = work->a->sources.full;
-    const bool on_diagonal = list.unknown[part.row] == list.unknown[column];
-    const int64_t first = work->a->element_start[part.element];
-    int count = 0;
-    if (full || part.row >= column)
-        term[count++] = first + place_in_element(list.size, full, part.row, column);
-    if (full ? !on_diagonal : part.row < column)
-        term[count++] = ~(first + place_in_element(list.size, full, column, part.row));
-    return count;
+/* A row_room is a thread's work space, which holds the pattern of the row that it has seen last. */
+typedef struct {
+    int32_t row, length;
+    int32_t *column;
+    int64_t *meetings; /* of the row with each of those columns in an element */
+    int64_t *tally;    /* by unknowns; zeros between rows */
+} row_room;
+
+/* The unknowns of one node lie in the same elements, and so their rows have one pattern. */
+static bool have_same_elements(const assembly *work, int32_t i, int32_t j) {
+    const int64_t *start = work->part_start, count = start[i + 1] - start[i];
+    if (start[j + 1] - start[j] != count) return false;
+    for (int64_t k = 0; k < count; k++)
+        if (work->part[start[i] + k].element != work->part[start[j] + k].element) return false;
+    return true;
 }
 
-/* Adds to count[j] the terms of A(i,j). Lists the columns that had none yet,
- * and returns how many those are. */
-static int32_t count_terms(const assembly *work, int32_t i, int64_t *count, int32_t *column) {
-    int32_t columns = 0;
+static void find_pattern(const assembly *work, int32_t i, bool sorted, row_room *room) {
+    if (room->row >= 0 && have_same_elements(work, i, room->row)) return;
+    int32_t *column = room->column, length = 0;
+    int64_t *tally = room->tally;
     for (int64_t p = work->part_start[i]; p < work->part_start[i + 1]; p++) {
         const element list = element_at(work, work->part[p].element);
         for (int32_t c = 0; c < list.size; c++) {
-            const int32_t j = list.unknown[c];
-            int64_t term[2];
-            if (j == CONSTRAINED) continue;
-            if (count[j] == 0) column[columns++] = j;
-            count[j] += terms_of(work, work->part[p], list, c, term);
+            const int32_t j = column[length] = list.unknown[c];
+            if (j != CONSTRAINED) length += tally[j]++ == 0;
         }
     }
-    return columns;
+    if (sorted) sort_numbers(column, length);
+    for (int32_t c = 0; c < length; c++) room->meetings[c] = tally[column[c]], tally[column[c]] = 0;
+    room->row = i, room->length = length;
 }
 
-/* A thread's arrays of n. `counts` is all zeros between rows. */
-typedef struct {
-    int64_t *counts;
-    int32_t *column;
-} row_room;
-
-static void measure_row(const assembly *work, int32_t i, row_room room) {
-    const int32_t columns = count_terms(work, i, room.counts, room.column);
-    work->a->csr.start[i + 1] = columns;
-    for (int32_t c = 0; c < columns; c++) {
-        work->term_start[i + 1] += room.counts[room.column[c]];
-        room.counts[room.column[c]] = 0;
-    }
+/* Off the diagonal, a whole element matrix gives a term from either side. */
+static int64_t count_terms(const assembly *work, int32_t i, const row_room *room, int32_t c) {
+    return room->meetings[c] * (work->a->sources.full && room->column[c] != i ? 2 : 1);
 }
 
-static int ascending(const void *left, const void *right) {
-    return *(const int32_t *)left - *(const int32_t *)right;
-}
-
-/* sort_columns sorts only once for a supervariable, whose unknowns have the same columns. */
-static void sort_columns(const csr_matrix *a, int32_t i, const int64_t *counts) {
-    int32_t *column = a->column + a->start[i];
-    const int64_t count = a->start[i + 1] - a->start[i];
-    bool as_before = i % ROWS_A_CHUNK > 0 && a->start[i] - a->start[i - 1] == count;
-    for (int64_t c = 0; c < count && as_before; c++) as_before = counts[column[c - count]] > 0;
-    if (as_before)
-        memcpy(column, column - count, count * sizeof *column);
-    else
-        qsort(column, count, sizeof *column, ascending);
+static void measure_row(const assembly *work, int32_t i, row_room *room) {
+    find_pattern(work, i, false, room);
+    int64_t terms = 0;
+    for (int32_t c = 0; c < room->length; c++) terms += count_terms(work, i, room, c);
+    work->a->csr.start[i + 1] = room->length;
+    work->term_start[i + 1] = terms;
 }
 
 static bool repeats_in_an_element(const assembly *work, int32_t i) {
@@ -168,51 +161,58 @@ static int by_value(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-/* Writes the terms of each A(i,j) from next[j] on, and advances that. */
+/* write_terms writes those of each A(i,j) from next[j] on, and advances that. */
 static void write_terms(const assembly *work, int32_t i, int64_t *next) {
+    const bool full = work->a->sources.full;
+    int64_t *term = work->a->sources.term;
     for (int64_t p = work->part_start[i]; p < work->part_start[i + 1]; p++) {
         const element list = element_at(work, work->part[p].element);
-        for (int32_t c = 0; c < list.size; c++) {
+        const int64_t row = work->part[p].row,
+                      first = work->a->element_start[work->part[p].element];
+        const int64_t own_column = first + place_in_element(list.size, full, 0, row);
+        int64_t direct = first + row;
+        for (int32_t c = 0; c < list.size; direct += full ? list.size : list.size - 1 - c, c++) {
             const int32_t j = list.unknown[c];
-            if (j != CONSTRAINED)
-                next[j] += terms_of(work, work->part[p], list, c, work->a->sources.term + next[j]);
+            if (j == CONSTRAINED) continue;
+            term[next[j]++] = full || c <= row ? direct : ~(own_column + c);
+            if (full && j != i) term[next[j]++] = ~(own_column + c);
         }
     }
 }
 
-static void fill_row(const assembly *work, int32_t i, row_room room) {
+static void fill_row(const assembly *work, int32_t i, row_room *room) {
     const csr_matrix *a = &work->a->csr;
-    const csr_sources *sources = &work->a->sources;
-    count_terms(work, i, room.counts, a->column + a->start[i]);
-    sort_columns(a, i, room.counts);
-    for (int64_t p = a->start[i], t = work->term_start[i]; p < a->start[i + 1]; p++) {
-        sources->start[p] = t;
-        t += room.counts[a->column[p]];
-        room.counts[a->column[p]] = sources->start[p];
-    }
-    write_terms(work, i, room.counts);
+    int64_t *start = work->a->sources.start + a->start[i], *next = room->tally;
+    find_pattern(work, i, true, room);
+    const int32_t length = room->length,
+                  *column = memcpy(a->column + a->start[i], room->column, length * sizeof *column);
+    int64_t t = work->term_start[i];
+    for (int32_t c = 0; c < length; t += count_terms(work, i, room, c++))
+        next[column[c]] = start[c] = t;
+    write_terms(work, i, next);
     /* A(i,j) and A(j,i) are the same sum if each side's terms come in the order of the values. */
-    const bool unsorted = repeats_in_an_element(work, i);
-    for (int64_t p = a->start[i]; p < a->start[i + 1]; p++) {
-        const int64_t first = sources->start[p], end = room.counts[a->column[p]];
-        if (unsorted) qsort(sources->term + first, end - first, sizeof(int64_t), by_value);
-        room.counts[a->column[p]] = 0;
-    }
+    if (repeats_in_an_element(work, i))
+        for (int32_t c = 0; c < length; c++)
+            qsort(work->a->sources.term + start[c], next[column[c]] - start[c], sizeof t, by_value);
+    for (int32_t c = 0; c < length; c++) next[column[c]] = 0;
 }
 
 /* One thread takes the rows of a chunk, in their order. */
-static bool for_each_row(const assembly *work, void (*visit)(const assembly *, int32_t, row_room)) {
+static bool for_each_row(const assembly *work,
+                         void (*visit)(const assembly *, int32_t, row_room *)) {
     const int32_t n = work->a->csr.n;
     bool failed = false;
 #pragma omp parallel num_threads(work->threads) reduction(| : failed)
     {
         SCOPED arena memory = {.counter = work->scratch.counter};
-        const row_room room = {arena_allocate_zeros(&memory, n, sizeof(int64_t)),
-                               arena_allocate(&memory, n, sizeof(int32_t))};
+        row_room room = {.row = -1,
+                         .column = arena_allocate(&memory, work->widest + 1, sizeof(int32_t)),
+                         .meetings = arena_allocate(&memory, work->widest, sizeof(int64_t)),
+                         .tally = arena_allocate_zeros(&memory, n, sizeof(int64_t))};
         failed = memory.failed;
 #pragma omp for schedule(dynamic, ROWS_A_CHUNK)
         for (int32_t i = 0; i < n; i++)
-            if (!failed) visit(work, i, room);
+            if (!failed) visit(work, i, &room);
     }
     return !failed;
 }

@@ -1,13 +1,14 @@
 /* From CSR, CSC or triplets to sorted rows of both triangles: check, count, scatter, sort, merge.
  *
- * Each thread counts and scatters for its own share of the rows. It reads, in the caller's order,
- * the batches of entries that may touch those rows: a few if the matrix is banded, else all. */
+ * Each thread counts and scatters a share of the entries, with counts of its own for the rows that
+ * those touch: a few if the matrix is banded, else all. A row's terms keep the caller's order. */
 #include "lib/matrix/sparse.h"
 
 #include "lib/base/ranges.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A front's rows are counted in 32 bits, with room for the last tile. */
 #define MAX_UNKNOWNS (INT32_MAX - 1024)
@@ -156,39 +157,115 @@ static int survey_batch(const given_pattern *given, int64_t number, index_range 
     return r.lowest < 0 || r.highest >= given->n ? OUT_OF_RANGE : found;
 }
 
+/* A share is the batches from `first` up to `end`, which one thread takes. */
+typedef struct {
+    int64_t first, end;
+    index_range rows; /* that they touch */
+    int64_t *next;    /* from the lowest of those on: its terms' count, and then their next place */
+} share;
+
 /* An entry is a term of its row, and off the diagonal also of the row across it. */
 typedef struct {
     given_pattern given;
     int threads;
     index_range *range; /* of each batch */
-    int64_t *start;     /* of each row's terms */
-    int32_t *column;    /* of each term */
-    int64_t *term;      /* as in csr_sources */
+    atomic_int *found;  /* by the survey of all */
+    int share_count;
+    share *shares;
+    int64_t *start;  /* of each row's terms */
+    int32_t *column; /* of each term */
+    int64_t *term;   /* as in csr_sources */
 } term_rows;
 
-static inline void add_term(const term_rows *rows, int64_t *next, int64_t row, int64_t column,
-                            int64_t term) {
-    const int64_t t = next[row]++;
-    if (rows->term) rows->column[t] = (int32_t)column, rows->term[t] = term;
+static void survey_batches(const void *context, span threads) {
+    const term_rows *rows = context;
+    const int64_t batches = count_batches(&rows->given);
+    int found = 0;
+    for (int64_t k = batches * threads.first / rows->threads;
+         k < batches * threads.end / rows->threads; k++)
+        found |= survey_batch(&rows->given, k, &rows->range[k]);
+    *rows->found |= found;
 }
 
-/* Advances next[i] over the terms of row i, and writes them if they have their arrays yet. */
-static void scatter_terms(term_rows rows, int64_t *next) {
-#pragma omp parallel for num_threads(rows.threads) firstprivate(rows)
-    for (int t = 0; t < rows.threads; t++) {
-        const span own = range_of((int32_t)rows.given.n, t, rows.threads);
-        batch b;
-        for (int64_t number = 0; number < count_batches(&rows.given); number++) {
-            const index_range range = rows.range[number];
-            if (range.highest < own.first || range.lowest >= own.end) continue;
+/* cut_shares returns how many counts the shares need in all. */
+static int64_t cut_shares(const term_rows *rows) {
+    const int64_t batches = count_batches(&rows->given);
+    int64_t counts = 0;
+    for (int t = 0; t < rows->share_count; t++) {
+        share s = {batches * t / rows->share_count, batches * (t + 1) / rows->share_count, {0, -1}};
+        if (s.first < s.end) s.rows = rows->range[s.first];
+        for (int64_t k = s.first; k < s.end; k++)
+            s.rows = (index_range){min64(s.rows.lowest, rows->range[k].lowest),
+                                   max64(s.rows.highest, rows->range[k].highest)};
+        rows->shares[t] = s;
+        counts += s.rows.highest - s.rows.lowest + 1;
+    }
+    return counts;
+}
+
+/* plan_shares makes fewer than there are threads if their counts would outweigh the matrix. */
+static bool plan_shares(term_rows *rows, arena *scratch) {
+    rows->shares = arena_allocate(scratch, rows->share_count = rows->threads, sizeof(share));
+    if (!rows->shares) return false;
+    int64_t counts;
+    while ((counts = cut_shares(rows)) > 2 * (rows->given.entries + rows->given.n))
+        rows->share_count /= 2;
+    int64_t *next = allocate_zeros_in_parallel(scratch, counts, sizeof *next, rows->threads);
+    for (share *s = rows->shares; next && s < rows->shares + rows->share_count; s++)
+        s->next = next, next += s->rows.highest - s->rows.lowest + 1;
+    return next;
+}
+
+/* scatter_shares advances `next` over the terms, and writes them if they have their arrays yet. */
+static void scatter_shares(const void *context, span shares) {
+    const term_rows rows = *(const term_rows *)context;
+    const int64_t across = rows.given.layout == BY_COLUMNS ? 0 : ~(int64_t)0;
+    batch b;
+    for (int t = shares.first; t < shares.end; t++) {
+        const share s = rows.shares[t];
+        for (int64_t number = s.first; number < s.end; number++) {
             read_batch(rows.given, number, &b);
-            for (int64_t k = 0; k < b.count; k++) {
-                const entry e = entry_of(&rows.given, &b, k);
-                if (is_in(own, e.row)) add_term(&rows, next, e.row, e.column, e.k);
-                if (is_in(own, e.column) && e.row != e.column)
-                    add_term(&rows, next, e.column, e.row, ~e.k);
+            for (int64_t k = 0, count = b.count, first = b.first; k < count;) {
+                const int64_t i = b.major[k];
+                int64_t own = s.next[i - s.rows.lowest];
+                for (; k < count && b.major[k] == i; k++, own++) {
+                    const int64_t j = b.minor[k],
+                                  other = j == i ? own : s.next[j - s.rows.lowest]++;
+                    if (!rows.term) continue;
+                    const int64_t term = (first + k) ^ across;
+                    rows.column[other] = (int32_t)i, rows.term[other] = term;
+                    rows.column[own] = (int32_t)j, rows.term[own] = j == i ? first + k : ~term;
+                }
+                s.next[i - s.rows.lowest] = own;
             }
         }
+    }
+}
+
+static span rows_in(const share *s, span wanted) {
+    return (span){(int32_t)max64(wanted.first, s->rows.lowest),
+                  (int32_t)min64(wanted.end, s->rows.highest + 1)};
+}
+
+/* sum_counts adds the terms of row i to start[i + 1]. A share's count becomes that of the earlier.
+ */
+static void sum_counts(const void *context, span own) {
+    const term_rows *rows = context;
+    memset(rows->start + own.first + 1, 0, length(own) * sizeof *rows->start);
+    for (const share *s = rows->shares; s < rows->shares + rows->share_count; s++)
+        for (int32_t i = rows_in(s, own).first, end = rows_in(s, own).end; i < end; i++) {
+            const int64_t count = s->next[i - s->rows.lowest];
+            s->next[i - s->rows.lowest] = rows->start[i + 1];
+            rows->start[i + 1] += count;
+        }
+}
+
+static void add_starts(const void *context, span shares) {
+    const term_rows *rows = context;
+    for (int t = shares.first; t < shares.end; t++) {
+        const share s = rows->shares[t];
+        for (int64_t i = s.rows.lowest; i <= s.rows.highest; i++)
+            s.next[i - s.rows.lowest] += rows->start[i];
     }
 }
 
@@ -276,16 +353,18 @@ static bool merge_terms(term_rows rows, sparse_matrix *a) {
 static bool build_rows(term_rows rows, bool sorted_triangle, arena *scratch, sparse_matrix *a) {
     const int32_t n = a->csr.n;
     arena *memory = sorted_triangle ? &a->memory : scratch;
-    int64_t *start = rows.start =
-        allocate_zeros_in_parallel(memory, n + 2, sizeof *start, rows.threads);
-    if (!start) return false;
-    scatter_terms(rows, start + 2);
-    for (int32_t i = 0; i < n; i++) start[i + 2] += start[i + 1];
+    int64_t *start = rows.start = arena_allocate(memory, n + 1, sizeof *start);
+    if (!start || !plan_shares(&rows, scratch)) return false;
+    for_each_range(rows.share_count, rows.threads, scatter_shares, &rows);
+    for_each_range(n, rows.threads, sum_counts, &rows);
+    start[0] = 0;
+    for (int32_t i = 0; i < n; i++) start[i + 1] += start[i];
+    for_each_range(rows.share_count, rows.threads, add_starts, &rows);
 
-    rows.column = arena_allocate(memory, start[n + 1], sizeof(int32_t));
-    rows.term = a->sources.term = arena_allocate(&a->memory, start[n + 1], sizeof(int64_t));
+    rows.column = arena_allocate(memory, start[n], sizeof(int32_t));
+    rows.term = a->sources.term = arena_allocate(&a->memory, start[n], sizeof(int64_t));
     if (!rows.column || !rows.term) return false;
-    scatter_terms(rows, start + 1);
+    for_each_range(rows.share_count, rows.threads, scatter_shares, &rows);
     if (!sorted_triangle) return sort_rows(rows, a) && merge_terms(rows, a);
     a->csr.start = start;
     a->csr.column = rows.column;
@@ -295,14 +374,13 @@ static bool build_rows(term_rows rows, bool sorted_triangle, arena *scratch, spa
 mf_status import_pattern(runtime *run, given_pattern given, sparse_matrix *a) {
     *a = empty_matrix(run, &given);
     SCOPED arena scratch = {.counter = &run->host_memory};
+    atomic_int found = 0;
     const term_rows rows = {given, threads_for(run, 2 * (double)given.entries),
-                            arena_allocate(&scratch, count_batches(&given), sizeof(index_range))};
+                            arena_allocate(&scratch, count_batches(&given), sizeof(index_range)),
+                            &found};
     if (!rows.range) return out_of_memory(run, "importing the matrix");
 
-    int found = 0;
-#pragma omp parallel for num_threads(rows.threads) reduction(| : found)
-    for (int64_t number = 0; number < count_batches(&given); number++)
-        found |= survey_batch(&given, number, &rows.range[number]);
+    for_each_range(rows.threads, rows.threads, survey_batches, &rows);
     const bool both_sides = (found & BOTH_SIDES) == BOTH_SIDES;
 
     if (found & OUT_OF_RANGE || (both_sides && !a->sources.full))

@@ -4,31 +4,24 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { NO_MORE = -1 };
-
 typedef struct {
     const subgraph *g;
-    const int32_t *coarse_of;
+    clustering clusters;
     subgraph *coarse;
-    int32_t *first_member, *next_member;
+    int64_t start[CHUNKS + 1]; /* of each chunk's rows, with room for all edges of its members */
     atomic_bool out_of_memory;
 } contraction;
 
-/* Each row's start leaves room for all the edges of its members. */
-static void list_members(const contraction *c) {
-    const subgraph *g = c->g;
-    subgraph *coarse = c->coarse;
-    coarse->total_weight = g->total_weight;
-    memset(coarse->first, 0, (coarse->vertices + 1) * sizeof *coarse->first);
-    memset(coarse->weight, 0, coarse->vertices * sizeof *coarse->weight);
-    for (int32_t k = 0; k < coarse->vertices; k++) c->first_member[k] = NO_MORE;
-    for (int32_t v = g->vertices - 1; v >= 0; v--) {
-        const int32_t k = c->coarse_of[v];
-        c->next_member[v] = c->first_member[k], c->first_member[k] = v;
-        coarse->weight[k] += g->weight[v];
-        coarse->first[k + 1] += g->degree[v];
+static int64_t weigh_clusters(void *context, chunk part) {
+    contraction *c = context;
+    int64_t room = 0;
+    for (int32_t k = part.first; k < part.end; k++) {
+        int32_t weight = 0;
+        for (int32_t v = c->clusters.first_member[k]; v != NO_MORE; v = c->clusters.next_member[v])
+            weight += c->g->weight[v], room += c->g->degree[v];
+        c->coarse->weight[k] = weight;
     }
-    for (int32_t k = 0; k < coarse->vertices; k++) coarse->first[k + 1] += coarse->first[k];
+    return c->start[part.number + 1] = room;
 }
 
 /* A coarse row in the making, apart from the graph until its length is known. */
@@ -43,7 +36,7 @@ static inline void add_edges(const contraction *c, int32_t v, coarse_row *row) {
     const int32_t *edge_weight = g->edge_weight ? g->edge_weight + g->first[v] : NULL;
     int32_t count = row->count;
     for (int32_t p = 0; p < degree; p++) {
-        const int32_t k = row->reached[count] = c->coarse_of[neighbour[p]];
+        const int32_t k = row->reached[count] = c->clusters.coarse_of[neighbour[p]];
         const uint32_t sum =
             (uint32_t)row->weight_to[k] + (uint32_t)(edge_weight ? edge_weight[p] : 1);
         count += row->weight_to[k] == 0;
@@ -61,19 +54,19 @@ static int64_t contract_rows(void *context, chunk part) {
         return 0;
     }
     memset(weight_to, 0, coarse->vertices * sizeof *weight_to);
-    const int64_t start = coarse->first[part.first];
+    const int64_t start = c->start[part.number];
     int64_t end = start;
     for (int32_t k = part.first; k < part.end; k++) {
         coarse_row row = {weight_to, coarse->neighbour + end, 0};
         weight_to[k] = 1; /* so that the cluster's own edges are left out */
-        for (int32_t v = c->first_member[k]; v != NO_MORE; v = c->next_member[v])
+        for (int32_t v = c->clusters.first_member[k]; v != NO_MORE; v = c->clusters.next_member[v])
             add_edges(c, v, &row);
         weight_to[k] = 0;
         for (int32_t p = 0; p < row.count; p++) {
             coarse->edge_weight[end + p] = weight_to[row.reached[p]];
             weight_to[row.reached[p]] = 0;
         }
-        if (k > part.first) coarse->first[k] = end;
+        coarse->first[k] = end;
         coarse->degree[k] = row.count;
         end += row.count;
     }
@@ -81,16 +74,25 @@ static int64_t contract_rows(void *context, chunk part) {
     return end - start;
 }
 
-bool contract(const subgraph *g, const int32_t *coarse_of, int32_t count, subgraph *coarse) {
-    int32_t *lists = allocate_array(g->host, ((int64_t)count + g->vertices) * sizeof *lists);
-    bool done = lists && allocate_subgraph(g->host, coarse, count, g->edges, true);
-    if (done) {
-        contraction c = {g, coarse_of, coarse, lists, lists + count, false};
-        list_members(&c);
-        coarse->edges = for_each_chunk(count, is_large_graph(g), contract_rows, &c);
-        done = !c.out_of_memory;
-    }
-    if (!done) free_subgraph(coarse);
+bool contract(const subgraph *g, clustering clusters, subgraph *coarse) {
+    if (!allocate_subgraph(g->host, coarse, clusters.count, g->edges, true)) return false;
+    contraction c = {g, clusters, coarse};
+    coarse->total_weight = g->total_weight;
+    for_each_chunk(clusters.count, is_large_graph(g), weigh_clusters, &c);
+    for (int k = 0; k < CHUNKS; k++) c.start[k + 1] += c.start[k];
+    coarse->edges = for_each_chunk(clusters.count, is_large_graph(g), contract_rows, &c);
+    if (c.out_of_memory) free_subgraph(coarse);
+    return !c.out_of_memory;
+}
+
+bool contract_inherited(const subgraph *g, subgraph *coarse) {
+    int32_t *lists = allocate_array(g->host, ((int64_t)g->clusters + g->vertices) * sizeof *lists);
+    if (!lists) return false;
+    const clustering c = {g->clusters, g->cluster_of, lists, lists + g->clusters};
+    for (int32_t k = 0; k < c.count; k++) c.first_member[k] = NO_MORE;
+    for (int32_t v = g->vertices - 1; v >= 0; v--)
+        c.next_member[v] = c.first_member[c.coarse_of[v]], c.first_member[c.coarse_of[v]] = v;
+    const bool done = contract(g, c, coarse);
     free_array(lists);
     return done;
 }

@@ -11,7 +11,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Without loops. There may be gaps between the rows, so that chunks of them can be written at once.
+/* Only the whole graph may have loops. There may be gaps between the rows, so that chunks of them
+ * can be written at once.
  */
 typedef struct {
     int32_t vertices;
@@ -39,11 +40,18 @@ void free_subgraph(subgraph *g);
 /* The vertices whose `side` is `wanted`, and the edges between them. Loops in g are
  * dropped. */
 bool extract_subgraph(const subgraph *g, const uint8_t *side, uint8_t wanted, subgraph *part);
+/* extract_region takes the listed vertices of the whole graph. `number` is −1 for their other
+ * neighbours, and scratch for themselves. */
+bool extract_region(const subgraph *whole, const int32_t *vertices, int32_t count, int32_t *number,
+                    subgraph *part);
 
 /* The vertices first, ..., end − 1. */
 typedef struct {
     int32_t first, end;
+    int number; /* among the CHUNKS */
 } chunk;
+
+enum { CHUNKS = 32 };
 
 /* A graph that is worth sharing among threads. */
 bool is_large_graph(const subgraph *g);
@@ -61,8 +69,18 @@ static inline uint64_t scramble(uint64_t x) {
 bool coarsen(const subgraph *g, int64_t heaviest, uint64_t seed, int32_t *coarse_of,
              subgraph *coarse);
 
-/* Its second half, for any `coarse_of` that names `count` vertices. */
-bool contract(const subgraph *g, const int32_t *coarse_of, int32_t count, subgraph *coarse);
+enum { NO_MORE = -1 };
+
+/* A clustering gives each vertex a coarse one, and lists the members of each of those. */
+typedef struct {
+    int32_t count;
+    const int32_t *coarse_of;
+    int32_t *first_member, *next_member;
+} clustering;
+
+/* contract makes one vertex of each cluster, and contract_inherited of each that g came with. */
+bool contract(const subgraph *g, clustering clusters, subgraph *coarse);
+bool contract_inherited(const subgraph *g, subgraph *coarse);
 
 enum { LEFT, RIGHT, SEPARATOR };
 
@@ -70,18 +88,43 @@ enum { LEFT, RIGHT, SEPARATOR };
 typedef struct {
     uint8_t *side;
     int64_t weight[3];
+    bool is_hasty; /* whether its refinement gives up soon */
 } cut;
 
 /* Lower for a lighter separator, and for more even sides. */
 double cost_of(const int64_t weight[3]);
 /* Moves the separator to where it costs less. */
 bool refine_cut(const subgraph *g, cut *c);
-/* `side` must have room for g's vertices. If it `bequeaths`, it leaves g with clusters. */
-bool find_cut(subgraph *g, bool bequeaths, uint64_t seed, cut *c);
+/* `side` must have room for g's vertices. In a large whole, it leaves g with clusters. */
+bool find_cut(subgraph *g, const subgraph *whole, uint64_t seed, cut *c);
+
+/* A lattice is cut by the distances from up to so many sources: one in each corner of a box. */
+enum { SOURCES = 8 };
+
+/* A point is a vertex with its distances. */
+typedef struct {
+    uint16_t level[SOURCES];
+    int32_t vertex, weight;
+} point;
+
+/* A level_cut is the points at one distance from one source. */
+typedef struct {
+    int source;
+    int32_t level, weight;
+    double cost; /* INFINITY if no level parts the points, and NaN if memory has run out */
+} level_cut;
+
+/* looks_like_lattice says whether a sample of the vertices has low degrees and no triangles. */
+bool looks_like_lattice(const subgraph *g);
+/* locate_vertices makes a point of each vertex. */
+bool locate_vertices(const subgraph *g, point *points);
+level_cut find_level_cut(const point *points, int32_t count);
+/* sort_by_side puts the left points first and the separator last, and gives the sides' sizes. */
+void sort_by_side(point *points, int32_t count, level_cut c, int32_t sizes[2]);
 
 enum { LEAF_VERTICES = 192 };
 
-/* Orders a subgraph of at most that many vertices for little fill, and writes their names. */
-void order_leaf(const subgraph *whole, const subgraph *leaf, int32_t *order);
+/* order_leaf sorts at most that many vertices of the whole graph for little fill. */
+void order_leaf(const subgraph *whole, int32_t *vertices, int32_t count);
 
 #endif

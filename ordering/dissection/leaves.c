@@ -45,23 +45,25 @@ typedef struct {
     int32_t fill[LEAF_VERTICES];
 } leaf_graph;
 
-static void list_neighbours(const subgraph *whole, const subgraph *leaf, leaf_graph *l) {
+static void list_neighbours(const subgraph *whole, const int32_t *names, int32_t count,
+                            leaf_graph *l) {
     members m;
     m.count = 0;
     memset(m.slot, 0xFF, sizeof m.slot);
-    for (int32_t v = 0; v < leaf->vertices; v++) number_of(&m, name_of(leaf, v));
-    for (int32_t v = 0; v < leaf->vertices; v++) {
-        const int32_t name = name_of(leaf, v);
+    for (int32_t v = 0; v < count; v++) number_of(&m, names[v]);
+    for (int32_t v = 0; v < count; v++) {
+        const int32_t name = names[v];
         memset(l->adjacent[v], 0, sizeof l->adjacent[v]);
         l->adjacent[v][v / 64] = (uint64_t)1 << v % 64;
         l->degree[v] = whole->degree[name];
         for (int32_t p = 0; p < whole->degree[name]; p++) {
             const int32_t u = number_of(&m, whole->neighbour[whole->first[name] + p]);
+            l->degree[v] -= u == v;
             if (u >= 0) l->adjacent[v][u / 64] |= (uint64_t)1 << u % 64;
         }
         l->fill[v] = count_pairs(l->degree[v]);
     }
-    l->vertices = leaf->vertices;
+    l->vertices = count;
     l->words = (m.count + 63) / 64;
 }
 
@@ -87,14 +89,16 @@ static void eliminate(leaf_graph *l, int32_t v) {
         }
 }
 
-void order_leaf(const subgraph *whole, const subgraph *leaf, int32_t *order) {
+void order_leaf(const subgraph *whole, int32_t *vertices, int32_t count) {
     leaf_graph l;
-    list_neighbours(whole, leaf, &l);
+    int32_t names[LEAF_VERTICES];
+    memcpy(names, vertices, count * sizeof *names);
+    list_neighbours(whole, names, count, &l);
     for (int32_t k = 0; k < l.vertices; k++) {
         int32_t least = INT32_MAX, v = 0;
         for (int32_t u = 0; u < l.vertices; u++) least = l.fill[u] < least ? l.fill[u] : least;
         while (l.fill[v] != least) v++;
-        order[k] = name_of(leaf, v);
+        vertices[k] = names[v];
         eliminate(&l, v);
     }
 }

@@ -30,13 +30,15 @@ typedef struct {
  * which is about the edge of a sheet; and refinement does where a pass gains less than this share.
  */
 #define HIGHEST_CLIMB 1.5
-#define MIN_GAIN 0.003
+#define MIN_GAIN 0.005
 
 enum {
-    /* Moves without a gain, for each vertex of the separator. It takes several sweeps through a
-     * grid to turn a cut along the axes into a diagonal one, which is a quarter smaller. */
-    PATIENCE = 8,
-    MAX_PASSES = 8
+    /* Moves without a gain, for each vertex of the separator. It takes whole sweeps through a
+     * regular mesh to get past a step in the cut. */
+    PATIENCE = 2,
+    MAX_PASSES = 8,
+    /* A hasty pass has a move for so many vertices. */
+    HASTE = 8
 };
 
 double cost_of(const int64_t weight[3]) {
@@ -96,7 +98,7 @@ static void pull_in(refinement *r, int32_t v, uint8_t far) {
     r->log[r->logged++] = ~v;
     for (int32_t p = 0; p < degree; p++) {
         const int32_t u = neighbour[p];
-        if (r->c->side[u] != SEPARATOR) continue;
+        if (r->c->side[u] != SEPARATOR || u == v) continue;
         const int64_t gain = (r->heap[r->place[u]].key >> 32) + g->weight[v];
         sift_up(r, r->place[u], (entry){key_of(r, gain), u});
     }
@@ -121,7 +123,8 @@ static void go_back(refinement *r, int32_t kept, uint8_t far) {
 static double push_separator(refinement *r, uint8_t near) {
     const subgraph *g = r->g;
     const uint8_t far = near == LEFT ? RIGHT : LEFT;
-    const int64_t patience = PATIENCE * ((int64_t)r->count + 1);
+    const int64_t patience =
+        r->c->is_hasty ? r->count / HASTE + 1 : PATIENCE * ((int64_t)r->count + 1);
     const double highest = 1 + HIGHEST_CLIMB / sqrt(r->count + 1);
     r->heap_size = r->logged = 0;
     r->time = 0;

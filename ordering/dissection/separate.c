@@ -9,8 +9,17 @@
 enum {
     COARSEST_VERTICES = 60,
     TRIALS = 3,
-    INHERITED_LEVELS = 3, /* each saves time, and spoils the cuts of off-plan graphs a little */
-    MIN_CLUSTERS = 12
+    /* Each inherited level saves time, and spoils the cuts of irregular graphs a little. */
+    INHERITED_LEVELS = 2,
+    MIN_CLUSTERS = 12,
+    /* So many rivals descend from a graph that is this many times smaller, and no larger than this.
+     */
+    RIVALS = 4,
+    FORKING_RATIO = 24,
+    MAX_FORKING = 4000,
+    /* They compete for the largest parts, whose separators cause most of the flops. */
+    RIVALLED_PARTS = 24,
+    MIN_SHARED_RIVAL = 200 /* vertices */
 };
 
 /* A level that keeps this share of the vertices is the last. */
@@ -21,7 +30,7 @@ static bool grow_cut(const subgraph *g, uint64_t seed, cut *c) {
     int32_t *queue = malloc(g->vertices * sizeof *queue), head = 0, tail = 0;
     if (!queue) return false;
     memset(c->side, RIGHT, g->vertices);
-    *c = (cut){c->side, {0, g->total_weight, 0}};
+    *c = (cut){c->side, {0, g->total_weight, 0}, c->is_hasty};
     for (int32_t start = (int32_t)(seed % (uint64_t)g->vertices);
          c->weight[LEFT] < c->weight[RIGHT];) {
         while (head == tail && c->side[start] != RIGHT) start = (start + 1) % g->vertices;
@@ -40,14 +49,17 @@ static bool grow_cut(const subgraph *g, uint64_t seed, cut *c) {
     return refine_cut(g, c);
 }
 
+static void copy_cut(const subgraph *g, const cut *from, cut *to) {
+    memcpy(to->side, from->side, g->vertices);
+    memcpy(to->weight, from->weight, sizeof to->weight);
+}
+
 static bool cut_coarsest(const subgraph *g, uint64_t seed, cut *c) {
     cut trial = {malloc(g->vertices)};
     bool found = trial.side && grow_cut(g, seed, c);
     for (int k = 1; found && k < TRIALS; k++) {
         found = grow_cut(g, scramble(seed + k), &trial);
-        if (!found || cost_of(trial.weight) >= cost_of(c->weight)) continue;
-        memcpy(c->side, trial.side, g->vertices);
-        memcpy(c->weight, trial.weight, sizeof c->weight);
+        if (found && cost_of(trial.weight) < cost_of(c->weight)) copy_cut(g, &trial, c);
     }
     free(trial.side);
     return found;
@@ -60,36 +72,70 @@ static bool project_cut(const subgraph *g, const int32_t *coarse_of, cut *c) {
     return refine_cut(g, c);
 }
 
-/* What the next `levels` of coarsening join also joins the clusters of `finest`. */
-static bool cut_by_levels(const subgraph *g, uint64_t seed, cut *c, subgraph *finest, int levels) {
+/* A descent says what else happens on the way down the levels of coarsening. */
+typedef struct {
+    subgraph *heir; /* whose clusters are what the next `bequeathed` levels join */
+    int bequeathed;
+    int32_t forks_at; /* from so few vertices on, several descents compete; 0 for none */
+} descent;
+
+static bool cut_by_levels(const subgraph *g, uint64_t seed, cut *c, descent rest);
+
+/* Where a cut lies is settled on the coarse graphs, by luck, and those are little work. */
+static bool cut_by_rivals(const subgraph *g, uint64_t seed, cut *c) {
+    uint8_t *sides = malloc((size_t)RIVALS * g->vertices);
+    if (!sides) return false;
+    cut rival[RIVALS];
+    bool found[RIVALS], all_found = true;
+#pragma omp taskloop grainsize(1) shared(rival, found) if (g->vertices >= MIN_SHARED_RIVAL)
+    for (int k = 0; k < RIVALS; k++) {
+        rival[k] = (cut){sides + (size_t)k * g->vertices, .is_hasty = c->is_hasty};
+        found[k] = cut_by_levels(g, scramble(seed + k), &rival[k], (descent){0});
+    }
+    for (int k = 0; k < RIVALS; k++) {
+        all_found &= found[k];
+        if (all_found && (k == 0 || cost_of(rival[k].weight) < cost_of(c->weight)))
+            copy_cut(g, &rival[k], c);
+    }
+    free(sides);
+    return all_found;
+}
+
+static void bequeath(const subgraph *g, const int32_t *coarse_of, int32_t count, subgraph *heir) {
+    for (int32_t v = 0; v < heir->vertices; v++)
+        heir->cluster_of[v] = coarse_of[g == heir ? v : heir->cluster_of[v]];
+    heir->clusters = count;
+}
+
+static bool cut_by_levels(const subgraph *g, uint64_t seed, cut *c, descent rest) {
     if (g->vertices <= COARSEST_VERTICES) return cut_coarsest(g, seed, c);
+    if (g->vertices <= rest.forks_at) return cut_by_rivals(g, seed, c);
     int32_t *coarse_of = allocate_array(g->host, g->vertices * sizeof *coarse_of);
     subgraph coarse = {0};
     const int64_t heaviest = 3 * g->total_weight / 2 / COARSEST_VERTICES + 1;
     bool found = coarse_of && coarsen(g, heaviest, seed, coarse_of, &coarse);
-    if (found && levels > 0) {
-        for (int32_t v = 0; v < finest->vertices; v++)
-            finest->cluster_of[v] = coarse_of[g == finest ? v : finest->cluster_of[v]];
-        finest->clusters = coarse.vertices;
-    }
+    if (found && rest.bequeathed-- > 0) bequeath(g, coarse_of, coarse.vertices, rest.heir);
     if (found && coarse.vertices > STALLED_COARSENING * g->vertices)
         found = cut_coarsest(&coarse, scramble(seed), c);
     else if (found)
-        found = cut_by_levels(&coarse, scramble(seed), c, finest, levels - 1);
+        found = cut_by_levels(&coarse, scramble(seed), c, rest);
     free_subgraph(&coarse);
     found = found && project_cut(g, coarse_of, c);
     free_array(coarse_of);
     return found;
 }
 
-bool find_cut(subgraph *g, bool bequeaths, uint64_t seed, cut *c) {
+bool find_cut(subgraph *g, const subgraph *whole, uint64_t seed, cut *c) {
+    const bool matters = (int64_t)g->vertices * RIVALLED_PARTS >= whole->vertices;
+    const int32_t forks_at = g->vertices / FORKING_RATIO;
+    descent plan = {.forks_at = matters ? (forks_at < MAX_FORKING ? forks_at : MAX_FORKING) : 0};
     if (g->clusters < MIN_CLUSTERS) {
         g->clusters = 0;
-        return cut_by_levels(g, seed, c, g, bequeaths ? INHERITED_LEVELS : 0);
+        plan.heir = g, plan.bequeathed = is_large_graph(whole) ? INHERITED_LEVELS : 0;
+        return cut_by_levels(g, seed, c, plan);
     }
     subgraph coarse = {0};
-    const bool found = contract(g, g->cluster_of, g->clusters, &coarse) &&
-                       cut_by_levels(&coarse, seed, c, NULL, 0);
+    const bool found = contract_inherited(g, &coarse) && cut_by_levels(&coarse, seed, c, plan);
     free_subgraph(&coarse);
     return found && project_cut(g, g->cluster_of, c);
 }

@@ -1,6 +1,6 @@
 #include "ordering/dissection/dissection.h"
 
-enum { LARGE_EDGES = 200000, CHUNKS = 32 };
+enum { LARGE_EDGES = 200000 };
 
 bool allocate_subgraph(const ordering_host *host, subgraph *g, int32_t vertices, int64_t room,
                        bool coarse) {
@@ -33,7 +33,7 @@ int64_t for_each_chunk(int32_t vertices, bool shared, int64_t (*work)(void *cont
 #pragma omp taskloop grainsize(1) shared(results)
     for (int64_t k = 0; k < CHUNKS; k++)
         results[k] = work(context, (chunk){(int32_t)(vertices * k / CHUNKS),
-                                           (int32_t)(vertices * (k + 1) / CHUNKS)});
+                                           (int32_t)(vertices * (k + 1) / CHUNKS), (int)k});
     for (int k = 0; k < CHUNKS; k++) sum += results[k];
     return sum;
 }
@@ -108,4 +108,19 @@ bool extract_subgraph(const subgraph *g, const uint8_t *side, uint8_t wanted, su
     }
     free_array(e.number);
     return allocated;
+}
+
+bool extract_region(const subgraph *whole, const int32_t *vertices, int32_t count, int32_t *number,
+                    subgraph *part) {
+    int64_t room = 0;
+    for (int32_t k = 0; k < count; k++) room += whole->degree[vertices[k]];
+    if (!allocate_subgraph(whole->host, part, count, room, false)) return false;
+    part->first[0] = 0;
+    for (int32_t k = 0; k < count; k++) {
+        const int32_t v = part->name[k] = vertices[k];
+        number[v] = k;
+        part->total_weight += part->weight[k] = whole->weight[v];
+    }
+    part->edges = copy_rows(&(extraction){whole, part, number}, (chunk){0, count});
+    return true;
 }
