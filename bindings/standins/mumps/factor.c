@@ -24,12 +24,34 @@ static bool factor_with_null_pivots(mumps_structure *id, linear_system *system,
                    "are not zero: with CNTL(3) = 0, the null pivots are those at rounding level"));
 }
 
+/* The left null vectors of a larger nullity would take too much memory for a mere test. */
+enum { MOST_EQUAL_ROWS = 16 };
+
+/* Where one row or column is a multiple of another, MUMPS's LU mostly leaves an exact zero
+ * and ours a rounding. Each null vector then has two entries that are more than noise. */
+static bool has_equal_rows(const linear_system *system) {
+    const int64_t n = system->n, count = system->inertia.zero;
+    if (has_local_null_space(system)) return true;
+    if (count > MOST_EQUAL_ROWS) return false;
+    const double noise = IS_SINGLE ? 1e-4 : 1e-9;
+    scalar *left = malloc(sizeof *left * (size_t)(n * count));
+    const bool is_found = left && mf.null_space(system->solver, left, n, MF_TRANSPOSE) >= MF_OK;
+    int64_t rows = 0;
+    for (int64_t i = 0; is_found && i < n; i++) {
+        bool is_involved = false;
+        for (int64_t j = 0; j < count; j++) is_involved |= magnitude(left[i + j * n]) > noise;
+        rows += is_involved;
+    }
+    free(left);
+    return is_found && rows <= 2 * count;
+}
+
 /* Under CNTL(4), MUMPS replaces a zero pivot and goes on. */
 static bool factor_values(mumps_structure *id, mumps_instance *self, const scalar *values) {
     linear_system *system = &self->system;
     set_fraction(system, "pivot_threshold", CNTL(1) > 0 ? fmin(CNTL(1), 0.5) : 0.01);
     if (self->finds_null_pivots) return factor_with_null_pivots(id, system, values);
-    const mf_status status = factor_as_regular(system, values);
+    const mf_status status = factor_as_regular(system, values, id->sym ? NULL : has_equal_rows);
     if (status != MF_SINGULAR || CNTL(4) >= 0) return succeeded(id, status, SINGULAR);
     return refuse(id, SINGULAR, id->n - self->schur_count - system->inertia.zero,
                   "the matrix is singular: a pivot is zero");

@@ -178,7 +178,7 @@ static mf_status factor(const pardiso_handle *handle, pardiso_matrix *matrix, pa
     int64_t *iparm = call->iparm;
     linear_system *system = &matrix->system;
     mf_status status = take_pattern(handle, matrix, call, call->a);
-    if (status == MF_OK) status = factor_as_regular(system, call->a);
+    if (status == MF_OK) status = factor_as_regular(system, call->a, NULL);
     iparm[FAILED_EQUATION] =
         status == MF_NOT_DEFINITE
             ? (int64_t)statistic(system, "failed_unknown") + !!iparm[ZERO_BASED]

@@ -139,7 +139,7 @@ static mf_status factor_complement(const pardiso_handle *handle, pardiso_matrix 
                            .second = unknown};
     const mf_status status = analyze_system(&matrix->complement, &dense, values, NULL);
     free(unknown);
-    return status == MF_OK ? factor_as_regular(&matrix->complement, values) : status;
+    return status == MF_OK ? factor_as_regular(&matrix->complement, values, NULL) : status;
 }
 
 mf_status give_schur(const pardiso_handle *handle, pardiso_matrix *matrix, pardiso_call *call) {

@@ -9,6 +9,9 @@
 /* A Newton method may meet the same caveat at each of a thousand steps. */
 enum { MOST_CAVEATS = 4 };
 
+/* A statistic that is absent replaces the solver's message, so that is copied first. */
+enum { LONGEST_MESSAGE = 512 };
+
 void tell_caveat(linear_system *system, const char *text) {
     if (system->caveats < MOST_CAVEATS) tell("%s", text);
     if (system->caveats == MOST_CAVEATS) tell("further caveats on this pattern are not shown");
@@ -27,8 +30,8 @@ double statistic(const linear_system *system, const char *name) {
 
 /* The text has no decimal point, which the program's locale could turn into a comma. */
 mf_status set_fraction(const linear_system *system, const char *option, double value) {
-    char text[40];
-    snprintf(text, sizeof text, "%.0fe-20", value * 1e20);
+    char text[48];
+    snprintf(text, sizeof text, "%.0fe-30", value * 1e30);
     return checked(system, mf.set(system->solver, option, text));
 }
 
@@ -42,13 +45,13 @@ void poison(void *x, size_t bytes) {
     if (x) memset(x, 0xff, bytes);
 }
 
-/* A negative tolerance is the default. That of MFSOLVE_OPTIONS holds until another is needed. */
+/* A tolerance of 0 is the default. That of MFSOLVE_OPTIONS holds until another is needed. */
 static mf_status factor(linear_system *system, const void *values, double null_tolerance) {
-    if (null_tolerance >= 0)
+    if (null_tolerance > 0)
         set_fraction(system, "null_tolerance", null_tolerance);
     else if (system->has_null_tolerance)
         mf.set(system->solver, "null_tolerance", "auto");
-    system->has_null_tolerance = null_tolerance >= 0;
+    system->has_null_tolerance = null_tolerance > 0;
     return mf.factor(system->solver, values, 0);
 }
 
@@ -56,12 +59,6 @@ static inertia inertia_of(const linear_system *system) {
     return (inertia){.positive = (int64_t)statistic(system, "positive"),
                      .negative = (int64_t)statistic(system, "negative"),
                      .zero = (int64_t)statistic(system, "zero")};
-}
-
-/* What went otherwise than asked, such as a GPU that was full, is in the message of MF_OK. */
-static void tell_outcome(linear_system *system, mf_status status) {
-    if (checked(system, status) == MF_OK && *mf.message(system->solver))
-        tell_caveat(system, mf.message(system->solver));
 }
 
 static void record(linear_system *system, mf_status status, double seconds) {
@@ -76,30 +73,40 @@ static void record(linear_system *system, mf_status status, double seconds) {
     system->is_new = system->has_caveat = false;
 }
 
-mf_status factor_as_regular(linear_system *system, const void *values) {
-    mf_status status = factor(system, values, -1);
-    double seconds = 0;
-    if (status == MF_SINGULAR || status == MF_NOT_DEFINITE) {
-        char doubt[512];
-        snprintf(doubt, sizeof doubt, "%s", mf.message(system->solver));
-        const inertia first = inertia_of(system);
-        seconds = statistic(system, "factor_seconds");
-        status = factor(system, values, 0);
-        if (status >= MF_OK) tell_caveat(system, doubt);
-        tell_outcome(system, status);
-        system->inertia = first;
-    } else {
-        tell_outcome(system, status);
-        system->inertia = inertia_of(system);
-    }
+bool has_local_null_space(const linear_system *system) {
+    return statistic(system, "null_unknowns") <= 2 * statistic(system, "zero");
+}
+
+static double rounding_of(const linear_system *system) {
+    return system->flags & MF_SINGLE ? FLT_EPSILON : DBL_EPSILON;
+}
+
+/* Singular factors take the null space out of some right-hand sides and not of others, while an
+ * eigensolver needs one operator for all. So a matrix that looks singular is factored again. The
+ * tolerance then lies far below one rounding, and far above the product of two: a pivot that small
+ * would blow up even a solution that exists. */
+mf_status factor_as_regular(linear_system *system, const void *values, certainty_test *is_certain) {
+    mf_status status = factor(system, values, 0);
+    char doubt[LONGEST_MESSAGE];
+    snprintf(doubt, sizeof doubt, "%s", mf.message(system->solver));
+    if (status != MF_NOT_DEFINITE) checked(system, status);
+    system->inertia = inertia_of(system);
     system->takes_any_b = false;
-    record(system, status, seconds + statistic(system, "factor_seconds"));
+    double seconds = statistic(system, "factor_seconds");
+    if (status == MF_NOT_DEFINITE ||
+        (status == MF_SINGULAR && !(is_certain && is_certain(system)))) {
+        status = checked(system, factor(system, values, pow(rounding_of(system), 1.5)));
+        seconds += statistic(system, "factor_seconds");
+    }
+    if (status >= MF_OK && *doubt) tell_caveat(system, doubt);
+    record(system, status, seconds);
     return status;
 }
 
 mf_status factor_for_rank(linear_system *system, const void *values, double null_tolerance) {
-    const mf_status status = factor(system, values, null_tolerance > 0 ? null_tolerance : -1);
-    tell_outcome(system, status);
+    const mf_status status = factor(system, values, null_tolerance);
+    if (checked(system, status) == MF_OK && *mf.message(system->solver))
+        tell_caveat(system, mf.message(system->solver));
     system->inertia = inertia_of(system);
     system->takes_any_b = status == MF_SINGULAR;
     record(system, status, statistic(system, "factor_seconds"));
@@ -117,12 +124,11 @@ unsigned solve_flags(const linear_system *system, bool transposed, bool conjugat
  * a slender model's deflection, or a step of inverse iteration. The line is at half the digits. */
 mf_status judge_solve(linear_system *system, mf_status status) {
     if (status != MF_INACCURATE) return checked(system, status);
-    char why[512];
+    char why[LONGEST_MESSAGE];
     snprintf(why, sizeof why, "%s", mf.message(system->solver));
     double error;
     if (mf.get(system->solver, "backward_error", &error) != MF_OK) error = INFINITY;
-    const double rounding = system->flags & MF_SINGLE ? FLT_EPSILON : DBL_EPSILON;
-    if (!(error <= sqrt(rounding)) && !system->takes_any_b) {
+    if (!(error <= sqrt(rounding_of(system))) && !system->takes_any_b) {
         tell("the solve has failed: %s", why);
         return MF_BAD_INPUT;
     }

@@ -55,10 +55,17 @@ void release_system(linear_system *system);
 /* free_factors keeps the system's analysis alone. */
 void free_factors(linear_system *system);
 
-/* factor_as_regular takes tiny pivots as they are, like the libraries that are replaced. If the
- * matrix looks singular, the user is told, and the inertia has its zeros; but the result is
- * MF_SINGULAR only if a pivot is exactly zero. */
-mf_status factor_as_regular(linear_system *system, const void *values);
+/* A certainty_test says whether factors that look singular are so beyond doubt. */
+typedef bool certainty_test(const linear_system *system);
+
+/* has_local_null_space says whether the null vectors involve at most two unknowns each, as where a
+ * column is empty or a multiple of another. */
+bool has_local_null_space(const linear_system *system);
+
+/* factor_as_regular takes pivots of the size of rounding as they are, like the libraries that are
+ * replaced. If the matrix looks singular, the user is told, and the inertia has its zeros; but the
+ * result is MF_SINGULAR only if a pivot is zero, or if `is_certain` says so. That may be NULL. */
+mf_status factor_as_regular(linear_system *system, const void *values, certainty_test *is_certain);
 
 /* factor_for_rank is for a caller who expects a singular matrix, and so is not told of one. The
  * result is then MF_SINGULAR. A `null_tolerance` of 0 stands for the default. */

@@ -89,9 +89,11 @@ static Chv *factor(FrontMtx *frontmtx, InpMtx *matrix, double droptol, int *erro
         return refuse("a drop tolerance is not supported", error);
     if (frontmtx->patchinfo) return refuse("a PatchAndGoInfo is not supported", error);
     mf_status status = analyze(frontmtx, matrix);
-    if (status == MF_OK) status = factor_as_regular(system_of(frontmtx), matrix->dvecDV.vec);
-    *error = status == MF_OK ? -1 : 0;
-    if (status == MF_SINGULAR) tell("the matrix is singular: a pivot is zero");
+    if (status == MF_OK) status = factor_as_regular(system_of(frontmtx), matrix->dvecDV.vec, NULL);
+    /* SPOOLES meets such a zero for certain, and any other by chance. */
+    if (status == MF_SINGULAR && has_local_null_space(system_of(frontmtx)))
+        return refuse("the matrix is singular: a pivot is zero", error);
+    *error = status >= MF_OK ? -1 : 0;
     return NULL;
 }
 

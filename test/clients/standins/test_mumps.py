@@ -228,6 +228,22 @@ def test_null_pivots(sym, dtype, capfd):
     assert capfd.readouterr().err == ""
 
 
+@pytest.mark.parametrize("transposed", [False, True])
+def test_equal_rows_are_singular_however_they_round(transposed):
+    for seed in range(8):
+        a = draw((6, 6), "d", seed)
+        a[4] = a[1]
+        Mumps(OURS, 0, a.T if transposed else a)(4, info=-10)
+
+
+@pytest.mark.parametrize("sym", [0, 2])
+def test_a_neumann_problem_passes(sym):
+    line = np.diag([1, *[2] * 10, 1]) - np.eye(12, k=1) - np.eye(12, k=-1)
+    a = np.kron(line, np.eye(12)) / 3 + np.kron(np.eye(12), line) / 7
+    b = a @ draw(144, "d")
+    assert_close(*(a @ solver(6, rhs=b) for solver in both(sym, a)))
+
+
 def test_the_null_pivots_of_an_lu_are_rows():
     a = np.array([[1.0, 0, 0], [1, 0, 0], [0, 1, 1]])
     solver = Mumps(OURS, 0, a, icntl24=1)

@@ -157,6 +157,15 @@ def test_singular(mtype, capfd):
     assert "the solve has failed" in capfd.readouterr().err
 
 
+def test_a_barely_definite_matrix(capfd):
+    a = np.array([[1, 1, 0], [1, 1 + 2e-15, 0], [0, 0, 2]])
+    b = a @ np.ones(3)
+    for solver in both(2, a):
+        assert_close(a @ solver(13, b), b)
+        assert_close(a @ solver(333, solver(331, b)), b)
+    assert "zero but for rounding" in capfd.readouterr().err
+
+
 def test_a_caveat_is_not_told_for_ever(capfd):
     solver = Pardiso(OURS, -2, np.ones((2, 2)))
     for _ in range(20):

@@ -109,8 +109,8 @@ def perturb(tmp_path_factory):
 # Statics, modes, buckling, dynamics, heat, radiation, contact with friction, and free modes.
 SOME_DECKS = """
     achtelp acou1 beam8p beamb beamdy1 beamf beamhtfc2 beamnlp beampsensfreq beamptied5
-    changefric changesurfbeh contact1 fricloop friction1 friction2 metalforming oneel20cf
-    planestress segment segmentbeam segmentbeam2 segmentface shell1 spring1 wire
+    changefric changesurfbeh contact1 contact5 fricloop friction1 friction2 metalforming oneel20cf
+    planestress segment segmentbeam segmentbeam2 segmentface shell1 truss wire
 """
 RUNS = [*((name, "1") for name in SOME_DECKS.split()), ("beamf", "2"), ("friction1", "2")]
 
@@ -147,6 +147,13 @@ def test_a_thin_sheet_deflects():
 
 def test_a_loose_sheet_is_told_of():
     assert "SPOOLES: the matrix is singular" in decks.run(sheet(20, "ROOT,1,2"), [LAUNCHER])[1]
+
+
+def test_an_unknown_without_stiffness_ends_the_job():
+    spring = (b"*NODE\n1,0,0,0\n2,1,0,0\n*ELEMENT,TYPE=SPRINGA,ELSET=E\n1,1,2\n*SPRING,ELSET=E\n\n"
+              b"10.\n*BOUNDARY\n1,1,3\n*STEP\n*STATIC\n*CLOAD\n2,2,1.\n*END STEP\n")
+    status, output, _ = decks.run(spring, [LAUNCHER])
+    assert status == decks.run(spring)[0] == 255 and "singular" in output
 
 
 def test_calculix_stops_at_a_failure():
