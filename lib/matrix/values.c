@@ -64,7 +64,10 @@ static void copy_values(sparse_matrix *a, gpu_direction way) {
         copy_side(a, copy, &to->other.transposed, &from->other.transposed);
     if (a->form == PEELED_FORM) copy(link, to->other.cleared, from->other.cleared, a->csr.n);
     link_leave(link);
-    if (!link_error(link)) a->valid = ON_HOST | ON_GPU;
+    if (link_error(link))
+        a->scaled_on = 0; /* the copy may have spoiled the units that later values would follow */
+    else
+        a->valid = ON_HOST | ON_GPU;
 }
 
 const csr_matrix *units_on_host(sparse_matrix *a) {
