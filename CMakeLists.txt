@@ -62,6 +62,7 @@ find_package(BLAS REQUIRED)
 find_package(LAPACKE REQUIRED)
 find_package(METIS REQUIRED)
 find_package(AMD REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # What every part of the library is compiled and linked with.
 add_library(mfsolve_internal INTERFACE)
@@ -69,7 +70,7 @@ target_include_directories(mfsolve_internal INTERFACE . include)
 target_compile_definitions(mfsolve_internal INTERFACE _GNU_SOURCE)
 target_compile_options(mfsolve_internal INTERFACE -fno-semantic-interposition -fno-math-errno)
 target_link_libraries(mfsolve_internal INTERFACE OpenMP::OpenMP_C Threads::Threads BLAS::BLAS
-                                                 LAPACKE::LAPACKE METIS::METIS AMD::AMD
+                                                 LAPACKE::LAPACKE METIS::METIS AMD::AMD ZLIB::ZLIB
                                                  ${CMAKE_DL_LIBS} m)
 
 include(cmake/TypedObjects.cmake)

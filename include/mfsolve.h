@@ -68,6 +68,14 @@ void mf_destroy(mf_solver *solver);
 mf_status mf_set(mf_solver *solver, const char *option, const char *value);
 mf_status mf_get(mf_solver *solver, const char *statistic, double *value);
 
+/* Under the option "batch", an analysis takes one member's pattern and serves so many systems.
+ * Their values follow each other, and column c of member m starts at b + (m * columns + c) * ldb,
+ * and likewise in x. mf_factor and mf_solve do what they can for every member, and return the worst
+ * status, whose message names the member. A member that has failed gets NaN for its x. mf_get gives
+ * sums and the worst errors. This gives a statistic of member 0, 1, ..., or its "status" after the
+ * last of those two calls. */
+mf_status mf_get_member(mf_solver *solver, int64_t member, const char *statistic, double *value);
+
 /* An option or a statistic, for help texts and reports. The library owns it. */
 typedef struct {
     const char *name;
@@ -124,6 +132,26 @@ mf_status mf_free_factors(mf_solver *solver);
  * statistics of the factorization. */
 mf_status mf_solve(mf_solver *solver, int64_t columns, const void *b, int64_t ldb, void *x,
                    int64_t ldx, unsigned flags);
+
+/* mf_solve for a sparse b in compressed columns, whose duplicates are summed. Row k of x is the
+ * unknown wanted[k], for k below `count`; NULL stands for all n. Starts and indices count from 1 if
+ * the analysis had MF_ONE_BASED. It skips the fronts that neither needs, if the factors alone meet
+ * the tolerance on a random combination of the columns. It takes MF_TRANSPOSE and MF_CONJUGATE. */
+mf_status mf_solve_sparse(mf_solver *solver, int64_t columns, const int64_t *column_start,
+                          const int64_t *row, const void *values, int64_t count,
+                          const int64_t *wanted, void *x, int64_t ldx, unsigned flags);
+
+/* After mf_factor. The matrix and its factors go to a file, which appears whole or not at all. */
+mf_status mf_save(mf_solver *solver, const char *path);
+
+/* In place of mf_analyze_* and mf_factor, with the latter's status. New values need a new analysis.
+ */
+mf_status mf_load(mf_solver *solver, const char *path);
+
+/* After mf_load. The matrix as triplets, sorted by rows and as many as the statistic "entries", and
+ * the flags that describe it; of one triangle it is the lower. Any of the four may be NULL. */
+mf_status mf_get_matrix(mf_solver *solver, int64_t *row, int64_t *column, void *values,
+                        unsigned *flags);
 
 typedef struct {
     int64_t column;    /* from 1 if the analysis had MF_ONE_BASED */

@@ -14,7 +14,7 @@
 #include <stddef.h>
 
 enum {
-    GPU_INTERFACE = 9, /* changes with anything here or in the headers above */
+    GPU_INTERFACE = 10, /* changes with anything here or in the headers above */
     GPU_EVENTS = 4,
 
     GPU_MAX_COLUMNS = GPU_TILE, /* right-hand sides at a time */
@@ -114,6 +114,15 @@ typedef struct {
     bool transposed; /* the halves of L D U change places */
 } gpu_sweep;
 
+/* A member_job asks for the backward error of each member of a batch, as a residual_job does. */
+typedef struct {
+    dense_block b, x;
+    double floor;
+    int32_t members;
+    vector_norms *norms; /* by column and member; zero at the start */
+    double *error;       /* by member; it is only raised */
+} member_job;
+
 typedef struct gpu gpu;
 
 /* The gpu_front_kernels are the operations on the fronts of a wave, for one structure and one
@@ -163,6 +172,7 @@ typedef struct {
     void (*from_tree_order)(gpu *g, const void *x, row_transform transform, const dense_block *base,
                             dense_block result);
     void (*residual)(gpu *g, const gpu_matrix *a, const residual_job *job);
+    void (*member_errors)(gpu *g, const gpu_matrix *a, const member_job *job);
     void (*find_not_finite)(gpu *g, gpu_results *results, dense_block b);
     void (*copy_block)(gpu *g, dense_block from, dense_block to);
     void (*conjugate)(gpu *g, dense_block block);

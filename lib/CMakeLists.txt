@@ -17,8 +17,8 @@ function(add_layer folder)
 endfunction()
 
 add_layer(base
-  SOURCES guest.c machine.c memory.c pool.c progress.c ranges.c runtime.c sort.c spelling.c spread.c
-          team.c temporary_files.c timeline.c)
+  SOURCES checked_file.c copies.c guest.c machine.c memory.c pool.c progress.c ranges.c runtime.c
+          sort.c spelling.c spread.c team.c temporary_files.c timeline.c)
 # module.c, the way to the CUDA module, is left out: the tests replace it.
 add_layer(device
   SOURCES link.c timing.c transfer.c)
@@ -31,23 +31,25 @@ add_layer(analysis
 add_layer(schedule
   SOURCES jobs.c streamed_waves.c walk.c waves.c)
 add_layer(storage
-  SOURCES factors.c front_memory.c gpu_factors.c out_of_core.c)
+  SOURCES factors.c front_memory.c gpu_factors.c load_factors.c load_tree.c out_of_core.c save.c)
 add_layer(factor
-  SOURCES factor.c forecast.c gpu.c gpu_memory.c gpu_streamed.c host.c host_memory.c
-          host_summary.c upload.c)
+  SOURCES factor.c forecast.c gpu.c gpu_memory.c gpu_streamed.c host.c host_memory.c host_summary.c
+          send_fronts.c upload.c)
 add_layer(solve
-  SOURCES blocks.c gpu.c host.c orientation.c plan.c solve.c vectors_gpu.c vectors_host.c)
+  SOURCES blocks.c gpu.c host.c orientation.c plan.c pruned.c solve.c sparse.c vectors_gpu.c
+          vectors_host.c)
 add_layer(iterate
   SOURCES bicgstab.c cg.c gmres.c iteration.c recurrence.c refine.c solve.c space.c)
 add_layer(queries
   SOURCES spectrum.c
-  TYPED equilibrated.c inverse.c null_pivots.c null_space.c null_vectors.c pivots.c range.c
-        schur.c singular_vectors.c table.c)
+  TYPED equilibrated.c inverse.c null_pivots.c null_space.c null_vectors.c pivots.c range.c schur.c
+        singular_vectors.c table.c)
 add_layer(driver
-  SOURCES analyze.c attempts.c options.c placement.c rank.c rank_of_ldu.c solve.c system.c)
+  SOURCES analyze.c attempts.c forest.c load.c options.c placement.c rank.c rank_of_ldu.c solve.c
+          system.c)
 add_layer(api
-  SOURCES analyze.c checks.c factor.c ordering.c queries.c schur.c solve.c solver.c statistics.c
-          tree.c)
+  SOURCES analyze.c batch.c batch_solve.c batch_statistics.c checks.c factor.c ordering.c queries.c
+          saved.c schur.c solve.c solver.c sparse_solve.c statistics.c tree.c)
 target_compile_definitions(layer_api PRIVATE MFSOLVE_VERSION="${PROJECT_VERSION}")
 
 set(MFSOLVE_OBJECTS ${objects} PARENT_SCOPE)

@@ -113,6 +113,6 @@ function(add_inside_test topic)
 endfunction()
 
 foreach(part layers kernels base ordering matrix analysis factor solve iterate queries accuracy
-             unsymmetric memory faults api guest mpi)
+             unsymmetric batch saved memory faults api guest mpi)
   add_subdirectory(${part})
 endforeach()

@@ -59,6 +59,8 @@ void from_tree_order(gpu *g, const void *x, row_transform transform, const dense
                      dense_block result) OF_SCALAR(cuda_from_tree_order);
 void residual(gpu *g, const gpu_matrix *a, const residual_job *job) OF_SCALAR(cuda_residual);
 void find_not_finite(gpu *g, gpu_results *results, dense_block b) OF_SCALAR(cuda_find_not_finite);
+void find_errors_of_members(gpu *g, const gpu_matrix *a, const member_job *job)
+    OF_SCALAR(cuda_find_errors_of_members);
 void copy_block(gpu *g, dense_block from, dense_block to) OF_SCALAR(cuda_copy_block);
 void conjugate_block(gpu *g, dense_block block) OF_SCALAR(cuda_conjugate_block);
 void lift_block(gpu *g, const gpu_matrix *a, bool transposed, dense_block block)

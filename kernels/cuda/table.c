@@ -22,6 +22,7 @@ const gpu_kernels table = {
     .to_tree_order = to_tree_order,
     .from_tree_order = from_tree_order,
     .residual = residual,
+    .member_errors = find_errors_of_members,
     .find_not_finite = find_not_finite,
     .copy_block = copy_block,
     .conjugate = conjugate_block,

@@ -12,17 +12,7 @@ enum { STRONG_EXPONENT = -1 };
  * found beside the diagonal, as those of a symmetric matrix are. */
 #define MIRRORED_SHARE 0.9
 
-static uint8_t sides_of(const csr_sources *sources, int64_t p) {
-    uint8_t sides = 0;
-    const int64_t end = sources->start ? sources->start[p + 1] : p + 1;
-    for (int64_t t = sources->start ? sources->start[p] : p; t < end; t++)
-        sides |= sources->term[t] < 0 ? MIRROR_GIVEN : GIVEN;
-    return sides;
-}
-
-/* mark_sides returns the share of the given entries off the diagonal whose mirror is given too.
- * `sides` may be NULL. */
-static double mark_sides(const sparse_matrix *a, uint8_t *sides) {
+double mark_sides(const sparse_matrix *a, uint8_t *sides) {
     const csr_matrix *csr = &a->csr;
     int64_t given = 0, mirrored = 0;
 #pragma omp parallel for num_threads(threads_for(a->run, (double)csr->start[csr->n])) reduction(+ : given, mirrored)
@@ -37,11 +27,9 @@ static double mark_sides(const sparse_matrix *a, uint8_t *sides) {
     return mirrored == given ? 1 : (double)mirrored / (double)given;
 }
 
-bool has_mirrored_pattern(const sparse_matrix *a) { return mark_sides(a, NULL) == 1; }
-
 /* match returns false when memory runs out. Rows that it cannot match get the column −1. */
 static bool match(runtime *run, sparse_matrix *a, block_form *form) {
-    const csr_matrix *csr = a->valid ? matrix_on_host(a) : &a->csr;
+    const csr_matrix *csr = &a->csr;
     const int64_t entries = csr->start[csr->n];
     const int threads = threads_for(run, (double)entries);
     SCOPED arena scratch = {.counter = &run->host_memory};
@@ -102,7 +90,7 @@ static bool restore_diagonal(int32_t n, const block_form *form) {
 /* A restored diagonal has weak entries, which need partners in their own block. */
 static mf_status pair_weak_pivots(runtime *run, sparse_matrix *a, block_form *form) {
     pivot_pairs pairs = {form->memory};
-    const mf_status status = find_pairs(run, matrix_on_host(a), &pairs);
+    const mf_status status = find_pairs(run, &a->csr, &pairs);
     form->memory = pairs.memory;
     int32_t *partner = form->partner = status == MF_OK ? pairs.partner : NULL;
     for (int32_t i = 0; partner && i < a->csr.n; i++) {

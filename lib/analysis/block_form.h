@@ -5,9 +5,6 @@
 #define LIB_ANALYSIS_BLOCK_FORM_H
 #include "lib/analysis/pairs.h"
 
-/* The pattern is that of A + Aᵀ. These marks say which of an entry's two sides the caller gave. */
-enum { GIVEN = 1, MIRROR_GIVEN = 2 };
-
 /* A block_form starts as {.memory.counter = ...}. A row and its column are one vertex, which has
  * the row's number. */
 typedef struct {
@@ -22,12 +19,13 @@ typedef struct {
     int32_t *partner; /* as in pivot_pairs */
 } block_form;
 
-/* has_mirrored_pattern says whether the caller gave both sides of every entry. */
-bool has_mirrored_pattern(const sparse_matrix *a);
+/* mark_sides fills those marks, unless they are NULL. It returns the share of the given entries off
+ * the diagonal whose mirror is given too. */
+double mark_sides(const sparse_matrix *a, uint8_t *sides);
 
-/* find_block_form matches the matrix's values, and makes it keep the units that come of that; or,
- * if it has none, its pattern. A matrix that is to stay `whole` gets one level, and under a `fixed`
- * ordering it also keeps its diagonal. */
+/* find_block_form matches the matrix's values, which the host must have, and makes it keep the
+ * units that come of that; or, if it has none, its pattern. A matrix that is to stay `whole` gets
+ * one level, and under a `fixed` ordering it also keeps its diagonal. */
 mf_status find_block_form(runtime *run, sparse_matrix *a, bool whole, bool fixed, block_form *form);
 
 /* cut_into_blocks finds the blocks and levels of a form that has a complete matching. It returns
@@ -38,6 +36,10 @@ bool cut_into_blocks(const csr_matrix *a, block_form *form);
 mf_status analyze_blocks(runtime *run, const sparse_matrix *a, const block_form *form,
                          ordering_request ordering, const overlapped_task *overlapped,
                          assembly_tree *tree);
+
+/* adopt_block_form gives a tree without entries the columns and the levels of a form, whose `sides`
+ * it fills first. It returns false when memory runs out. */
+bool adopt_block_form(const sparse_matrix *a, block_form *form, assembly_tree *tree);
 
 /* has_diagonal says whether the tree has the columns on its diagonal that the form has, or for NULL
  * the caller's. */

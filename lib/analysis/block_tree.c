@@ -186,7 +186,7 @@ static bool find_couplings(const block_analysis *b, axis along) {
 
 static bool find_levels(const block_analysis *b) {
     assembly_tree *tree = b->tree;
-    if (b->form->levels == 1) return true;
+    if (b->form->levels <= 1) return true;
     tree->levels = b->form->levels;
     tree->level_start = arena_allocate_zeros(&tree->memory, tree->levels + 1, sizeof(int32_t));
     if (!tree->level_start) return false;
@@ -216,6 +216,17 @@ mf_status analyze_blocks(runtime *run, const sparse_matrix *a, const block_form 
     return number_columns(&b) && point_entries_into_matrix(&b) && find_levels(&b)
                ? MF_OK
                : out_of_memory(run, "building the tree");
+}
+
+bool adopt_block_form(const sparse_matrix *a, block_form *form, assembly_tree *tree) {
+    const int64_t entries = a->csr.start[a->csr.n];
+    const block_analysis b = {
+        .a = &a->csr, .form = form, .threads = threads_for(a->run, (double)entries), .tree = tree};
+    form->sides = arena_allocate(&form->memory, entries, sizeof *form->sides);
+    if (!form->sides) return false;
+    mark_sides(a, form->sides);
+    tree->kind = LDU;
+    return number_columns(&b) && find_levels(&b);
 }
 
 bool has_diagonal(const assembly_tree *tree, const block_form *form) {

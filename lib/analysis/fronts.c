@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-static bool link_fronts(const supernodes *s, assembly_tree *tree) {
-    const int32_t fronts = tree->fronts = s->count;
+bool link_fronts(int32_t fronts, const int32_t *own, const int32_t *parent, assembly_tree *tree) {
+    tree->fronts = fronts;
     arena *memory = &tree->memory;
     tree->first = arena_allocate_zeros(memory, fronts + 1, sizeof(int32_t));
     tree->border_start = arena_allocate_zeros(memory, fronts + 1, sizeof(int64_t));
@@ -15,13 +15,13 @@ static bool link_fronts(const supernodes *s, assembly_tree *tree) {
     if (memory->failed) return false;
 
     for (int32_t f = 0; f < fronts; f++) {
-        tree->first[f + 1] = tree->first[f] + s->pivots[f];
-        tree->parent[f] = s->parent[f];
-        tree->slot[f] = tree->child_start[s->parent[f] + 1]++;
+        tree->first[f + 1] = tree->first[f] + own[f];
+        tree->parent[f] = parent[f];
+        tree->slot[f] = tree->child_start[parent[f] + 1]++;
     }
     for (int32_t f = 0; f <= fronts; f++) tree->child_start[f + 1] += tree->child_start[f];
     for (int32_t f = 0; f < fronts; f++) {
-        tree->slot[f] += tree->child_start[s->parent[f]];
+        tree->slot[f] += tree->child_start[parent[f]];
         tree->child[tree->slot[f]] = f;
     }
     return true;
@@ -273,8 +273,9 @@ bool build_fronts(const runtime *run, const csr_matrix *a, const merged_graph *m
                   const elimination_tree *e, const supernodes *s, arena *scratch,
                   assembly_tree *tree) {
     const int threads = threads_for(run, (double)a->start[a->n]);
-    const int32_t *front_of =
-        link_fronts(s, tree) ? number_unknowns(merged, e, s, threads, scratch, tree) : NULL;
+    const int32_t *front_of = link_fronts(s->count, s->pivots, s->parent, tree)
+                                  ? number_unknowns(merged, e, s, threads, scratch, tree)
+                                  : NULL;
     return front_of && find_borders(merged, front_of, s, threads, scratch, tree) &&
            build_maps(a, threads, tree);
 }

@@ -51,6 +51,7 @@ typedef struct {
     bool kept;          /* whether the ordering is that of an earlier tree */
     double fresh_flops; /* of the ordering on the pattern that it was made for, without relaxing */
     int32_t *partner;   /* that each of the caller's unknowns was ordered with, or -1 */
+    bool is_loaded; /* with saved factors: it has no partners and no entries, so it cannot factor */
     int32_t n, fronts;
     /* The last so many unknowns belong to no front. If there are any, they are the border of the
      * last front, which is then the only root. */
@@ -122,6 +123,10 @@ typedef struct {
 mf_status analyze_pattern(runtime *run, const sparse_matrix *a, ordering_request ordering,
                           const int32_t *partner, const overlapped_task *overlapped,
                           assembly_tree *tree);
+
+/* link_fronts gives a tree its fronts, from their own unknowns' counts and their parents, and zeros
+ * for `border_start`. It returns false when memory runs out. */
+bool link_fronts(int32_t fronts, const int32_t *own, const int32_t *parent, assembly_tree *tree);
 
 /* is_built is false after the analysis for an iteration without factors, which sets n alone. */
 static inline bool is_built(const assembly_tree *tree) { return tree->original; }

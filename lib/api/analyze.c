@@ -1,15 +1,10 @@
 /* The public interface: the analysis. */
-#include "lib/api/solver.h"
+#include "lib/api/batch.h"
 #include "lib/matrix/elements.h"
 
 #include <omp.h>
 
 enum { TYPE_FLAGS = MF_SINGLE | MF_COMPLEX | MF_HERMITIAN };
-
-static int type_of(unsigned flags) {
-    return (flags & MF_SINGLE ? OF_FLOATS : 0) + (flags & MF_COMPLEX ? COMPLEX_SYMMETRIC : 0) +
-           (flags & MF_HERMITIAN ? COMPLEX_HERMITIAN : 0);
-}
 
 mf_status ensure_tree(mf_solver *s, const void *values) {
     if (is_built(&s->system.tree)) return MF_OK;
@@ -21,25 +16,28 @@ mf_status ensure_tree(mf_solver *s, const void *values) {
     return status == MF_OK ? report_progress(run_of(s), "analyze", unknowns, unknowns) : status;
 }
 
-static mf_status check_environment(mf_solver *s) {
-    if (!s->environment_mistake[0]) return MF_OK;
-    return report(run_of(s), MF_BAD_CALL, "in MFSOLVE_OPTIONS: %s", s->environment_mistake);
+void forget_analysis(mf_solver *s) {
+    forget_from(s, FIRST_OF_ANALYSIS);
+    clear_batch(s);
+    forget_matrix(&s->system);
 }
+
+static bool wants_batch(const mf_solver *s) { return s->system.settings.value[OPTION_BATCH] > 1; }
 
 /* Every analysis, made or shared, runs between begin_analysis and end_analysis. One that fails
  * leaves no matrix. The first returns a span of the timeline, for the second. */
 static int64_t begin_analysis(mf_solver *s) {
-    forget_from(s, FIRST_OF_ANALYSIS);
-    forget_matrix(&s->system);
+    forget_analysis(s);
     return begin_span(&s->system.run.times, "analyze");
 }
 
 static mf_status end_analysis(mf_solver *s, double start, int64_t timed, mf_status status) {
+    if (status == MF_OK && wants_batch(s)) status = begin_batch(s);
     if (status != MF_OK) {
         forget_matrix(&s->system);
         return status;
     }
-    prepare_gpu(&s->system);
+    if (!s->batch) prepare_gpu(&s->system);
     end_span(&s->system.run.times, timed);
     set_statistic(&s->stats, STAT_ANALYZE_SECONDS, omp_get_wtime() - start);
     return end_phase(s, MF_OK);
@@ -60,8 +58,12 @@ static mf_status import_and_order(mf_solver *s, given_pattern given, const void 
                                              : import_pattern(run, given, a);
     end_span(&run->times, timed);
     if (status == MF_OK) status = mark_schur_unknowns(run, s->schur.order, s->schur.n, a);
-    if (status == MF_OK)
-        status = order_system(&s->system, values, ordering, needs_factors(&s->system));
+    if (status != MF_OK) return status;
+    status = order_system(&s->system, values, ordering, needs_factors(&s->system));
+    if (status == MF_BAD_INPUT && wants_batch(s)) { /* the first member's fault is its own */
+        forgive(run);
+        status = order_system(&s->system, NULL, ordering, needs_factors(&s->system));
+    }
     return status == MF_OK ? report_progress(run, "analyze", unknowns, unknowns) : status;
 }
 
@@ -137,7 +139,7 @@ mf_status mf_share_analysis(mf_solver *solver, const mf_solver *source) {
     if (source->system.run.remote)
         return report(run_of(s), MF_BAD_CALL,
                       "mf_share_analysis is not available across processes");
-    if (!is_analyzed(&source->system))
+    if (!is_analyzed(&source->system) || source->system.matrix.is_loaded)
         return report(run_of(s), MF_BAD_CALL, "mf_share_analysis: source has no analysis");
     const int64_t timed = begin_analysis(s);
     return end_analysis(s, start, timed, share_system(&s->system, &source->system));

@@ -3,6 +3,27 @@
 
 #include <inttypes.h>
 
+mf_status check_environment(mf_solver *s) {
+    if (!s->environment_mistake[0]) return MF_OK;
+    return report(run_of(s), MF_BAD_CALL, "in MFSOLVE_OPTIONS: %s", s->environment_mistake);
+}
+
+mf_status require_own_order(mf_solver *s, const char *call) {
+    if (!s->system.matrix.is_loaded) return MF_OK;
+    return report(run_of(s), MF_BAD_CALL,
+                  "%s needs mf_analyze_* after mf_load, since saved factors do not keep the order "
+                  "of the entries",
+                  call);
+}
+
+mf_status require_system(mf_solver *s, const char *call) {
+    if (!has_values(&s->system) || needs_factors(&s->system))
+        if (require_whole_factors(s, call) != MF_OK) return MF_BAD_CALL;
+    if (s->system.matrix.valid) return MF_OK;
+    return report(run_of(s), MF_BAD_CALL,
+                  "%s has no matrix, since the last mf_update_values failed", call);
+}
+
 mf_status require_analysis(mf_solver *s, const char *call) {
     if (is_analyzed(&s->system)) return MF_OK;
     return report(run_of(s), MF_BAD_CALL, "%s needs a successful mf_analyze_* first", call);
@@ -10,6 +31,7 @@ mf_status require_analysis(mf_solver *s, const char *call) {
 
 mf_status require_factors(mf_solver *s, const char *call) {
     if (has_factors(&s->system)) return MF_OK;
+    if (s->batch) return report(run_of(s), MF_BAD_CALL, "%s is not available for a batch", call);
     if (has_values(&s->system))
         return report(run_of(s), MF_BAD_CALL,
                       "%s needs factors, which mf_factor makes only under method=direct or "

@@ -1,9 +1,9 @@
 /* The public interface: new values, with a factorization or without. */
-#include "lib/api/solver.h"
+#include "lib/api/batch.h"
 
 #include <omp.h>
 
-static mf_status note_singular(linear_system *system) {
+mf_status note_singular(linear_system *system) {
     char list[MESSAGE_BYTES / 2];
     const int32_t count = system->stored.null.involved_count;
     describe_involved(&system->stored, system->tree.n, system->matrix.base, list, sizeof list);
@@ -25,6 +25,7 @@ mf_status handle_factor(mf_solver *s, const public_call *call) {
     linear_system *system = &s->system;
     mf_status status = begin_phase(s, call->name, call->flags, MF_ON_GPU);
     if (status == MF_OK) status = require_analysis(s, call->name);
+    if (status == MF_OK) status = require_own_order(s, call->name);
     if (status != MF_OK) return status;
     if (!call->values && system->matrix.given_entries > 0 && !system->run.remote)
         return report(&system->run, MF_BAD_CALL, "mf_factor: values is NULL");
@@ -35,6 +36,9 @@ mf_status handle_factor(mf_solver *s, const public_call *call) {
     forget_from(s, FIRST_OF_FACTORIZATION);
     drop_factors(&system->stored);
     forget_values(&system->matrix);
+    if (s->batch)
+        return end_batch_phase(s, status == MF_OK ? factor_batch(s, values) : status,
+                               STAT_FACTOR_SECONDS, start);
     const int64_t timed = begin_span(&system->run.times, "factor");
     if (status == MF_OK && needs_factors(system))
         status = ensure_tree(s, values.on_device ? NULL : values.array);
@@ -59,6 +63,7 @@ mf_status mf_update_values(mf_solver *solver, const void *values, unsigned flags
     if (status != MF_OK) return status;
     sparse_matrix *a = &solver->system.matrix;
     if (!has_values(&solver->system)) return require_factors(solver, __func__);
+    if (require_own_order(solver, __func__) != MF_OK) return MF_BAD_CALL;
     if (solver->system.tree.schur_count)
         return report(run_of(solver), MF_BAD_CALL,
                       "mf_update_values does not go with Schur unknowns");

@@ -1,5 +1,5 @@
 /* The public interface: the solve. */
-#include "lib/api/solver.h"
+#include "lib/api/batch.h"
 
 #include <omp.h>
 
@@ -75,12 +75,10 @@ static mf_status solve_by_iteration(mf_solver *s, right_hand_sides given, unsign
     return status;
 }
 
-static mf_status require_system(mf_solver *s) {
-    if (!has_values(&s->system) || needs_factors(&s->system))
-        if (require_whole_factors(s, "mf_solve") != MF_OK) return MF_BAD_CALL;
-    if (s->system.matrix.valid) return MF_OK;
-    return report(run_of(s), MF_BAD_CALL,
-                  "mf_solve has no matrix, since the last mf_update_values failed");
+mf_status solve_vectors(mf_solver *s, right_hand_sides given, unsigned flags) {
+    const double start = omp_get_wtime();
+    return iterates(&s->system) ? solve_by_iteration(s, given, flags, start)
+                                : solve_and_record(s, given, start);
 }
 
 static mf_status handle_solve(mf_solver *s, const public_call *call) {
@@ -90,14 +88,17 @@ static mf_status handle_solve(mf_solver *s, const public_call *call) {
     given.on_device = call->flags & MF_ON_GPU && given.columns > 0 && s->system.tree.n > 0;
     mf_status status =
         begin_phase(s, call->name, call->flags, MF_ON_GPU | MF_FIRST_GUESS | ORIENTING_FLAGS);
-    if (status == MF_OK) status = require_system(s);
+    if (status == MF_OK && s->batch && !has_batch_factors(s))
+        status = report(run_of(s), MF_BAD_CALL, "mf_solve needs mf_factor first");
+    if (status == MF_OK && !s->batch) status = require_system(s, call->name);
     if (status == MF_OK) status = check_solve(s, call->name, given);
     if (status == MF_OK && given.on_device) status = adopt_array(s, "b", given.b.values, false);
     if (status == MF_OK && given.on_device) status = adopt_array(s, "x", given.x.values, false);
     if (status != MF_OK) return status;
     orient(&s->system.solving, call->flags);
-    return iterates(&s->system) ? solve_by_iteration(s, given, call->flags, start)
-                                : solve_and_record(s, given, start);
+    if (!s->batch) return solve_vectors(s, given, call->flags);
+    forget_from(s, FIRST_OF_SOLVE);
+    return end_batch_phase(s, solve_batch(s, given, call->flags), STAT_SOLVE_SECONDS, start);
 }
 
 mf_status mf_solve(mf_solver *solver, int64_t columns, const void *b, int64_t ldb, void *x,

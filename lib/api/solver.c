@@ -1,5 +1,5 @@
 /* The public interface: a solver's life, its options, its message and its statistics. */
-#include "lib/api/solver.h"
+#include "lib/api/batch.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +31,7 @@ mf_status handle_free_factors(mf_solver *s, const public_call *call) {
     const mf_status status = begin_phase(s, call->name, 0, 0);
     if (status != MF_OK) return status;
     forget_factors(&s->system);
+    if (s->batch) free_batch_factors(s);
     forget_from(s, FIRST_OF_FACTORIZATION);
     return end_phase(s, MF_OK);
 }
@@ -44,6 +45,7 @@ void mf_destroy(mf_solver *solver) {
     if (!solver) return;
     const runtime *run = run_of(solver);
     if (run->remote) run->remote->call(run->peers, &(public_call){CALL_DESTROY});
+    clear_batch(solver);
     clear_list(&solver->residuals);
     arena_free(&solver->given.memory);
     arena_free(&solver->schur.memory);
@@ -96,7 +98,9 @@ mf_status dispatch(mf_solver *s, call_handler *handler, public_call call) {
     GUEST_CALL;
     if (!s) return MF_BAD_CALL;
     const runtime *run = run_of(s);
-    return run->remote ? run->remote->call(run->peers, &call) : handler(s, &call);
+    const mf_status status = run->remote ? run->remote->call(run->peers, &call) : handler(s, &call);
+    if (call.kind == CALL_FACTOR || call.kind == CALL_SOLVE) s->status = status;
+    return status;
 }
 
 mf_status begin_phase(mf_solver *s, const char *call, unsigned flags, unsigned allowed) {
@@ -115,7 +119,7 @@ mf_status begin_phase_alone(mf_solver *s, const char *call, unsigned flags, unsi
 
 mf_status end_phase(mf_solver *s, mf_status status) {
     status = end_call(&s->system, status);
-    publish_statistics(&s->stats, &s->system, status);
+    if (!has_batch_factors(s)) publish_statistics(&s->stats, &s->system, status);
     return status;
 }
 

@@ -5,9 +5,9 @@
 #include "lib/api/statistics.h"
 #include "lib/base/guest.h"
 
-/* A held_list is a list of unknowns from the caller. It outlasts the matrix, as the options do. */
 enum { ORIENTING_FLAGS = MF_TRANSPOSE | MF_CONJUGATE };
 
+/* A held_list is a list of unknowns from the caller. It outlasts the matrix, as the options do. */
 typedef struct {
     arena memory;
     int32_t n;
@@ -16,8 +16,10 @@ typedef struct {
 
 struct mf_solver {
     linear_system system;
-    held_list given; /* by mf_set_ordering */
-    held_list schur; /* by mf_set_schur */
+    held_list given;     /* by mf_set_ordering */
+    held_list schur;     /* by mf_set_schur */
+    struct batch *batch; /* or NULL; the system then has one member's analysis, and no values */
+    mf_status status;    /* of the last factorization or solve */
     statistics stats;
     growing_list residuals; /* the mf_iterate of each iteration of the last solve */
     mf_front described;
@@ -66,7 +68,17 @@ mf_status end_phase(mf_solver *s, mf_status status);
 /* forget_from forgets the statistics of this phase and the later ones, and the history. */
 void forget_from(mf_solver *s, statistic first);
 
+/* forget_analysis leaves the solver as it was before any. */
+void forget_analysis(mf_solver *s);
+/* note_singular returns MF_SINGULAR, and says why. */
+mf_status note_singular(linear_system *system);
+
 /* checks.c refuses a call that comes at the wrong time, or with the wrong arrays. */
+mf_status check_environment(mf_solver *s);
+/* require_own_order refuses values, or asks for them, in an order that loading has lost. */
+mf_status require_own_order(mf_solver *s, const char *call);
+/* require_system requires all that the method needs to solve. */
+mf_status require_system(mf_solver *s, const char *call);
 mf_status require_analysis(mf_solver *s, const char *call);
 mf_status require_factors(mf_solver *s, const char *call);
 /* With factors, these require the present values, no Schur unknowns, and a regular matrix. */
@@ -91,6 +103,8 @@ mf_status plan_ordering(mf_solver *s, int64_t n, ordering_plan *plan);
 /* ensure_tree builds the tree if the analysis left it out. The values are on the host, or NULL. */
 mf_status ensure_tree(mf_solver *s, const void *values);
 
+/* solve_vectors is mf_solve for one system, once it is oriented and its arguments are checked. */
+mf_status solve_vectors(mf_solver *s, right_hand_sides given, unsigned flags);
 /* record_solve sets the statistics of a direct solve that began at `start`. */
 void record_solve(mf_solver *s, solve_summary summary, double start);
 /* solve_and_record is mf_solve by the direct method, once its arguments are checked. */

@@ -82,32 +82,34 @@ static void publish_analysis(statistics *stats, const linear_system *s) {
     set_statistic(stats, STAT_PREDICTED_BYTES, s->forecast.bytes);
 }
 
-static void publish_factors(statistics *stats, const linear_system *s) {
-    const factors *stored = &s->stored;
-    const factor_summary *summary = &stored->summary;
+void publish_summary(statistics *stats, const linear_system *s, const factor_summary *summary,
+                     int64_t unknowns) {
+    const bool is_negative = summary->negative % 2;
     set_statistic(stats, STAT_FACTOR_ENTRIES, summary->entries);
     set_statistic(stats, STAT_FLOPS, summary->flops);
-    set_statistic(stats, STAT_GPU_FRONTS, stored->gpu_fronts);
-    set_statistic(stats, STAT_GPU_FLOPS, stored->gpu_flops);
     set_statistic(stats, STAT_ZERO, (double)summary->zero);
-    set_statistic(stats, STAT_NULL_UNKNOWNS, stored->null.involved_count);
     set_statistic(stats, STAT_DELAYED_PIVOTS, (double)summary->delayed);
     set_statistic(stats, STAT_LOG_ABS_DETERMINANT,
                   summary->zero ? -INFINITY : summary->log_abs_determinant);
-    set_statistic(stats, STAT_FACTOR_BITS, s->run.front_kernels->real_bits);
-    set_statistic(stats, STAT_CONDITION_ESTIMATE, stored->condition);
-    stats->known[STAT_CONDITION_ESTIMATE] = stored->condition > 0;
-    const bool is_negative = summary->negative % 2,
-               is_complex = s->run.kernels->type & COMPLEX_SYMMETRIC;
     set_statistic(stats, STAT_DETERMINANT_ANGLE,
                   summary->zero ? 0
                                 : remainder(summary->phase + (is_negative ? M_PI : 0), 2 * M_PI));
-    if (is_complex) return;
+    set_statistic(stats, STAT_FACTOR_BITS, s->run.front_kernels->real_bits);
+    if (s->run.kernels->type & COMPLEX_SYMMETRIC) return;
     set_statistic(stats, STAT_DETERMINANT_SIGN, summary->zero ? 0 : is_negative ? -1 : 1);
-    set_statistic(stats, STAT_POSITIVE,
-                  (double)(interior_unknowns(&s->tree) - summary->negative - summary->zero));
+    set_statistic(stats, STAT_POSITIVE, (double)(unknowns - summary->negative - summary->zero));
     set_statistic(stats, STAT_NEGATIVE, (double)summary->negative);
-    stats->known[STAT_POSITIVE] = stats->known[STAT_NEGATIVE] = stored->has_inertia;
+    stats->known[STAT_POSITIVE] = stats->known[STAT_NEGATIVE] = s->stored.has_inertia;
+}
+
+static void publish_factors(statistics *stats, const linear_system *s) {
+    const factors *stored = &s->stored;
+    publish_summary(stats, s, &stored->summary, interior_unknowns(&s->tree));
+    set_statistic(stats, STAT_GPU_FRONTS, stored->gpu_fronts);
+    set_statistic(stats, STAT_GPU_FLOPS, stored->gpu_flops);
+    set_statistic(stats, STAT_NULL_UNKNOWNS, stored->null.involved_count);
+    set_statistic(stats, STAT_CONDITION_ESTIMATE, stored->condition);
+    stats->known[STAT_CONDITION_ESTIMATE] = stored->condition > 0;
 }
 
 void publish_statistics(statistics *stats, const linear_system *s, mf_status status) {

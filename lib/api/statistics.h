@@ -68,6 +68,9 @@ void set_statistic(statistics *stats, statistic which, double value);
 void forget_statistics(statistics *stats, statistic first);
 /* publish_statistics sets those that follow from the system, after a call of this status. */
 void publish_statistics(statistics *stats, const linear_system *s, mf_status status);
+/* publish_summary sets those that a summary gives, of so many of the system's unknowns. */
+void publish_summary(statistics *stats, const linear_system *s, const factor_summary *summary,
+                     int64_t unknowns);
 /* get_statistic is mf_get, which leaves the message alone unless it fails. */
 mf_status get_statistic(runtime *run, const statistics *stats, const char *name, double *value);
 

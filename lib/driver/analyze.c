@@ -45,7 +45,7 @@ void prepare_gpu(linear_system *s) {
     forgive(&s->run);
 }
 
-static void adopt_tree(linear_system *s, assembly_tree tree, bool is_matched) {
+void adopt_tree(linear_system *s, assembly_tree tree, bool is_matched) {
     arena_free(&s->tree.memory);
     s->tree = tree;
     s->fitness = (tree_fitness){s->fitness.orderings + 1, is_matched};
@@ -72,8 +72,9 @@ static mf_status order_symmetric(linear_system *s, ordering_request ordering, bo
 static mf_status order_general(linear_system *s, ordering_request ordering,
                                const overlapped_task *overlapped, assembly_tree *tree) {
     block_form form = {.memory.counter = &s->run.host_memory};
-    mf_status status = find_block_form(&s->run, &s->matrix, s->matrix.schur.count > 0,
-                                       is_fixed(ordering.choice), &form);
+    mf_status status = find_block_form(
+        &s->run, &s->matrix, s->matrix.schur.count > 0 || s->settings.value[OPTION_BATCH] > 1,
+        is_fixed(ordering.choice), &form);
     if (status == MF_OK)
         status = analyze_blocks(&s->run, &s->matrix, &form, ordering, overlapped, tree);
     arena_free(&form.memory);
@@ -90,7 +91,7 @@ mf_status order_system(linear_system *s, const void *values, ordering_request or
     assembly_tree tree = {0};
     mf_status status = values ? load_on_host(a, values) : MF_OK;
     const bool is_general =
-        a->valid ? a->form == GENERAL_FORM : a->may_be_unsymmetric && !has_mirrored_pattern(a);
+        a->valid ? a->form == GENERAL_FORM : a->may_be_unsymmetric && mark_sides(a, NULL) < 1;
     const bool matches =
         values && wanted && (is_general || needs_pairs(s, first.request.rule, ordering.choice));
     if (status == MF_OK && wanted)
@@ -159,7 +160,7 @@ static ordering_request ordering_after(const assembly_tree *tree, const block_fo
 
 static bool suits_form(linear_system *s, const block_form *form) {
     const assembly_tree *tree = &s->tree;
-    return tree->kind == LDU && tree->is_whole == form->is_whole &&
+    return tree->kind == LDU && !tree->is_loaded && tree->is_whole == form->is_whole &&
            max32(tree->levels, 1) == form->levels && has_diagonal(tree, form) &&
            !worth_reordering(&s->run, &s->matrix.csr, &(pivot_pairs){.partner = form->partner},
                              tree);
@@ -167,6 +168,8 @@ static bool suits_form(linear_system *s, const block_form *form) {
 
 mf_status reshape_tree(linear_system *s, bool whole) {
     const bool is_general = s->matrix.form == GENERAL_FORM;
+    if (is_general) matrix_on_host(&s->matrix);
+    if (link_status(&s->link) != MF_OK) return status_of(&s->run);
     block_form form = {.memory.counter = &s->run.host_memory};
     mf_status status =
         is_general ? find_block_form(&s->run, &s->matrix, whole || s->matrix.schur.count > 0,

@@ -71,15 +71,15 @@ static mf_status place_and_load(linear_system *s, const attempt *a) {
     return status;
 }
 
-/* ensure_structure reshapes the tree if the values are of another form. For L D U it also does so
- * when a matching is due, and else gives the delays a budget. */
+/* ensure_structure reshapes the tree if the values are of another form, or it came with saved
+ * factors. For L D U it also does so when a matching is due, and else gives the delays a budget. */
 static mf_status ensure_structure(linear_system *s, attempt *a) {
     const bool is_general = s->matrix.form == GENERAL_FORM;
     if (is_general && a->request.rule.definite)
         return report(&s->run, MF_BAD_INPUT,
                       "definite=%s needs a symmetric matrix, and these values are not",
                       a->request.rule.any_sign ? "quasi" : "yes");
-    bool is_due = s->tree.kind != structure_of(&s->matrix);
+    bool is_due = s->tree.kind != structure_of(&s->matrix) || s->tree.is_loaded;
     if (is_general && !is_due) {
         if (isfinite(a->request.spare_flops)) a->request.spare_flops = tolerated_flops(s, a);
         is_due = a->repairs_pairs || a->is_whole != s->tree.is_whole ||

@@ -43,6 +43,12 @@ static const option_rule rules[OPTION_COUNT] = {
         {{"keep_ordering", "no|yes",
           "yes lets an analysis reuse the last one's ordering while it is good"},
          CHOICE},
+    [OPTION_BATCH] = {{"batch", "1|COUNT",
+                       "the systems of one pattern that the next analysis is for"},
+                      WHOLE_NUMBER,
+                      1,
+                      1,
+                      1 << 24},
     [OPTION_DEFINITE] =
         {{"definite", "auto|yes|no|quasi",
           "yes and quasi skip the pivot search; yes fails on a pivot that is not positive"},

@@ -39,9 +39,10 @@ typedef struct {
     linear_system *system;
     refinement limits;
     solve_summary *summary;
-    bool on_device;     /* the caller's arrays */
-    int64_t first;      /* the number of the block's first column */
-    int64_t unsolvable; /* the first column that has no solution, or -1 */
+    bool on_device;       /* the caller's arrays */
+    int64_t first;        /* the number of the block's first column */
+    int64_t unsolvable;   /* the first column that has no solution, or -1 */
+    int64_t first_column; /* as in right_hand_sides */
 } request;
 
 /* solve_as_regular solves for column c with the plain factors, and refines. */
@@ -156,7 +157,7 @@ static mf_status solve_columns(request *q, dense_block b, dense_block x, arena *
         const int32_t count = min32(HOST_MAX_COLUMNS, b.columns - first);
         status = solve_on_host(q, columns_at(&s->run, q->on_device ? fetched : b, first, count),
                                columns_at(&s->run, q->on_device ? fetched : x, first, count),
-                               q->first + first);
+                               q->first_column + q->first + first);
     }
     if (status == MF_OK && q->on_device) move_block(&s->link, TO_DEVICE, fetched, x);
     return status == MF_OK ? link_status(&s->link) : status;
@@ -181,7 +182,7 @@ static mf_status conclude(const request *q) {
 }
 
 mf_status solve_directly(linear_system *s, right_hand_sides given, solve_summary *summary) {
-    request q = {s, refinement_of(s), summary, given.on_device, 0, -1};
+    request q = {s, refinement_of(s), summary, given.on_device, 0, -1, given.first_column};
     *summary = (solve_summary){0};
     if (given.b.rows == 0) return MF_OK;
     mf_status status = check_finite(&s->solving, given, given.b, "the right-hand side");

@@ -91,6 +91,8 @@ mf_status choose_side(linear_system *s, bool arrays_on_gpu, double *threshold);
  * It leaves the tree out if that is not `wanted`, and if it fails. */
 mf_status order_system(linear_system *s, const void *values, ordering_request ordering,
                        bool wanted);
+/* adopt_tree replaces the tree, which a matching has been held against or not. */
+void adopt_tree(linear_system *s, assembly_tree tree, bool is_matched);
 /* share_system gives a system without a matrix the pattern and the tree of another. */
 mf_status share_system(linear_system *s, const linear_system *source);
 /* prepare_gpu sends the pattern and the tree ahead, if the GPU is to have all the fronts. */
@@ -103,6 +105,9 @@ mf_status repair_pairs(linear_system *s);
 /* reshape_tree builds the tree anew for the form of the present values: if they are general, with a
  * new matching, and `whole` or in blocks. It keeps what it can of the old one. */
 mf_status reshape_tree(linear_system *s, bool whole);
+
+/* load.c gives a system without a matrix saved factors. After a failure it must be forgotten. */
+mf_status load_system(linear_system *s, const char *path);
 
 /* attempts.c has the one loop that may factor, and factor again. */
 /* first_attempt follows the options. If they ask for floats in vain, it sets `why_doubles`. */

@@ -24,10 +24,6 @@ void factorization_clear(factorization *work) {
     work->gpu_history = NEVER_FACTORED;
 }
 
-/* Each level of a block triangular form takes a GPU a few launches in every solve. With more than
- * these, the host solves sooner. */
-enum { MAX_GPU_LEVELS = 256 };
-
 /* levels_need_host says whether the levels are too many for the GPU, or have fronts on both sides,
  * between which each would have to cross twice. */
 static bool levels_need_host(const assembly_tree *tree, double gpu_threshold) {
@@ -210,19 +206,52 @@ static int64_t set_scales(const factorization *work) {
     return of_rows + (work->tree->kind == LDU ? set_scale(work, COLUMNS) : of_rows);
 }
 
+static mf_status make_room_for_scales(const factorization *work) {
+    factors *result = work->result;
+    result->lacks_scale = work->given_values || !has_host_fronts(result, work->tree);
+    if (result->scale[ROWS] || work->given_values) return MF_OK;
+    const int64_t n = work->tree->n, halves = work->run->front_kernels->halves;
+    double *scale = result->scale[ROWS] =
+        arena_allocate(&result->memory, halves * n, sizeof(double));
+    if (!scale) return out_of_memory(work->run, "making room for the factors");
+    result->scale[COLUMNS] = scale + (halves - 1) * n;
+    return MF_OK;
+}
+
+static void mark_as_present(const factorization *work) {
+    work->result->version = work->matrix->version;
+    work->result->has_inertia = work->matrix->form == SYMMETRIC_FORM;
+}
+
+mf_status place_loaded_fronts(factorization *work, bool on_gpu) {
+    if (on_gpu) return place_fronts(work, (placement){0}, false);
+    if (!divide_fronts(work, INFINITY, false)) return out_of_memory(work->run, "loading");
+    work->result->disk.cap = work->run->limits.host;
+    return MF_OK;
+}
+
+mf_status adopt_loaded_fronts(factorization *work) {
+    factors *result = work->result;
+    work->request = (factor_request){0};
+    mf_status status = make_room_for_scales(work);
+    if (status == MF_OK && result->lacks_scale) {
+        status = send_fronts(work);
+    } else if (status == MF_OK) {
+        set_scales(work);
+        gather_for_host(work);
+    }
+    result->gpu_fronts = result->gpu.plan.fronts;
+    result->gpu_flops = 0;
+    if (status == MF_OK) mark_as_present(work);
+    return status;
+}
+
 mf_status factorize(factorization *work, factor_request request, double predicted_flops) {
     runtime *run = work->run;
     factors *result = work->result;
     drop_factors(result);
     work->request = request;
-    if (!result->scale[ROWS] && !work->given_values) {
-        const int64_t n = work->tree->n, halves = run->front_kernels->halves;
-        double *scale = result->scale[ROWS] =
-            arena_allocate(&result->memory, halves * n, sizeof(double));
-        if (!scale) return out_of_memory(run, "making room for the factors");
-        result->scale[COLUMNS] = scale + (halves - 1) * n;
-    }
-    result->lacks_scale = work->given_values || !has_host_fronts(result, work->tree);
+    if (make_room_for_scales(work) != MF_OK) return status_of(run);
     int64_t exponents = result->lacks_scale ? 0 : set_scales(work);
 
     mf_status status = report_progress(run, "factor", 0, predicted_flops);
@@ -233,7 +262,6 @@ mf_status factorize(factorization *work, factor_request request, double predicte
     if (result->lacks_scale)
         exponents = 2 / run->front_kernels->halves * result->summary.scale_exponents;
     result->summary.log_abs_determinant -= M_LN2 * (double)exponents;
-    result->version = work->matrix->version;
-    result->has_inertia = work->matrix->form == SYMMETRIC_FORM;
+    mark_as_present(work);
     return MF_OK;
 }

@@ -49,6 +49,10 @@ void factorization_init(factorization *work, runtime *run, sparse_matrix *matrix
 /* factorization_clear frees the plans, and with them the factors. */
 void factorization_clear(factorization *work);
 
+/* Each level of a block triangular form takes a GPU a few launches in every solve. With more than
+ * these, the host solves sooner. */
+enum { MAX_GPU_LEVELS = 256 };
+
 /* A placement says which side factors which fronts. */
 typedef struct {
     double gpu_threshold; /* fronts of so many flops go to the GPU, and their ancestors with them */
@@ -63,6 +67,11 @@ mf_status place_fronts(factorization *work, placement where, bool for_factors);
 /* factorize factors the matrix's present values once, as they are placed. After MF_NOT_DEFINITE the
  * summary's weakest unknown is the pivot at fault. */
 mf_status factorize(factorization *work, factor_request request, double predicted_flops);
+
+/* place_loaded_fronts makes room for the records of saved factors, which are to end up on this
+ * side. Once they are read, adopt_loaded_fronts makes them those of the matrix's present values. */
+mf_status place_loaded_fronts(factorization *work, bool on_gpu);
+mf_status adopt_loaded_fronts(factorization *work);
 
 /* report_stuck_pivot reports that this unknown of the tree could be neither eliminated nor delayed.
  */
@@ -104,6 +113,10 @@ static inline bool leaves_the_factorization(const factorization *work, int32_t f
 
 /* gather_for_host fills the scaled values for the host's fronts. */
 void gather_for_host(const factorization *work);
+/* gather_on_gpu does so there, and sets the scale. */
+void gather_on_gpu(const factorization *work);
+/* send_fronts moves loaded fronts from the host to the GPU. */
+mf_status send_fronts(const factorization *work);
 /* Both of these succeed if a front is stuck. factor_on_gpu sums up the factors that stay there. */
 mf_status factor_on_host(factorization *work);
 mf_status factor_on_gpu(factorization *work, factor_summary *summary);

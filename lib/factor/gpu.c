@@ -168,7 +168,7 @@ static void gather(const factorization *work, axis along, gathered_entries list,
     kernels_of(stored->link)->gather_scaled(stored->link->device, &a, list, copy);
 }
 
-static void gather_on_gpu(const factorization *work) {
+void gather_on_gpu(const factorization *work) {
     const assembly_tree *tree = work->tree;
     const gpu_storage *stored = &work->result->gpu;
     const axis first = tree->kind == LDU ? ROWS : COLUMNS;

@@ -15,7 +15,7 @@
 enum { GMRES_RESTART = 20, GMRES_STEPS = 3 * GMRES_RESTART };
 
 /* One step of refinement takes the noise from the rounding level to well below this. */
-static double low_floor(const runtime *run) { return by_precision(run, 0x1p-40, 0x1p-16); }
+double low_floor(const runtime *run) { return by_precision(run, 0x1p-40, 0x1p-16); }
 
 /* Factors are rough if they are in floats, or of other values. */
 static bool has_rough_factors(const block_solve *s) {

@@ -25,6 +25,9 @@ typedef struct {
     int steps, steps_left;
 } block_solve;
 
+/* low_floor returns the floor of a componentwise error. */
+double low_floor(const runtime *run);
+
 /* solve_block solves, and refines as far as the limits and the gains allow. If b is x, a copy takes
  * its place. It may be called again once the factors have changed. */
 mf_status solve_block(block_solve *s);

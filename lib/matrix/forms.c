@@ -118,7 +118,30 @@ void keep_matched_units(sparse_matrix *a, const int32_t *row_exponent,
 void share_units(const sparse_matrix *source, sparse_matrix *a) {
     if (source->form != GENERAL_FORM || !(source->scaled_on & ON_HOST)) return;
     set_form(a, GENERAL_FORM);
-    memcpy(a->csr.unit, source->csr.unit, a->csr.n * sizeof(double));
-    memcpy(a->other.transposed.unit, source->other.transposed.unit, a->csr.n * sizeof(double));
+    const int64_t bytes = source->csr.n * (int64_t)sizeof(double);
+    for (int32_t i = 0; i < a->csr.n; i += source->csr.n) {
+        memcpy(a->csr.unit + i, source->csr.unit, bytes);
+        memcpy(a->other.transposed.unit + i, source->other.transposed.unit, bytes);
+    }
     a->scaled_on = ON_HOST;
+}
+
+bool restore_values(sparse_matrix *a, const void *values, matrix_form form, const double *unit,
+                    const double *column_unit) {
+    if (host_side.load(a, values) & ROW_NOT_FINITE) return false;
+    set_form(a, form);
+    if (form == PEELED_FORM) host_side.peel(a);
+    const matrix_rows rows = rows_on_host(a);
+    memcpy(rows.unit, unit, a->csr.n * sizeof *unit);
+    if (form == GENERAL_FORM) memcpy(rows.column_unit, column_unit, a->csr.n * sizeof *unit);
+    const int32_t flags =
+        form == GENERAL_FORM
+            ? step_on_both(rows, SURVEY_ROWS, 0)
+            : rows.take_step(a, &(scaling_step){SURVEY_ROWS, 0, rows.unit, rows.unit}).flags;
+    a->scaling = (scaling_summary){.has_weak_diagonal = flags & ROW_WEAK_DIAGONAL,
+                                   .is_followed = form == GENERAL_FORM};
+    a->valid = a->scaled_on = ON_HOST;
+    a->version++;
+    a->is_loaded = true;
+    return true;
 }

@@ -10,9 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A front's rows are counted in 32 bits, with room for the last tile. */
-#define MAX_UNKNOWNS (INT32_MAX - 1024)
-
 /* Entries that are read at a time. Their indices stay in the first cache. */
 enum { BATCH = 1024 };
 

@@ -95,9 +95,12 @@ static bool is_symmetric(sparse_matrix *a, const void *values) {
     return worst_pair(a, values).row < 0;
 }
 
+const value_side host_side = {ON_HOST, load, peel, is_symmetric, rows_on_host};
+
 static mf_status load_and_scale(sparse_matrix *a, const void *values) {
-    static const value_side host = {ON_HOST, load, peel, is_symmetric, rows_on_host};
-    const load_outcome outcome = take_values(a, &host, values);
+    const load_outcome outcome = take_values(a, &host_side, values);
+    if (outcome != VALUES_TAKEN && a->is_forest)
+        return report(a->run, MF_BAD_INPUT, "a member has bad values");
     if (outcome == VALUES_NOT_FINITE) return report_first_not_finite(a, values);
     return outcome == VALUES_TAKEN ? MF_OK : report_unequal(a, worst_pair(a, values));
 }
@@ -108,4 +111,19 @@ mf_status load_on_host(sparse_matrix *a, const void *values) {
     end_span(&a->run->times, timed);
     a->valid = status == MF_OK ? ON_HOST : 0;
     return status;
+}
+
+/* An entry goes to the first of its terms that lies on its own side. */
+void recover_values(const sparse_matrix *a, span rows, int64_t first, void *values) {
+    const csr_sources *sources = &a->sources;
+    const int64_t bytes = a->run->kernels->scalar_bytes;
+    for (int32_t i = rows.first; i < rows.end; i++)
+        for (int64_t p = a->csr.start[i]; p < a->csr.start[i + 1]; p++) {
+            const int64_t end = sources->start ? sources->start[p + 1] : p + 1;
+            int64_t t = sources->start ? sources->start[p] : p;
+            while (t < end && sources->term[t] < 0) t++;
+            if (t < end)
+                memcpy((char *)values + (sources->term[t] - first) * bytes, value_of_entry(a, i, p),
+                       bytes);
+        }
 }

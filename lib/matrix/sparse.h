@@ -4,6 +4,9 @@
 #include "lib/device/link.h"
 #include "lib/matrix/scaling.h"
 
+/* A front's rows are counted in 32 bits, with room for the last tile. */
+#define MAX_UNKNOWNS (INT32_MAX - 1024)
+
 typedef enum { BY_ROWS, BY_COLUMNS, AS_TRIPLETS, BY_ELEMENTS } sparse_layout;
 
 /* A given_pattern is the arguments of mf_analyze_*. */
@@ -36,6 +39,23 @@ static inline int64_t shown(const given_pattern *given, int64_t index) {
 /* value_of_term returns the number of the caller's value that a term of csr_sources stands for. */
 static inline int64_t value_of_term(int64_t term) { return term < 0 ? ~term : term; }
 
+/* The pattern is that of A + Aᵀ. These marks say which of an entry's two sides the caller gave. */
+enum { GIVEN = 1, MIRROR_GIVEN = 2 };
+
+static inline uint8_t sides_of(const csr_sources *sources, int64_t p) {
+    uint8_t sides = 0;
+    const int64_t end = sources->start ? sources->start[p + 1] : p + 1;
+    for (int64_t t = sources->start ? sources->start[p] : p; t < end; t++)
+        sides |= sources->term[t] < 0 ? MIRROR_GIVEN : GIVEN;
+    return sides;
+}
+
+/* type_of returns the scalar type that an analysis's flags name. */
+static inline int type_of(unsigned flags) {
+    return (flags & MF_SINGLE ? OF_FLOATS : 0) + (flags & MF_COMPLEX ? COMPLEX_SYMMETRIC : 0) +
+           (flags & MF_HERMITIAN ? COMPLEX_HERMITIAN : 0);
+}
+
 /* A schur_list is the unknowns that are not to be eliminated. */
 typedef struct {
     int32_t count, *unknown;
@@ -67,6 +87,8 @@ typedef struct {
     csr_matrix csr;
     csr_sources sources;
     bool may_be_unsymmetric;
+    bool is_forest; /* of a batch, whose members name their own faults */
+    bool is_loaded; /* from saved factors, so that the order of the caller's values is lost */
     schur_list schur;
     int64_t given_entries;  /* the length of the caller's values */
     int64_t *element_start; /* among those; NULL for a matrix given by its entries */

@@ -34,6 +34,23 @@ static inline const csr_matrix *oriented_on_host(sparse_matrix *a, bool transpos
 void keep_matched_units(sparse_matrix *a, const int32_t *row_exponent,
                         const int32_t *column_exponent);
 
+/* restore_values gives a matrix the values, the form and the units that it had when it was saved.
+ * It returns false if a value is not finite. */
+bool restore_values(sparse_matrix *a, const void *values, matrix_form form, const double *unit,
+                    const double *column_unit);
+
+/* value_of_entry returns entry p of A, which lies in row i, as the host has it. */
+static inline const char *value_of_entry(const sparse_matrix *a, int32_t i, int64_t p) {
+    const bool *cleared = a->csr.cleared;
+    const bool is_peeled = cleared && !cleared[i] && cleared[a->csr.column[p]];
+    return (char *)(is_peeled ? a->other.transposed.values : a->csr.values) +
+           p * a->run->kernels->scalar_bytes;
+}
+
+/* recover_values turns zeros into values that would give these rows their entries again. The array
+ * starts at the caller's value number `first`. */
+void recover_values(const sparse_matrix *a, span rows, int64_t first, void *values);
+
 /* units_on_host does as matrix_on_host, for a caller that reads the units alone. */
 const csr_matrix *units_on_host(sparse_matrix *a);
 
@@ -71,10 +88,13 @@ typedef struct {
 
 typedef enum { VALUES_TAKEN, VALUES_NOT_FINITE, VALUES_NOT_SYMMETRIC } load_outcome;
 
+extern const value_side host_side;
+
 /* take_values loads values that lie on this side, finds their form, and equilibrates them. */
 load_outcome take_values(sparse_matrix *a, const value_side *side, const void *values);
 
-/* share_units lets a matrix that shares the pattern of a general `source` start from its units. */
+/* share_units lets a matrix that has the pattern of a general `source`, once or many times, start
+ * from its units. */
 void share_units(const sparse_matrix *source, sparse_matrix *a);
 
 /* rows_on_host and rows_on_gpu return one side's rows, for the scaling. */

@@ -52,6 +52,7 @@ static mf_status check_available(mf_solver *s, public_call call) {
                           : call.flags & MF_UNSYMMETRIC           ? "MF_UNSYMMETRIC"
                           : call.flags & ORIENTING_FLAGS          ? "MF_TRANSPOSE or MF_CONJUGATE"
                           : !computes                             ? NULL
+                          : value[OPTION_BATCH] > 1               ? "a batch"
                           : value[OPTION_METHOD] != METHOD_DIRECT ? "a method other than direct"
                           : value[OPTION_PRECISION] == PRECISION_MIXED ? "precision=mixed"
                                                                        : NULL;

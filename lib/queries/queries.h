@@ -8,6 +8,8 @@ typedef struct {
     /* `prepare_pivots` is the first step to the rank. It lifts the tiniest pivots, lists those that
      * stay zero, and counts just those in the summary. */
     mf_status (*prepare_pivots)(solve_context *work, double tolerance, double null_column);
+    /* `keep_units` gives the null space the present units, unless it has them. */
+    mf_status (*keep_units)(solve_context *work);
     /* `find_null_vectors` looks in each connected part, with a block of this width, for eigenvalues
      * within `cutoff` of zero; or for singular values, if the matrix is complex symmetric. It
      * corrects the summary's inertia, and lists a part that it cannot settle as hidden. */

@@ -5,6 +5,7 @@ extern const typed_queries table TYPED(queries);
 
 const typed_queries table = {
     .prepare_pivots = prepare_pivots,
+    .keep_units = keep_units,
     .find_null_vectors = find_null_vectors,
 
     .find_null_pairs = find_null_pairs,

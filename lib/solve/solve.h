@@ -133,7 +133,8 @@ static inline dense_block allocate_like(const vector_side *side, solve_context *
 typedef struct {
     int64_t columns;
     dense_block b, x;
-    bool on_device; /* of the factors' link, which is then open */
+    bool on_device;       /* of the factors' link, which is then open */
+    int64_t first_column; /* of the caller's, by which messages count */
 } right_hand_sides;
 
 /* solve_part is mf_solve_part, for a regular matrix and arrays on the host. */

@@ -178,27 +178,47 @@ dense_front with_pivots_at(dense_front given, const char *there, char *here) {
     return given;
 }
 
-char *fetch_pivots(const gpu_storage *stored, arena *memory, dense_front *fronts) {
+/* A wave's pivots follow its L. */
+static extent part_of(const planned_wave *wave, bool with_l) {
+    const extent pivots = pivots_of(wave);
+    const int64_t more = with_l ? wave->device.total.of[L_BYTES] : 0;
+    return (extent){pivots.data - more, pivots.bytes + more};
+}
+
+static char *fetch(const gpu_storage *stored, bool with_l, arena *memory, dense_front *fronts) {
     const wave_plan *plan = &stored->plan;
     const int64_t all_fronts = stored->device.tree.fronts;
     int64_t bytes = 0;
-    for (int32_t w = 0; w < plan->count; w++) bytes += pivots_of(&plan->waves[w]).bytes;
+    for (int32_t w = 0; w < plan->count; w++) bytes += part_of(&plan->waves[w], with_l).bytes;
     gpu_front *records = arena_allocate(memory, all_fronts, sizeof *records);
     char *copy = arena_allocate(memory, bytes, 1), *next = copy;
     if (memory->failed) return NULL;
 
-    link_enter(stored->link, "fetch the pivots");
+    link_enter(stored->link, "fetch the factors");
+    if (with_l) prepare_staging(stored->link, bytes);
     download(stored->link, records, stored->device.fronts, all_fronts * (int64_t)sizeof *records);
     const int32_t *f = plan->front;
     for (int32_t w = 0; w < plan->count && !link_error(stored->link); w++) {
-        const extent there = pivots_of(&plan->waves[w]);
+        const extent there = part_of(&plan->waves[w], with_l);
         download(stored->link, next, there.data, there.bytes);
-        for (int32_t k = 0; k < plan->waves[w].device.count; k++, f++)
-            fronts[*f] = with_pivots_at(records[*f].factor, there.data, next);
+        for (int32_t k = 0; k < plan->waves[w].device.count; k++, f++) {
+            const dense_front *given = &records[*f].factor;
+            fronts[*f] = with_pivots_at(*given, there.data, next);
+            if (with_l) fronts[*f].l = next + ((char *)given->l - there.data);
+            if (with_l && given->u) fronts[*f].u = next + ((char *)given->u - there.data);
+        }
         next += there.bytes;
     }
     link_leave(stored->link);
     return link_error(stored->link) ? NULL : copy;
+}
+
+char *fetch_pivots(const gpu_storage *stored, arena *memory, dense_front *fronts) {
+    return fetch(stored, false, memory, fronts);
+}
+
+bool fetch_fronts(const gpu_storage *stored, arena *memory, dense_front *fronts) {
+    return fetch(stored, true, memory, fronts);
 }
 
 void restore_pivots(const gpu_storage *stored, const char *copy) {

@@ -40,6 +40,8 @@ dense_front with_pivots_at(dense_front given, const char *there, char *here);
 /* fetch_pivots downloads D and the unknowns of the GPU's fronts into `memory`, and makes those of
  * `fronts` describe them, without L. It returns the copy, or NULL if it fails. */
 char *fetch_pivots(const gpu_storage *stored, arena *memory, dense_front *fronts);
+/* fetch_fronts does so with L and U too. It returns false if it fails. */
+bool fetch_fronts(const gpu_storage *stored, arena *memory, dense_front *fronts);
 /* restore_pivots uploads the copy that fetch_pivots returned. */
 void restore_pivots(const gpu_storage *stored, const char *copy);
 

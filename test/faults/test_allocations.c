@@ -1,5 +1,6 @@
 /* Each allocation of the library fails in turn, in every call: alone, and with all after it. The
  * call says so or gets by, and the solver works afterwards. LeakSanitizer finds what is lost. */
+#include "test/faults/stories.h"
 #include "test/simulator/simulator.h"
 #include "test/support/models.h"
 #include "test/support/random.h"
@@ -19,8 +20,8 @@ static struct {
 
 static bool fails(void) {
     if (!faults.armed) return false;
-    const int64_t number = ++faults.count;
-    return number >= faults.first_failing && number <= faults.last_failing;
+    const int64_t count = ++faults.count;
+    return count >= faults.first_failing && count <= faults.last_failing;
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for what it wraps. */
@@ -301,6 +302,34 @@ static void keeping_the_ordering(void) {
     free_matrix(&last);
 }
 
+static void unsymmetric_stories(void) {
+    simulate((simulation){0});
+    const int64_t held = simulated_so_far().bytes_held;
+    for (int k = 0; k < 2 * STORIES; k++) {
+        story s = new_story(k / 2);
+        int64_t failures = 0;
+        faults.count = faults.first_failing = 0;
+        while (faults.count >= faults.first_failing) {
+            mf_solver *solver = new_solver();
+            set(solver, "device", k % 2 ? "gpu" : "cpu");
+            note(NOTE_OPTIONS, "story %d, allocation %ld failing", k, (long)++faults.first_failing);
+            faults.last_failing = faults.first_failing % 2 ? INT64_MAX : faults.first_failing;
+            faults.count = 0;
+            faults.armed = true;
+            const mf_status status = tell_story(solver, &s);
+            faults.armed = false;
+            failures += status != MF_OK;
+            if (status != MF_OK && CHECK_STATUS(solver, status, MF_NO_MEMORY))
+                CHECK_CONTAINS(mf_message(solver), "memory");
+            if (status == MF_OK || CHECK_OK(solver, tell_story(solver, &s))) check_story(&s);
+            mf_destroy(solver);
+        }
+        CHECK_AT_MOST(10, failures);
+        free_story(&s);
+    }
+    CHECK_EQUAL(simulated_so_far().bytes_held, held);
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {CASE(creating_a_solver),
                                CASE(with_pairs_and_delays),
@@ -314,6 +343,7 @@ int main(int argc, char **argv) {
                                CASE(in_mixed_precision),
                                CASE(beyond_the_memories),
                                CASE(on_threads),
+                               CASE(unsymmetric_stories),
                                CASE(from_elements),
                                CASE(on_a_shared_analysis),
                                CASE(with_a_given_ordering),

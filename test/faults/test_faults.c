@@ -1,5 +1,6 @@
 /* Each call to the simulated GPU fails in turn, in every phase. The library says so or gets by,
  * leaks nothing, and works again afterwards. */
+#include "test/faults/stories.h"
 #include "test/simulator/simulator.h"
 #include "test/support/either_memory.h"
 #include "test/support/models.h"
@@ -328,6 +329,30 @@ static void full_gpu_takes_fewer_columns_at_a_time(void) {
     free_matrix(&a);
 }
 
+static void in_unsymmetric_stories(void) {
+    const int64_t held = simulated_so_far().bytes_held;
+    for (story_kind kind = 0; kind < STORIES; kind++) {
+        story s = new_story(kind);
+        int reported = 0;
+        for (int64_t call = 1, calls = 1; call <= calls + 1; call++) {
+            note(NOTE_OPTIONS, "story %d, call %ld failing", kind, (long)call);
+            simulate((simulation){.seed = call, .failing_call = call});
+            mf_solver *solver = new_solver();
+            if (call % 3 == 0) set(solver, "device", "auto");
+            const mf_status status = tell_story(solver, &s);
+            calls = status == MF_OK && simulated_so_far().calls < call ? 0 : call;
+            reported += status != MF_OK;
+            check_is_clear(solver, status);
+            simulate((simulation){0});
+            if (status == MF_OK || CHECK_OK(solver, tell_story(solver, &s))) check_story(&s);
+            mf_destroy(solver);
+            CHECK_EQUAL(simulated_so_far().bytes_held, held);
+        }
+        CHECK_BELOW(20, reported);
+        free_story(&s);
+    }
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {CASE(during_the_analysis),
                                CASE(during_a_factorization_from_the_gpu),
@@ -340,6 +365,7 @@ int main(int argc, char **argv) {
                                CASE(in_mixed_precision),
                                CASE(while_the_factors_stream),
                                CASE(after_new_values),
+                               CASE(in_unsymmetric_stories),
                                CASE(during_the_estimate_of_the_condition),
                                CASE(arrays_without_a_gpu),
                                CASE(another_device_is_meant),

@@ -30,6 +30,7 @@ struct command {
     gathered_entries list;
     scaled_copy copy;
     couplings coupled;
+    member_job members;
     span rows;
     bool transposed;
 

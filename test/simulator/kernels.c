@@ -129,6 +129,10 @@ static void widen(gpu *g, narrowed_block block) {
     enqueue(g, (command){run_widen, .narrowed = block});
 }
 
+static void member_errors(gpu *g, const gpu_matrix *a, const member_job *job) {
+    enqueue(g, (command){run_member_errors, .a = *a, .members = *job});
+}
+
 static void write_root_sums(gpu *g, root_sums root, int32_t first, dense_block result) {
     enqueue(g, (command){run_write_root_sums, .count = first, .x = result, .root = root});
 }
@@ -149,6 +153,7 @@ const gpu_kernels table = {
     .from_tree_order = from_tree_order,
     .residual = residual,
     .find_not_finite = find_not_finite,
+    .member_errors = member_errors,
     .copy_block = queue_block_copy,
     .conjugate = conjugate_vectors,
     .lift = lift,

@@ -31,6 +31,7 @@ operation run_to_tree_order TYPED(run_to_tree_order);
 operation run_from_tree_order TYPED(run_from_tree_order);
 operation run_residual TYPED(run_residual);
 operation run_find_not_finite TYPED(run_find_not_finite);
+operation run_member_errors TYPED(run_member_errors);
 operation run_copy_block TYPED(run_copy_block);
 operation run_conjugate TYPED(run_conjugate);
 operation run_lift TYPED(run_lift);

@@ -1,5 +1,5 @@
 /* Right-hand sides outside the tree, by the host's kernels. */
-#include "kernels/entry.h"
+#include "kernels/members.h"
 #include "kernels/subspace.h"
 #include "test/simulator/typed.h"
 
@@ -42,6 +42,29 @@ void run_residual(gpu *g, const command *c) {
                                   c->number};
         kernels->find_norms(&c->a.csr, job.x, &results->norms[k], 1);
         kernels->residual(&c->a.csr, &job, &results->norms[k], &results->error[k], 1);
+    }
+}
+
+void run_member_errors(gpu *g, const command *c) {
+    const member_job *job = &c->members;
+    const csr_matrix *a = &c->a.csr;
+    expect_matrix(g, &c->a);
+    expect_block(g, job->b, job->x);
+    expect_block(g, job->x, job->x);
+    EXPECT_ARRAY(g, job->norms, (int64_t)job->members * job->x.columns);
+    EXPECT_ARRAY(g, job->error, job->members);
+    const int32_t rows = a->n / job->members;
+    for (int32_t k = 0; k < job->members * job->x.columns; k++) {
+        const int32_t member = k % job->members, column = k / job->members;
+        vector_norms *norms = &job->norms[k];
+        for (int32_t i = member * rows; i < (member + 1) * rows; i++) {
+            const scalar x = vector_of(job->x, column)[i];
+            *norms = (vector_norms){fmax(norms->plain, full_magnitude(x)),
+                                    fmax(norms->scaled, scaled_size(a, i, x))};
+        }
+        for (int32_t i = member * rows; i < (member + 1) * rows; i++)
+            job->error[member] =
+                fmax(job->error[member], error_in_member(a, job, i, column, *norms));
     }
 }
 

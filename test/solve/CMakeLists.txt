@@ -1,5 +1,6 @@
-foreach(topic effort parts solve)
+foreach(topic effort parts solve sparse)
   add_device_tests(${topic})
 endforeach()
 add_kernel_tests(solve)
 add_crowded_tests(parts)
+add_quiet_test(sparse_on_disk test_sparse cpu,host_memory=600K)

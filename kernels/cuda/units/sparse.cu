@@ -1,6 +1,7 @@
 /* The unit that works on the sparse matrix and on vectors. It alone is compiled for Hermitian types
  * too, so it also has the summary. What does not depend on the symmetry is left out for those. */
 #include "kernels/cuda/units/unit.cuh"
+#include "kernels/members.h"
 #include "kernels/scaling.h"
 #include "kernels/sides.h"
 #include "kernels/step.h"
@@ -15,6 +16,7 @@ namespace OWN_NAMESPACE {
 void load_sparse_code(gpu *g) { load_unit(g, (const void *)load_rows); }
 
 #if !IS_HERMITIAN
+#include "kernels/cuda/sparse/members.cu"
 #include "kernels/cuda/sparse/narrow.cu"
 #include "kernels/cuda/sparse/scaling.cu"
 #include "kernels/cuda/sparse/sides.cu"
