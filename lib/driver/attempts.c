@@ -7,6 +7,11 @@
 
 #include <stdio.h>
 
+#define USUAL_THRESHOLD 0.01
+/* An LU tests both its halves, and a circuit's gains would fail that by thousands. Refinement makes
+ * up for the lower threshold, so it is only for doubles that are refined, and not for judging a
+ * rank. */
+#define THRESHOLD_OF_LDU 0.001
 /* With the threshold test at exactly 1/2, rounding could fail every pivot of a root. */
 #define HIGHEST_THRESHOLD 0.499
 /* Floats cannot tell whether an eigenvalue is this small, and their trial does not say. */
@@ -25,8 +30,12 @@ attempt first_attempt(const linear_system *s, const char **why_doubles) {
                                           : by_precision(&s->run, NULL_TOLERANCE_OF_DOUBLES,
                                                          NULL_TOLERANCE_OF_FLOATS);
     const bool is_quasi = value[OPTION_DEFINITE] == DEFINITE_QUASI;
+    a.may_lower_threshold =
+        value[OPTION_PIVOT_THRESHOLD] == AUTOMATIC && s->matrix.schur.count == 0;
     a.request.rule =
-        (pivot_rule){.threshold = fmin(value[OPTION_PIVOT_THRESHOLD], HIGHEST_THRESHOLD),
+        (pivot_rule){.threshold = value[OPTION_PIVOT_THRESHOLD] == AUTOMATIC
+                                      ? USUAL_THRESHOLD
+                                      : fmin(value[OPTION_PIVOT_THRESHOLD], HIGHEST_THRESHOLD),
                      .definite = is_quasi || value[OPTION_DEFINITE] == DEFINITE_YES,
                      .any_sign = is_quasi};
     if (value[OPTION_PRECISION] != PRECISION_MIXED || s->run.kernels->real_bits < 64) return a;
@@ -132,6 +141,13 @@ static double null_column_of(const linear_system *s, const attempt *a) {
                 s->run.front_kernels->real_bits < 64 ? LEAST_FLOAT_PIVOT : LEAST_DOUBLE_PIVOT);
 }
 
+static factor_request request_of(const linear_system *s, const attempt *a) {
+    factor_request request = a->request;
+    if (a->may_lower_threshold && s->tree.kind == LDU && s->run.front_kernels->real_bits == 64)
+        request.rule.threshold = THRESHOLD_OF_LDU;
+    return request;
+}
+
 static mf_status make_attempt(linear_system *s, attempt *a) {
     drop_factors(&s->stored);
     adopt_front_type(s, a->in_floats);
@@ -145,7 +161,7 @@ static mf_status make_attempt(linear_system *s, attempt *a) {
     a->request.rule.null_column = null_column_of(s, a);
     if (status == MF_OK) status = ensure_structure(s, a);
     if (status == MF_OK && s->tree.kind == LDLT) status = ensure_pairs(s, a);
-    if (status == MF_OK) status = factorize(&s->factoring, a->request, s->forecast.flops);
+    if (status == MF_OK) status = factorize(&s->factoring, request_of(s, a), s->forecast.flops);
     if (status != MF_OK) return status;
     if (s->fitness.first_flops == 0) s->fitness.first_flops = s->stored.summary.flops;
     s->fitness.wasted_flops += fmax(0, s->stored.summary.flops - s->fitness.first_flops);
@@ -186,6 +202,7 @@ static bool mend(linear_system *s, attempt *a, reasons *why) {
         (cause == TOO_MANY_DELAYS || cause == DOUBTFUL_UNITS || cause == SINGULAR_BLOCK)) {
         a->repairs_pairs = true;
         a->is_whole |= cause == SINGULAR_BLOCK;
+        a->may_lower_threshold &= cause == TOO_MANY_DELAYS;
         return true;
     }
     const bool is_followed = s->matrix.valid && s->matrix.scaling.is_followed;
@@ -304,6 +321,7 @@ mf_status factor_better(linear_system *s, bool *changed) {
     attempt a = s->made_by;
     *changed = false;
     if (a.units == FOLLOWED_UNITS) a.units = QUICK_UNITS;
+    a.may_lower_threshold = false;
     if (is_outdated(&s->solving)) {
         a.request.spare_flops = 0;
         a.units = QUICK_UNITS;

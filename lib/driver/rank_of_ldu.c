@@ -29,7 +29,7 @@ mf_status judge_rank_of_ldu(linear_system *s, const attempt *a) {
     mf_status status =
         s->stored.summary.zero > 0 ? MF_OK : probe_rank(&s->solving, a->null_tolerance, &found);
     if (status != MF_OK || found == CLEARLY_REGULAR) return status;
-    if (s->matrix.scaling.is_followed)
+    if (s->matrix.scaling.is_followed || a->may_lower_threshold)
         return report_cause(&s->run, DOUBTFUL_UNITS, "the matrix looks singular");
     if (s->tree.levels) return report_cause(&s->run, SINGULAR_BLOCK, "a block looks singular");
 

@@ -20,8 +20,9 @@ typedef struct {
      * show that it is regular. */
     enum { FOLLOWED_UNITS, QUICK_UNITS, THOROUGH_UNITS, QUICK_UNITS_AFTER_ALL } units;
     bool in_floats, repairs_pairs;
-    bool is_whole;          /* L D U is to have no levels */
-    factor_request request; /* finite spare flops are set anew from the tree's fitness */
+    bool may_lower_threshold; /* for L D U, below that of the request */
+    bool is_whole;            /* L D U is to have no levels */
+    factor_request request;   /* finite spare flops are set anew from the tree's fitness */
     double null_tolerance;
 } attempt;
 
