@@ -63,12 +63,13 @@ static inertia inertia_of(const linear_system *system) {
 
 static void record(linear_system *system, mf_status status, double seconds) {
     const bool looks_singular = status == MF_OK && system->inertia.zero > 0;
-    add_to_log("n=%lld entries=%.0f status=%s analysis=%s device=%s analyze_seconds=%.6f "
-               "factor_seconds=%.6f",
-               (long long)system->n, statistic(system, "entries"),
-               mf.status_name(looks_singular ? MF_SINGULAR : status),
-               system->is_new ? "new" : "kept", statistic(system, "gpu_fronts") > 0 ? "gpu" : "cpu",
-               system->is_new ? statistic(system, "analyze_seconds") : 0, seconds);
+    add_to_log(
+        "n=%lld entries=%.0f flops=%.3g status=%s analysis=%s device=%s analyze_seconds=%.6f "
+        "factor_seconds=%.6f",
+        (long long)system->n, statistic(system, "entries"), statistic(system, "flops"),
+        mf.status_name(looks_singular ? MF_SINGULAR : status), system->is_new ? "new" : "kept",
+        statistic(system, "gpu_fronts") > 0 ? "gpu" : "cpu",
+        system->is_new ? statistic(system, "analyze_seconds") : 0, seconds);
     system->has_factors = status >= MF_OK;
     system->is_new = system->has_caveat = false;
 }
