@@ -84,15 +84,23 @@ typedef struct {
     double flops;
 } candidate;
 
+/* estimate_flops takes each vertex's columns to be as long as its middle one. */
+static double estimate_flops(const elimination_tree *e) {
+    double flops = 0;
+    for (int32_t k = 0; k < e->steps - e->kept_steps; k++) {
+        const double weight = e->weight[k], length = e->below[k] + (weight + 1) / 2;
+        flops += weight * length * length;
+    }
+    return flops;
+}
+
 static mf_status find_elimination_tree(analysis *work, candidate *c) {
     const graph *g = &work->merged.graph;
     elimination_tree *e = &c->e;
     const int64_t timed = begin_span(work->times, "find the elimination tree");
     const bool found =
         put_schur_last(work, e) && build_elimination_tree(work->run, g, &work->scratch, e);
-    c->flops = 0;
-    for (int32_t k = 0; found && k < e->steps - e->kept_steps; k++)
-        c->flops += count_flops(e->weight[k], e->below[k]);
+    c->flops = found ? estimate_flops(e) : 0;
     end_span(work->times, timed);
     return found ? MF_OK : out_of_memory(work->run, "building the tree");
 }

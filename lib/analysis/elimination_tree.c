@@ -172,8 +172,9 @@ static int32_t meeting_step(int32_t *ancestor, int32_t j, int32_t k) {
     return j;
 }
 
-/* weigh_lower_rows goes column by column. It leaves each step's ancestor as the end of the run of
- * steps from it that are each the next one's child. */
+/* weigh_lower_rows goes column by column. It leaves each step's ancestor as the top of its heavy
+ * path, on which each step has most of its parent's subtree. The way to a root meets few of those.
+ */
 static void weigh_lower_rows(const void *context, span steps) {
     const row_paths paths = *(const row_paths *)context;
     const graph *g = paths.g;
@@ -193,20 +194,32 @@ static void weigh_lower_rows(const void *context, span steps) {
             paths.last_entry[i] = k;
         }
     }
-    for (int32_t k = steps.end - 1; k >= steps.first && e->ranges > 1; k--)
-        paths.ancestor[k] = e->parent[k] == k + 1 && k + 1 < steps.end ? paths.ancestor[k + 1] : k;
+    for (int32_t k = steps.end - 1; k >= steps.first && e->ranges > 1; k--) {
+        const int32_t parent = e->parent[k];
+        const bool is_heavy = parent < steps.end && e->size[k] > e->size[parent] / 2;
+        paths.ancestor[k] = is_heavy ? paths.ancestor[parent] : k;
+    }
+}
+
+static int32_t common_ancestor(const int32_t *top, const int32_t *parent, int32_t j, int32_t k) {
+    while (top[j] != top[k])
+        if (top[j] < top[k])
+            j = parent[top[j]];
+        else
+            k = parent[top[k]];
+    return max32(j, k);
 }
 
 static void weigh_upper_row(row_paths paths, int32_t i, int32_t *entry, int32_t length) {
     const elimination_tree *e = paths.e;
     sort_numbers(entry, length);
     for (int32_t p = 0; p < length; p++) {
-        int32_t meeting = p > 0 ? entry[p - 1] : i;
-        while (paths.ancestor[meeting] < entry[p]) meeting = e->parent[paths.ancestor[meeting]];
+        const int32_t meeting =
+            p > 0 ? common_ancestor(paths.ancestor, e->parent, entry[p - 1], entry[p]) : i;
 #pragma omp atomic
         paths.sum[entry[p]] += e->weight[i];
 #pragma omp atomic
-        paths.sum[max32(meeting, entry[p])] -= e->weight[i];
+        paths.sum[meeting] -= e->weight[i];
     }
 }
 

@@ -124,8 +124,8 @@ bool order_graph(runtime *run, const graph *g, ordering_method *method, timeline
     if (status == ORDERING_OK) status = order_core(run, &reduced.core, *method, reduced.order);
     for (int32_t k = 0; status == ORDERING_OK && reduced.name && k < reduced.core.vertices; k++)
         reduced.order[k] = reduced.name[reduced.order[k]];
-    const bool is_scattered =
-        method->low_tree && reduced.order > order && reduced.core.vertices > 0;
+    const bool is_scattered = method->choice != ORDER_MINIMUM_DEGREE && reduced.order > order &&
+                              reduced.core.vertices > 0;
     arena_free(&reduced.memory);
     const bool done =
         status == ORDERING_OK &&

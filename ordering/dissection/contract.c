@@ -4,6 +4,9 @@
 #include <stdatomic.h>
 #include <string.h>
 
+/* Edges weigh no more than this, so that the four between two pairs sum within 32 bits. */
+enum { MAX_EDGE_WEIGHT = 1 << 29 };
+
 typedef struct {
     const subgraph *g;
     clustering clusters;
@@ -26,7 +29,7 @@ static int64_t weigh_clusters(void *context, chunk part) {
 
 /* A coarse row in the making, apart from the graph until its length is known. */
 typedef struct {
-    int32_t *weight_to; /* each coarse vertex; zero between rows */
+    uint32_t *weight_to; /* each coarse vertex; zero between rows */
     int32_t *reached, count;
 } coarse_row;
 
@@ -37,10 +40,9 @@ static inline void add_edges(const contraction *c, int32_t v, coarse_row *row) {
     int32_t count = row->count;
     for (int32_t p = 0; p < degree; p++) {
         const int32_t k = row->reached[count] = c->clusters.coarse_of[neighbour[p]];
-        const uint32_t sum =
-            (uint32_t)row->weight_to[k] + (uint32_t)(edge_weight ? edge_weight[p] : 1);
-        count += row->weight_to[k] == 0;
-        row->weight_to[k] = sum < INT32_MAX ? (int32_t)sum : INT32_MAX;
+        const uint32_t before = row->weight_to[k];
+        count += before == 0;
+        row->weight_to[k] = before + (edge_weight ? edge_weight[p] : 1);
     }
     row->count = count;
 }
@@ -48,7 +50,7 @@ static inline void add_edges(const contraction *c, int32_t v, coarse_row *row) {
 static int64_t contract_rows(void *context, chunk part) {
     contraction *c = context;
     subgraph *coarse = c->coarse;
-    int32_t *weight_to = allocate_array(coarse->host, coarse->vertices * sizeof *weight_to);
+    uint32_t *weight_to = allocate_array(coarse->host, coarse->vertices * sizeof *weight_to);
     if (!weight_to) {
         c->out_of_memory = true;
         return 0;
@@ -63,7 +65,9 @@ static int64_t contract_rows(void *context, chunk part) {
             add_edges(c, v, &row);
         weight_to[k] = 0;
         for (int32_t p = 0; p < row.count; p++) {
-            coarse->edge_weight[end + p] = weight_to[row.reached[p]];
+            coarse->edge_weight[end + p] =
+                (int32_t)(weight_to[row.reached[p]] < MAX_EDGE_WEIGHT ? weight_to[row.reached[p]]
+                                                                      : MAX_EDGE_WEIGHT);
             weight_to[row.reached[p]] = 0;
         }
         coarse->first[k] = end;

@@ -8,6 +8,7 @@
 #define ORDERING_DISSECTION_DISSECTION_H
 #include "ordering/ordering.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -24,6 +25,8 @@ typedef struct {
     int32_t *name;        /* of each vertex in the whole graph; or NULL, for its own number */
     /* Vertices that an ancestor's coarsening joined, numbered as they first come; or 0 clusters. */
     int32_t clusters, *cluster_of;
+    int cluster_levels; /* of coarsening, that they stand for */
+    bool is_regular;    /* whether nearly all vertices have one degree; of the whole graph alone */
     const ordering_host *host;
 } subgraph;
 
@@ -84,11 +87,16 @@ bool contract_inherited(const subgraph *g, subgraph *coarse);
 
 enum { LEFT, RIGHT, SEPARATOR };
 
+/* The effort of a refinement says how long it goes on without a gain. It takes several sweeps
+ * through a lattice to turn a cut along the axes into a diagonal one, which is a quarter smaller.
+ */
+typedef enum { USUAL, HASTY, PATIENT } effort;
+
 /* No edge joins LEFT and RIGHT. */
 typedef struct {
     uint8_t *side;
     int64_t weight[3];
-    bool is_hasty; /* whether its refinement gives up soon */
+    effort effort;
 } cut;
 
 /* Lower for a lighter separator, and for more even sides. */
@@ -126,5 +134,27 @@ enum { LEAF_VERTICES = 192 };
 
 /* order_leaf sorts at most that many vertices of the whole graph for little fill. */
 void order_leaf(const subgraph *whole, int32_t *vertices, int32_t count);
+
+/* A subgraph of fewer vertices is no task of its own. */
+enum { MIN_TASK = 1000 };
+
+/* A dissection is what all its tasks share. It is stopped when memory runs out, or by its host. */
+typedef struct {
+    const subgraph *whole; /* that the names refer to */
+    effort effort;
+    atomic_bool stopped;
+    int32_t *number; /* in a lattice, −1 for the vertices of its separators */
+} dissection;
+
+/* count_ordered tells the host that this weight of vertices has its place. */
+void count_ordered(dissection *d, int64_t weight);
+/* dissect writes g's names to `order`, in tasks that may outlast it. It frees g, unless that is the
+ * whole. */
+void dissect(dissection *d, subgraph g, uint64_t seed, int32_t *order);
+/* dissect_sides goes on from a cut of g, and frees that too. */
+void dissect_sides(dissection *d, subgraph g, cut c, uint64_t seed, int32_t *order);
+/* dissect_lattice cuts the whole graph by levels if trials speak for that, and else as any other.
+ */
+void dissect_lattice(dissection *d, int32_t *order);
 
 #endif

@@ -32,14 +32,10 @@ typedef struct {
 #define HIGHEST_CLIMB 1.5
 #define MIN_GAIN 0.005
 
-enum {
-    /* Moves without a gain, for each vertex of the separator. It takes whole sweeps through a
-     * regular mesh to get past a step in the cut. */
-    PATIENCE = 2,
-    MAX_PASSES = 8,
-    /* A hasty pass has a move for so many vertices. */
-    HASTE = 8
-};
+enum { MAX_PASSES = 8 };
+
+/* A pass makes so many moves without a gain, for each vertex of the separator. */
+static const double patience_of[] = {[HASTY] = 0.125, [USUAL] = 2, [PATIENT] = 8};
 
 double cost_of(const int64_t weight[3]) {
     const double total = (double)(weight[LEFT] + weight[RIGHT] + weight[SEPARATOR]);
@@ -123,8 +119,7 @@ static void go_back(refinement *r, int32_t kept, uint8_t far) {
 static double push_separator(refinement *r, uint8_t near) {
     const subgraph *g = r->g;
     const uint8_t far = near == LEFT ? RIGHT : LEFT;
-    const int64_t patience =
-        r->c->is_hasty ? r->count / HASTE + 1 : PATIENCE * ((int64_t)r->count + 1);
+    const int64_t patience = (int64_t)(patience_of[r->c->effort] * (r->count + 1)) + 1;
     const double highest = 1 + HIGHEST_CLIMB / sqrt(r->count + 1);
     r->heap_size = r->logged = 0;
     r->time = 0;

@@ -8,9 +8,12 @@
 
 enum {
     COARSEST_VERTICES = 60,
-    TRIALS = 3,
-    /* Each inherited level saves time, and spoils the cuts of irregular graphs a little. */
-    INHERITED_LEVELS = 2,
+    TRIALS = 2,
+    /* Each inherited level saves time, and spoils the cuts of irregular graphs a little. That
+     * matters less in small parts. */
+    IRREGULAR_LEVELS = 2,
+    REGULAR_LEVELS = 3,
+    SMALL_PARTS_LEVELS = 4,
     MIN_CLUSTERS = 12,
     /* So many rivals descend from a graph that is this many times smaller, and no larger than this.
      */
@@ -30,7 +33,7 @@ static bool grow_cut(const subgraph *g, uint64_t seed, cut *c) {
     int32_t *queue = malloc(g->vertices * sizeof *queue), head = 0, tail = 0;
     if (!queue) return false;
     memset(c->side, RIGHT, g->vertices);
-    *c = (cut){c->side, {0, g->total_weight, 0}, c->is_hasty};
+    *c = (cut){c->side, {0, g->total_weight, 0}, c->effort};
     for (int32_t start = (int32_t)(seed % (uint64_t)g->vertices);
          c->weight[LEFT] < c->weight[RIGHT];) {
         while (head == tail && c->side[start] != RIGHT) start = (start + 1) % g->vertices;
@@ -89,7 +92,7 @@ static bool cut_by_rivals(const subgraph *g, uint64_t seed, cut *c) {
     bool found[RIVALS], all_found = true;
 #pragma omp taskloop grainsize(1) shared(rival, found) if (g->vertices >= MIN_SHARED_RIVAL)
     for (int k = 0; k < RIVALS; k++) {
-        rival[k] = (cut){sides + (size_t)k * g->vertices, .is_hasty = c->is_hasty};
+        rival[k] = (cut){sides + (size_t)k * g->vertices, .effort = c->effort};
         found[k] = cut_by_levels(g, scramble(seed + k), &rival[k], (descent){0});
     }
     for (int k = 0; k < RIVALS; k++) {
@@ -104,7 +107,7 @@ static bool cut_by_rivals(const subgraph *g, uint64_t seed, cut *c) {
 static void bequeath(const subgraph *g, const int32_t *coarse_of, int32_t count, subgraph *heir) {
     for (int32_t v = 0; v < heir->vertices; v++)
         heir->cluster_of[v] = coarse_of[g == heir ? v : heir->cluster_of[v]];
-    heir->clusters = count;
+    heir->clusters = count, heir->cluster_levels++;
 }
 
 static bool cut_by_levels(const subgraph *g, uint64_t seed, cut *c, descent rest) {
@@ -125,17 +128,32 @@ static bool cut_by_levels(const subgraph *g, uint64_t seed, cut *c, descent rest
     return found;
 }
 
-bool find_cut(subgraph *g, const subgraph *whole, uint64_t seed, cut *c) {
-    const bool matters = (int64_t)g->vertices * RIVALLED_PARTS >= whole->vertices;
-    const int32_t forks_at = g->vertices / FORKING_RATIO;
-    descent plan = {.forks_at = matters ? (forks_at < MAX_FORKING ? forks_at : MAX_FORKING) : 0};
-    if (g->clusters < MIN_CLUSTERS) {
-        g->clusters = 0;
-        plan.heir = g, plan.bequeathed = is_large_graph(whole) ? INHERITED_LEVELS : 0;
-        return cut_by_levels(g, seed, c, plan);
-    }
+/* cut_clusters starts from the inherited clusters, and may leave g with coarser ones. */
+static bool cut_clusters(subgraph *g, uint64_t seed, cut *c, descent plan) {
     subgraph coarse = {0};
-    const bool found = contract_inherited(g, &coarse) && cut_by_levels(&coarse, seed, c, plan);
+    int32_t *joined = allocate_array(g->host, g->clusters * sizeof *joined);
+    bool found = joined && contract_inherited(g, &coarse);
+    coarse.cluster_of = joined, plan.heir = &coarse;
+    found = found && cut_by_levels(&coarse, seed, c, plan);
     free_subgraph(&coarse);
-    return found && project_cut(g, g->cluster_of, c);
+    found = found && project_cut(g, g->cluster_of, c);
+    if (found && coarse.clusters > 0) {
+        bequeath(&coarse, joined, coarse.clusters, g);
+        g->cluster_levels += coarse.cluster_levels - 1;
+    }
+    free_array(joined);
+    return found;
+}
+
+bool find_cut(subgraph *g, const subgraph *whole, uint64_t seed, cut *c) {
+    if (g->clusters < MIN_CLUSTERS) g->clusters = g->cluster_levels = 0;
+    descent plan = {.heir = g};
+    int levels = SMALL_PARTS_LEVELS;
+    if ((int64_t)g->vertices * RIVALLED_PARTS >= whole->vertices) {
+        levels = whole->is_regular ? REGULAR_LEVELS : IRREGULAR_LEVELS;
+        plan.forks_at = g->vertices / FORKING_RATIO;
+        if (plan.forks_at > MAX_FORKING) plan.forks_at = MAX_FORKING;
+    }
+    if (is_large_graph(whole)) plan.bequeathed = levels - g->cluster_levels;
+    return g->clusters ? cut_clusters(g, seed, c, plan) : cut_by_levels(g, seed, c, plan);
 }

@@ -77,7 +77,7 @@ static void inherit_clusters(const subgraph *g, subgraph *part, int32_t *number)
         part->cluster_of[k] = *own = fresh ? count : *own;
         count += fresh;
     }
-    part->clusters = count;
+    part->clusters = count, part->cluster_levels = g->cluster_levels;
 }
 
 bool extract_subgraph(const subgraph *g, const uint8_t *side, uint8_t wanted, subgraph *part) {

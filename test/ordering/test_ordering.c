@@ -31,6 +31,37 @@ static void meshes(void) {
     check_is_as_good("a bar", grid_matrix(200, 5, 4, 3, DEFINITE));
 }
 
+static bool is_in_ring(int32_t x, int32_t y, int32_t side) {
+    const int32_t square = (2 * x - side) * (2 * x - side) + (2 * y - side) * (2 * y - side);
+    return square < side * side && 5 * square > side * side;
+}
+
+/* A lattice with its opposite faces joined, or else a flat ring with the points round it alone. */
+static matrix lattice(int32_t side, int32_t layers, bool is_periodic) {
+    matrix a = {.n = side * side * layers};
+    for (int32_t v = 0; v < a.n; v++) {
+        const int32_t x = v % side, y = v / side % side, z = v / side / side;
+        const int32_t next[] = {v - x + (x + 1) % side, v + side * ((y + 1) % side - y),
+                                v + side * side * ((z + 1) % layers - z)};
+        for (int k = 0; k < (layers > 1 ? 3 : 2); k++)
+            if (is_periodic ||
+                (is_in_ring(x, y, side) && is_in_ring(x + (k == 0), y + (k == 1), side)))
+                add_entry(&a, v > next[k] ? v : next[k], v > next[k] ? next[k] : v, 1);
+    }
+    add_diagonal(&a, DEFINITE);
+    return a;
+}
+
+/* METIS cuts a cube along its axes, which takes half as many flops again. */
+static void lattices(void) {
+    check_is_as_good("a periodic plane", lattice(100, 1, true));
+    check_is_as_good("a periodic cube", lattice(18, 18, true));
+    check_is_as_good("a ring", lattice(130, 1, false));
+    matrix cube = grid_matrix(24, 24, 24, 1, DEFINITE);
+    CHECK_AT_MOST(flops_by("parallel", &cube), 0.75 * flops_by("metis", &cube));
+    free_matrix(&cube);
+}
+
 /* Each new vertex joins the ends of earlier edges, so that some become hubs. */
 static matrix network(int32_t n, int32_t every_other_has) {
     matrix a = {.n = n};
@@ -74,10 +105,9 @@ static void graphs_of_every_small_size(void) {
     }
 }
 
-/* Large enough for the first cuts to be shared among the threads. */
-static void any_number_of_threads_gives_the_same_bits(void) {
+/* Frees the matrix. */
+static void check_threads_agree(matrix a) {
     static const int threads[] = {1, 2, 5, 16};
-    matrix a = grid_matrix(330, 320, 1, 1, MIXED_SIGNS);
     uint32_t first = 0;
     for (int k = 0; k < COUNT(threads); k++) {
         mf_solver *solver = shared_solver();
@@ -90,6 +120,19 @@ static void any_number_of_threads_gives_the_same_bits(void) {
         CHECK_EQUAL(bits, first);
     }
     free_matrix(&a);
+}
+
+/* These are large enough for the first cuts to be shared among the threads. The second is cut in
+ * the general way, and has vertices for the rules all over it. */
+static void any_number_of_threads_gives_the_same_bits(void) {
+    check_threads_agree(grid_matrix(230, 220, 1, 1, MIXED_SIGNS));
+    matrix a = lattice(220, 1, true);
+    for (int32_t v = 0, n = a.n; v < n; v += 2) {
+        add_entry(&a, a.n, v, 0.01);
+        add_entry(&a, a.n, a.n, 1);
+        a.n++;
+    }
+    check_threads_agree(a);
 }
 
 /* Frees the matrix. The three orderings must differ on it, or the check would say nothing. */
@@ -195,6 +238,7 @@ static void parts_keep_to_their_own_fronts(void) {
 
 int main(int argc, char **argv) {
     const test_case cases[] = {CASE(meshes),
+                               CASE(lattices),
                                CASE(graphs_that_are_no_meshes),
                                CASE(disconnected_parts),
                                CASE(graphs_of_every_small_size),
