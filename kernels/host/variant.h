@@ -137,6 +137,10 @@ void solve_backward(const dense_front *front, const front_vectors *vectors, host
 void divide_by_pivots(const dense_front *front, void *x, int32_t columns)
     OF_VARIANT(divide_by_pivots);
 
+/* diagonal.c */
+bool has_plain_diagonal(const csr_matrix *a, const csr_sources *sources, const void *values,
+                        double *work, int threads) OF_VARIANT(has_plain_diagonal);
+
 /* values.c */
 int64_t first_not_finite(const void *values, int64_t count, int threads)
     OF_VARIANT(first_not_finite);

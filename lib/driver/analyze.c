@@ -89,7 +89,7 @@ mf_status order_system(linear_system *s, const void *values, ordering_request or
     adopt_front_type(s, first.in_floats);
     const overlapped_task overlapped = {s, wants_gpu_started, start_gpu_beside_ordering};
     assembly_tree tree = {0};
-    mf_status status = values ? load_on_host(a, values) : MF_OK;
+    mf_status status = values && !are_plain_values(a, values) ? load_on_host(a, values) : MF_OK;
     const bool is_general =
         a->valid ? a->form == GENERAL_FORM : a->may_be_unsymmetric && mark_sides(a, NULL) < 1;
     const bool matches =

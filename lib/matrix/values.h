@@ -14,6 +14,10 @@ typedef struct {
  * on the link's GPU if `to_gpu`. */
 mf_status load_values(sparse_matrix *a, given_values given, gpu_link *link, bool to_gpu);
 
+/* are_plain_values says whether an analysis would learn nothing from loading these host values:
+ * they have no fault, and need no pairs. It takes a fraction of the time. */
+bool are_plain_values(sparse_matrix *a, const void *values);
+
 /* scale_again is equilibrate_again, wherever the values are. */
 mf_status scale_again(sparse_matrix *a, bool thoroughly);
 

@@ -10,6 +10,7 @@ const host_kernels table = {
     .type = SCALAR_TYPE,
     .real_bits = 8 * sizeof(real),
     .find_not_finite = first_not_finite,
+    .are_plain = has_plain_diagonal,
     .load_values = load_matrix,
     .load_both = load_both_sides,
     .peel = peel_columns,
