@@ -9,6 +9,13 @@
 /* Huge pages take most of the cost out of touching memory for the first time, and out of walking
  * along the rows of a large front. */
 enum { HUGE_PAGE = 2 << 20 };
+/* The C library takes longer to find aligned memory than a small solver takes to fill it, so small
+ * arrays share blocks. Under the address sanitizer each keeps its own, whose edges that can see. */
+#ifdef __SANITIZE_ADDRESS__
+enum { LARGEST_SHARING = 0, SHARED_BLOCK = 0 };
+#else
+enum { LARGEST_SHARING = 2048, SHARED_BLOCK = 8192 };
+#endif
 enum { FIRST_CAPACITY = 256 };
 
 struct arena_block {
@@ -39,18 +46,35 @@ void counted_free(memory_counter *counter, void *data, int64_t bytes) {
     free(data);
 }
 
-void *arena_allocate(arena *memory, int64_t count, size_t size) {
-    int64_t bytes = 0;
-    const bool is_impossible = count < 0 || __builtin_mul_overflow(count, size, &bytes) ||
-                               __builtin_add_overflow(bytes, CACHE_LINE, &bytes);
-    struct arena_block *block = is_impossible ? NULL : counted_allocate(memory->counter, bytes);
-    if (!block) {
-        memory->failed = true;
-        return NULL;
-    }
-    *block = (struct arena_block){memory->blocks, bytes, 1};
+static char *add_block(arena *memory, int64_t bytes) {
+    struct arena_block *block = counted_allocate(memory->counter, CACHE_LINE + bytes);
+    if (!block) return NULL;
+    *block = (struct arena_block){memory->blocks, CACHE_LINE + bytes, 1};
     memory->blocks = block;
     return (char *)block + CACHE_LINE;
+}
+
+static char *take_spare(arena *memory, int64_t bytes) {
+    if (bytes > memory->spare_bytes) {
+        char *block = add_block(memory, SHARED_BLOCK);
+        if (!block) return NULL;
+        memory->spare = block;
+        memory->spare_bytes = SHARED_BLOCK;
+    }
+    memory->spare += bytes;
+    memory->spare_bytes -= bytes;
+    return memory->spare - bytes;
+}
+
+void *arena_allocate(arena *memory, int64_t count, size_t size) {
+    int64_t bytes = 0;
+    const bool is_impossible =
+        count < 0 || __builtin_mul_overflow(count, size, &bytes) || bytes > INT64_MAX - CACHE_LINE;
+    void *data = is_impossible             ? NULL
+                 : bytes < LARGEST_SHARING ? take_spare(memory, whole_lines(bytes + 1))
+                                           : add_block(memory, bytes);
+    memory->failed |= !data;
+    return data;
 }
 
 void *arena_allocate_zeros(arena *memory, int64_t count, size_t size) {
@@ -65,7 +89,7 @@ void arena_free(arena *memory) {
         count_bytes(memory->counter, -block->bytes);
         if (atomic_fetch_sub(&block->holders, 1) == 1) free(block);
     }
-    memory->failed = false;
+    *memory = (arena){memory->counter};
 }
 
 arena arena_share(const arena *memory, memory_counter *counter) {

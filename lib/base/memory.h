@@ -8,6 +8,8 @@
 
 enum { CACHE_LINE = 64 };
 
+static inline int64_t whole_lines(int64_t bytes) { return (bytes + CACHE_LINE - 1) & -CACHE_LINE; }
+
 typedef struct {
     _Atomic int64_t bytes, peak;
 } memory_counter;
@@ -24,6 +26,8 @@ typedef struct {
     memory_counter *counter;
     struct arena_block *blocks;
     bool failed; /* since the last clearing, so that a run of requests needs one check */
+    char *spare; /* the rest of the block that its last small arrays share */
+    int64_t spare_bytes;
 } arena;
 
 /* arena_allocate returns an array on a cache line, or NULL. */

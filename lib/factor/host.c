@@ -88,7 +88,7 @@ static bool factor_small(job *j, int32_t f, const front_inputs *inputs, dense_fr
     const host_front_kernels *kernels = work->run->front_kernels;
     const int64_t entry_bytes = kernels->halves * kernels->scalar_bytes;
     const int64_t square_bytes = small_square_values(front->rows) * entry_bytes;
-    char *square = j->w->scratch + kernels->thread_scratch_bytes - square_bytes;
+    char *square = j->w->scratch + work->space->scratch_bytes - square_bytes;
     if (square - j->top < square_bytes && !clear_stack(j, f)) return false;
 
     int32_t pooled = 0;
@@ -189,16 +189,16 @@ static mf_status factor_front(job *j, int32_t f) {
     disk_store *disk = &work->result->disk;
     const bool leaves = disk->places && l_bytes(run, size) >= disk->min_bytes;
     dense_front *front = &work->result->fronts[f];
-    const bool is_small = size.rows <= SMALL_ROWS && candidates <= SMALL_CANDIDATES;
+    const bool small = is_small(size);
     const front_source *source = leaves ? &j->passing : &j->lasting;
-    if (!(is_small ? allocate_small_front(run->front_kernels, source, size, front)
-                   : allocate_front(run, *source, size, front)))
+    if (!(small ? allocate_small_front(run->front_kernels, source, size, front)
+                : allocate_front(run, *source, size, front)))
         return report_no_memory(disk, "factoring");
     if (tree->schur_rows) front->schur_rows = tree->schur_rows[f];
 
-    if (!(is_small ? factor_small(j, f, &j->inputs, front) : factor_large(j, f, &j->inputs, front)))
+    if (!(small ? factor_small(j, f, &j->inputs, front) : factor_large(j, f, &j->inputs, front)))
         return report_no_memory(disk, "factoring");
-    if (is_small && run->progress.callback) count_small(j, f);
+    if (small && run->progress.callback) count_small(j, f);
     if (run->progress.cancelled) return count_progress(run, 0);
     name_candidates(tree, work->result, f);
     if (is_stuck(work, f, front)) {
@@ -241,9 +241,8 @@ mf_status factor_on_host(factorization *work) {
     const assembly_tree *tree = work->tree;
     pool *storage = &work->result->storage;
     pool_reset(storage);
-    if (!workspace_prepare(run, work->space,
-                           work->result->disk.places ? &work->space->spare : storage,
-                           work->host_walk.threads))
+    if (!workspace_fit(run, work->space, work->result->disk.places ? &work->space->spare : storage,
+                       work->host_walk.threads, tree->n))
         return out_of_memory(run, "making room for the factors");
     const int64_t timed = begin_span(&run->times, "factor on the host");
     if (!work->given_values) gather_for_host(work);

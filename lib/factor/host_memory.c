@@ -157,8 +157,7 @@ mf_status make_room_on_host(factorization *work) {
 
     const double held = (double)(run->host_memory.bytes - storage->capacity);
     const double spared = SPARED_VECTORS * (double)run->kernels->scalar_bytes * work->tree->n;
-    const double vectors =
-        spared + (double)(run->threads * run->front_kernels->thread_scratch_bytes);
+    const double vectors = spared + (double)(run->threads * scratch_a_thread(run, work->tree->n));
     const double unused = needed > WORTH_ASKING ? available_memory("") : INFINITY;
     const double available = fmin(unused, run->limits.host_share) + (double)storage->capacity;
     const double room = fmin(run->limits.host - held, available) - vectors;

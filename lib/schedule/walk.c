@@ -21,11 +21,26 @@ void workspace_clear(workspace *space) {
 /* A thread's pool borrows its chunks, and the shared pool's next reset takes them back. */
 static void *borrow_chunk(void *shared, int64_t bytes) { return pool_allocate(shared, bytes); }
 
+/* A small front needs two squares a half, and no tile is larger than the matrix. */
+int64_t scratch_a_thread(const runtime *run, int32_t unknowns) {
+    const host_front_kernels *kernels = run->front_kernels;
+    const int64_t square = small_square_values(min32(unknowns, BAND_COLUMNS));
+    return min64(kernels->thread_scratch_bytes,
+                 2 * square * kernels->halves * kernels->scalar_bytes);
+}
+
 bool workspace_prepare(const runtime *run, workspace *space, pool *shared, int threads) {
-    if (threads > space->threads) {
+    return workspace_fit(run, space, shared, threads, INT32_MAX);
+}
+
+bool workspace_fit(const runtime *run, workspace *space, pool *shared, int threads,
+                   int32_t unknowns) {
+    /* The kernels find another thread's scratch at the full size. */
+    const int64_t bytes = scratch_a_thread(run, threads == 1 ? unknowns : INT32_MAX);
+    if (threads > space->threads || bytes > space->scratch_bytes) {
         clear_threads(space);
         space->by_thread = arena_allocate(&space->memory, threads, sizeof(thread_space));
-        space->scratch_bytes = run->front_kernels->thread_scratch_bytes;
+        space->scratch_bytes = bytes;
         space->scratch = arena_allocate(&space->memory, threads, space->scratch_bytes);
         if (space->memory.failed) return false;
         space->threads = threads;

@@ -84,9 +84,14 @@ typedef struct {
 
 void workspace_init(workspace *space, memory_counter *counter);
 void workspace_clear(workspace *space);
+/* scratch_a_thread returns the bytes that factoring so many unknowns needs at most. */
+int64_t scratch_a_thread(const runtime *run, int32_t unknowns);
 /* workspace_prepare frees all that was taken, also from `shared`, and makes room for a walk on
  * these threads. */
 bool workspace_prepare(const runtime *run, workspace *space, pool *shared, int threads);
+/* workspace_fit does the same for a factorization or a sweep, whose scratch suits the unknowns. */
+bool workspace_fit(const runtime *run, workspace *space, pool *shared, int threads,
+                   int32_t unknowns);
 
 /* A worker is what the visit of a job works with. */
 typedef struct {

@@ -225,7 +225,7 @@ mf_status sweep_part(solve_context *work, void *x, int32_t columns, mf_part part
     if (run->remote) return run->remote->sweep(run->peers, x, columns);
     if (!has_host_fronts(work->factors, work->tree)) return sweep_on_gpu(work, x, columns, part);
     if (!plan_sweeps(work) ||
-        !workspace_prepare(run, work->space, &work->space->spare, work->walk.threads))
+        !workspace_fit(run, work->space, &work->space->spare, work->walk.threads, work->tree->n))
         return out_of_memory(run, "solving");
     sweep s = {work, x, columns, part};
     s.scratch_rows = (int32_t)(work->space->scratch_bytes / rows_bytes(&s, 1));

@@ -26,6 +26,17 @@ bool allocate_front(const runtime *run, front_source source, front_size size, de
 /* take_stored returns bytes from the slab, if they are few, or else from the pool; or NULL. */
 char *take_stored(const front_source *source, int64_t bytes);
 
+static inline bool is_small(front_size size) {
+    return size.rows <= SMALL_ROWS && size.candidates <= SMALL_CANDIDATES;
+}
+
+/* small_front_bytes is stored_bytes for a small front. */
+static inline int64_t small_front_bytes(const host_front_kernels *kernels, front_size size) {
+    const int64_t values = (int64_t)(kernels->halves * size.rows + 2) * size.candidates;
+    const int64_t indices = kernels->halves * size.candidates + size.delayed;
+    return whole_lines(values * kernels->scalar_bytes + indices * (int64_t)sizeof(int32_t));
+}
+
 /* allocate_small_front is allocate_front for a small one, without what only large ones need. */
 static inline bool allocate_small_front(const host_front_kernels *kernels,
                                         const front_source *source, front_size size,
@@ -33,11 +44,7 @@ static inline bool allocate_small_front(const host_front_kernels *kernels,
     const bool has_u = kernels->halves > 1;
     const int64_t column_bytes = size.candidates * kernels->scalar_bytes;
     const int64_t half_bytes = size.rows * column_bytes, both_bytes = kernels->halves * half_bytes;
-    const int64_t indices = kernels->halves * size.candidates + size.delayed;
-    const int64_t bytes =
-        (both_bytes + 2 * column_bytes + indices * (int64_t)sizeof(int32_t) + CACHE_LINE - 1) &
-        -CACHE_LINE;
-    char *l = take_stored(source, bytes);
+    char *l = take_stored(source, small_front_bytes(kernels, size));
     if (!l) return false;
     int32_t *orders = (int32_t *)(l + both_bytes + 2 * column_bytes);
     *front = (dense_front){.rows = size.rows,
