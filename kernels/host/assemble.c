@@ -6,15 +6,28 @@
 #include <string.h>
 
 enum {
+    /* So many rows of a child mostly land side by side in a mesh, and then go by vectors. */
+    RUN = LANES > 8 ? LANES : 8,
     ASSEMBLY_COLUMNS = L_BAND_COLUMNS / 24,
     /* A patch on the diagonal reaches this far above it, and should find numbers there. */
     OVERHANG = PATCH_ROWS + PATCH_COLUMNS
 };
 
+/* scatter_add also asks for what lies so far `ahead` of what it reads. */
 static inline void scatter_add(scalar *restrict to, int32_t shift, const int32_t *row,
-                               const scalar *restrict from, span rows) {
-#pragma GCC unroll 4
-    for (int32_t i = rows.first; i < rows.end; i++) to[row[i] + shift] += from[i];
+                               const scalar *restrict from, int64_t ahead, span rows) {
+    int32_t i = rows.first;
+    for (; i + RUN <= rows.end; i += RUN) {
+        scalar *first = to + row[i] + shift;
+        __builtin_prefetch(from + i + ahead);
+        if (row[i + RUN - 1] - row[i] == RUN - 1)
+            for (int32_t k = 0; k < RUN; k += LANES)
+                set_vector(first + k, vector_at(first + k) + vector_at(from + i + k));
+        else
+            for (int32_t k = 0; k < RUN; k++) to[row[i + k] + shift] += from[i + k];
+    }
+    for (int32_t k = 0; k < RUN - 1; k++)
+        if (i + k < rows.end) to[row[i + k] + shift] += from[i + k];
 }
 
 void extend_add(const front_inputs *inputs, int32_t delayed, span rows, span columns,
@@ -31,9 +44,10 @@ void extend_add(const front_inputs *inputs, int32_t delayed, span rows, span col
             const scalar *from = contributed_column(child, child->delayed + j) + child->delayed;
             scalar *to =
                 target + (shifted_row(child->parent_row[j], own, delayed) - columns.first) * ld;
+            const int64_t ahead = child->ld - rows_cut(child, child->delayed + j);
             const int32_t first = max32(j, down.first);
-            scatter_add(to, -rows.first, child->parent_row, from, (span){first, unshifted});
-            scatter_add(to, delayed - rows.first, child->parent_row, from,
+            scatter_add(to, -rows.first, child->parent_row, from, ahead, (span){first, unshifted});
+            scatter_add(to, delayed - rows.first, child->parent_row, from, ahead,
                         (span){max32(first, unshifted), down.end});
         }
     }
@@ -55,7 +69,7 @@ static void add_delayed(const dense_front *front, const contribution *child, int
         if (pivot < columns.first || pivot >= columns.end) continue;
         scalar *to = column_of(front, pivot);
         for (int32_t i = k; i < child->delayed; i++) to[child->delayed_to + i] += from[i];
-        scatter_add(to, delayed, child->parent_row, from + child->delayed,
+        scatter_add(to, delayed, child->parent_row, from + child->delayed, 0,
                     (span){unshifted, child->border});
     }
 }

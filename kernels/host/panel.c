@@ -5,7 +5,7 @@
 #include "kernels/host/patch.h"
 #include "kernels/host/tiles.h"
 
-enum { PANEL_TILE_ROWS = 192 };
+enum { PANEL_TILE_ROWS = 96 };
 
 typedef struct {
     const dense_front *front;

@@ -52,12 +52,9 @@ static inline strip difference(strip s, strip t) {
     return (strip){s.upper - t.upper, s.lower - t.lower};
 }
 
-/* patch[j] = Σₖ a[k] b[k][j], where b holds PATCH_COLUMNS scalars for each k. The loop needs nearly
- * every register of AVX2: inlined, it shares them with its caller and runs at two thirds the speed.
- */
-static __attribute__((noinline)) void multiply_patch(int32_t depth, const strip *a, const scalar *b,
-                                                     strip patch[PATCH_COLUMNS]) {
-    vector upper[PATCH_COLUMNS] = {0}, lower[PATCH_COLUMNS] = {0};
+/* sum_patch adds Σₖ a[k] b[k][j] to column j, where b holds PATCH_COLUMNS scalars for each k. */
+static inline __attribute__((always_inline)) void
+sum_patch(int32_t depth, const strip *a, const scalar *b, vector *upper, vector *lower) {
     for (const strip *end = a + depth; a < end; a++, b += PATCH_COLUMNS) {
 #pragma GCC unroll 6
         for (int32_t j = 0; j < PATCH_COLUMNS; j++) {
@@ -72,8 +69,30 @@ static __attribute__((noinline)) void multiply_patch(int32_t depth, const strip 
             lower[j] += ia.lower * imaginary_part(b[j]);
         }
     }
+}
+
+/* multiply_patch sets the patch to that sum. The loop needs nearly every register of AVX2: inlined,
+ * it shares them with its caller and runs at two thirds the speed. */
+static __attribute__((noinline)) void multiply_patch(int32_t depth, const strip *a, const scalar *b,
+                                                     strip patch[PATCH_COLUMNS]) {
+    vector upper[PATCH_COLUMNS] = {0}, lower[PATCH_COLUMNS] = {0};
+    sum_patch(depth, a, b, upper, lower);
 #pragma GCC unroll 6
     for (int32_t j = 0; j < PATCH_COLUMNS; j++) patch[j] = (strip){upper[j], lower[j]};
+}
+
+/* subtract_patch takes the sum from a whole patch of C, or from zero, straight from the registers.
+ */
+static __attribute__((noinline, unused)) void subtract_patch(int32_t depth, const strip *a,
+                                                             const scalar *b, scalar *c, int64_t ld,
+                                                             bool overwrite) {
+    vector upper[PATCH_COLUMNS] = {0}, lower[PATCH_COLUMNS] = {0};
+    sum_patch(depth, a, b, upper, lower);
+#pragma GCC unroll 6
+    for (int32_t j = 0; j < PATCH_COLUMNS; j++, c += ld) {
+        set_vector(c, (overwrite ? (vector){0} : vector_at(c)) - upper[j]);
+        set_vector(c + LANES, (overwrite ? (vector){0} : vector_at(c + LANES)) - lower[j]);
+    }
 }
 
 #endif

@@ -41,10 +41,12 @@ static inline vector products(vector v, vector factors) {
 }
 
 static inline scalar sum_of_lanes(vector v) {
-    scalar lanes[LANES], sum = 0;
+    scalar lanes[LANES];
     memcpy(lanes, &v, sizeof lanes);
-    for (int k = 0; k < LANES; k++) sum += lanes[k];
-    return sum;
+#pragma GCC unroll 4
+    for (int half = LANES / 2; half > 0; half /= 2)
+        for (int k = 0; k < half; k++) lanes[k] += lanes[half + k];
+    return lanes[0];
 }
 
 #endif

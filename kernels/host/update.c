@@ -9,9 +9,16 @@
 #include "kernels/host/tiles.h"
 
 #include <omp.h>
+#include <stdatomic.h>
 #include <string.h>
 
-enum { BLAS_LEAST_SIDE = BLAS_LEAST_ROWS / 2 };
+enum {
+    BLAS_LEAST_SIDE = BLAS_LEAST_ROWS / 2,
+    /* A team with fewer tiles than this for each thread cuts those that go by patches into slices
+     * of columns, which changes no bit. */
+    TILES_A_THREAD = 6,
+    SLICE_COLUMNS = TILE_COLUMNS / 4
+};
 
 typedef struct {
     const dense_front *front, *other; /* the halves */
@@ -20,6 +27,9 @@ typedef struct {
     const front_inputs *inputs; /* of which a contribution is the sum, before the product */
     const dense_front *block;   /* or NULL; else C is this, and holds just `columns` */
     host_team team;
+    int32_t slices;           /* of a tile */
+    const look_ahead *ahead;  /* or NULL */
+    atomic_int awaited_parts; /* before that can start */
 } update;
 
 /* One task's part of C. */
@@ -68,6 +78,10 @@ static inline __attribute__((always_inline)) void update_patch(scalar *c, int64_
     _Alignas(64) strip patch[PATCH_COLUMNS];
 #pragma GCC unroll 6
     for (int32_t j = 0; j < PATCH_COLUMNS; j++) __builtin_prefetch(c + j * ld + PATCH_ROWS - 1, 1);
+    if (rows == PATCH_ROWS && columns >= PATCH_COLUMNS) {
+        subtract_patch(depth, a, b, c, ld, overwrite);
+        return;
+    }
     multiply_patch(depth, a, b, patch);
 #pragma GCC unroll 6
     for (int32_t j = 0; j < PATCH_COLUMNS; j++) {
@@ -122,11 +136,14 @@ static span tiled_columns(const update *u) {
                   u->columns.end};
 }
 
+static bool suits_blas(const update *u, span rows, span columns) {
+    return !u->block && rows.first >= columns.end && length(rows) >= BLAS_LEAST_SIDE &&
+           length(columns) >= BLAS_LEAST_SIDE && blas_is_safe() &&
+           blas_vector_bytes() >= VECTOR_BYTES;
+}
+
 static void subtract_product(const update *u, const tile *t, span pivots, bool overwrite) {
-    const bool by_blas = !t->is_cold && t->rows.first >= t->columns.end &&
-                         length(t->rows) >= BLAS_LEAST_SIDE &&
-                         length(t->columns) >= BLAS_LEAST_SIDE && length(pivots) > 0 &&
-                         blas_is_safe() && blas_vector_bytes() >= VECTOR_BYTES;
+    const bool by_blas = length(pivots) > 0 && suits_blas(u, t->rows, t->columns);
     const int32_t layers = max32(1, count_tiles(length(pivots), TILE_DEPTH));
     for (int32_t layer = 0; layer < layers; layer++)
         (by_blas ? subtract_by_blas : subtract_by_patches)(
@@ -149,16 +166,29 @@ static tile tile_at(const update *u, span rows, span columns) {
                   u->result->ld - rows_cut(u->result, j), packed};
 }
 
-static void update_tile(void *context, int32_t index) {
-    const update *u = context;
+/* find_part sets the rows and columns of a tile or its slice, and says whether it has any. */
+static bool find_part(const update *u, int32_t part, span *rows, span *columns) {
+    const int32_t index = part / u->slices, slice = part % u->slices;
+    *columns = piece(tiled_columns(u), index / tiles_down(u), TILE_COLUMNS);
+    columns->first = max32(columns->first, u->columns.first);
+    *rows = piece((span){columns->first, u->front->rows}, index % tiles_down(u), tile_rows(u));
+    if (u->slices == 1 || suits_blas(u, *rows, *columns)) return slice == 0 && length(*rows) > 0;
+    *columns = piece(*columns, slice, SLICE_COLUMNS);
+    rows->first = max32(rows->first, columns->first);
+    return length(*rows) > 0 && length(*columns) > 0;
+}
+
+static bool is_awaited(const update *u, span rows) {
+    return u->ahead && rows.first < u->ahead->end;
+}
+
+static void update_part(void *context, int32_t part) {
+    update *u = context;
     const dense_front *front = u->front;
-    span columns = piece(tiled_columns(u), index / tiles_down(u), TILE_COLUMNS);
-    columns.first = max32(columns.first, u->columns.first);
-    const span rows =
-        piece((span){columns.first, front->rows}, index % tiles_down(u), tile_rows(u));
+    span rows, columns;
+    if (!find_part(u, part, &rows, &columns)) return;
     const double above = rows.first < columns.end ? length(columns) / 2.0 : 0;
-    if (length(rows) <= 0 ||
-        !may_spend(u->team, 2 * (length(rows) - above) * length(columns) * length(u->pivots)))
+    if (!may_spend(u->team, 2 * (length(rows) - above) * length(columns) * length(u->pivots)))
         return;
 
     const tile t = tile_at(u, rows, columns);
@@ -169,12 +199,25 @@ static void update_tile(void *context, int32_t index) {
     if (u->result)
         extend_add(u->inputs, front->candidates - u->inputs->entries.own, rows, columns, t.corner,
                    t.ld);
+    if (is_awaited(u, rows) && atomic_fetch_sub(&u->awaited_parts, 1) == 1)
+        u->ahead->work(u->ahead->context);
 }
 
 static void run_update(update u, host_team team) {
     u.team = team;
-    for_each_tile(team, count_tiles(length(tiled_columns(&u)), TILE_COLUMNS) * tiles_down(&u),
-                  update_tile, &u);
+    const int32_t tiles = count_tiles(length(tiled_columns(&u)), TILE_COLUMNS) * tiles_down(&u);
+    u.slices =
+        team.size > 1 && tiles < TILES_A_THREAD * team.size ? TILE_COLUMNS / SLICE_COLUMNS : 1;
+    span rows, columns;
+    for (int32_t part = 0; u.ahead && part < tiles * u.slices; part++)
+        if (find_part(&u, part, &rows, &columns) && is_awaited(&u, rows)) u.awaited_parts++;
+    for_each_tile(team, tiles * u.slices, update_part, &u);
+}
+
+void update_and_look_ahead(const dense_front *front, span pivots, const look_ahead *ahead,
+                           host_team team) {
+    run_update((update){front, front, pivots, {pivots.end, front->candidates}, .ahead = ahead},
+               team);
 }
 
 void update_candidates(const dense_front *front, const dense_front *other, span pivots,

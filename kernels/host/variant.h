@@ -5,7 +5,7 @@
 #include "kernels/host/target.h"
 #include "kernels/pivot.h"
 
-/* No size depends on the number of threads, so neither does any result. */
+/* None of these sizes depends on the number of threads, so neither does any result. */
 enum {
     PATCH_ROWS = 2 * LANES, /* a patch of a product fills twelve registers */
     PATCH_COLUMNS = 6,
@@ -115,15 +115,24 @@ void restore_panel(const dense_front *front, const dense_front *block, int32_t k
 /* update_candidates subtracts the product over these pivots from the candidates after them. */
 void update_candidates(const dense_front *front, const dense_front *other, span pivots,
                        host_team team) OF_VARIANT(update_candidates);
+/* A look_ahead is work that needs only the candidates' rows before `end` to be up to date. */
+typedef struct {
+    int32_t end;
+    void (*work)(void *context);
+    void *context;
+} look_ahead;
+/* update_and_look_ahead is update_candidates for L D Lᵀ. One thread does that work meanwhile. */
+void update_and_look_ahead(const dense_front *front, span pivots, const look_ahead *ahead,
+                           host_team team) OF_VARIANT(update_and_look_ahead);
 void update_block_by(const dense_front *front, const dense_front *block, host_team team)
     OF_VARIANT(update_block_by);
 void contribute_half(const dense_front *front, const dense_front *other, const front_inputs *inputs,
                      const contribution *result, host_team team) OF_VARIANT(contribute_half);
 
 /* substitute.c applies L⁻¹ or L⁻ᵀ to the front's work rows. */
-void substitute_forward(const dense_front *front, const front_vectors *v, host_team team)
+void substitute_forward(const dense_front *front, const front_vectors *v, const host_team *team)
     OF_VARIANT(substitute_forward);
-void substitute_backward(const dense_front *front, const front_vectors *v, host_team team)
+void substitute_backward(const dense_front *front, const front_vectors *v, const host_team *team)
     OF_VARIANT(substitute_backward);
 
 /* solve/fronts.c */

@@ -5,7 +5,8 @@
  * failed behind the other candidates. When nothing fails, this is the data flow of Cholesky. What
  * is left after the panels gets a complete search, and what fails that is delayed.
  *
- * A diagonal block is a small front without a border, so it is factored by the same code. */
+ * A diagonal block is a small front without a border, so it is factored by the same code. One
+ * thread of a team does that for the next panel while the others finish the update. */
 #include "kernels/host/variant.h"
 
 #include <string.h>
@@ -23,21 +24,47 @@ int64_t scratch_to_eliminate(int32_t rows, int32_t candidates) {
     return (block_size(width) + inner + panel_scratch_size(rows, width)) * (int64_t)sizeof(scalar);
 }
 
-/* Factors a copy of the diagonal block of the next block->rows candidates. */
-static void factor_block(const dense_front *front, dense_front *block, pivot_rule rule,
-                         scalar *scratch, host_team team) {
-    const int32_t first = front->pivots, width = block->rows;
+/* A trial is the next panel of a front, and the copy of its diagonal block. */
+typedef struct {
+    dense_front *front;
+    pivot_rule rule;
+    int32_t widest, end; /* of a panel, and of the candidates that are still worth trying */
+    scalar *scratch;
+    host_team team;
+    dense_front block;
+    int32_t order[PANEL_WIDTH];
+    bool is_factored; /* the block, ahead of its turn */
+} trial;
+
+static int32_t next_width(const trial *t) {
+    return min32(t->widest, length(first_band(t->front, (span){t->front->pivots, t->end})));
+}
+
+/* factor_block factors the trial's copy of the next diagonal block. */
+static void factor_block(void *context) {
+    trial *t = context;
+    const dense_front *front = t->front;
+    const int32_t first = front->pivots, width = next_width(t);
+    dense_front *block = &t->block;
+    *block = (dense_front){.rows = width,
+                           .candidates = width,
+                           .ld = round_up(width, LANES),
+                           .l = t->scratch,
+                           .d = (scalar *)front->d + 2 * (int64_t)first,
+                           .order = t->order};
     memset(block->l, 0, block_size(width) * sizeof(scalar));
     for (int32_t j = 0; j < width; j++) {
         memcpy(column_of(block, j) + j, column_of(front, first + j) + first + j,
                (width - j) * sizeof(scalar));
         block->order[j] = j;
     }
+    pivot_rule rule = t->rule;
     rule.threshold = fmax(rule.threshold, BLOCK_THRESHOLD);
-    team.size = 1;
-    team.watch = NULL;
-    if (width > BLOCK_WIDTH) eliminate_by(block, rule, BLOCK_WIDTH, scratch, team);
+    if (width > BLOCK_WIDTH)
+        eliminate_by(block, rule, BLOCK_WIDTH, t->scratch + block_size(width),
+                     (host_team){1, t->team.scratch});
     search_pivots(block, rule, false);
+    t->is_factored = true;
 }
 
 /* Brings the next candidates of the front into the order that the block chose. */
@@ -49,42 +76,43 @@ static void follow_order(const dense_front *front, const dense_front *block) {
     }
 }
 
-/* Tries the next `width` candidates. Returns where the candidates still worth trying end. */
-static int32_t try_panel(dense_front *front, pivot_rule rule, int32_t width, int32_t end,
-                         scalar *scratch, host_team team) {
-    const int32_t first = front->pivots;
-    int32_t order[PANEL_WIDTH];
+static void try_panel(trial *t) {
+    dense_front *front = t->front;
+    if (!t->is_factored) factor_block(t);
+    t->is_factored = false;
+    const dense_front *block = &t->block;
+    const int32_t first = front->pivots, width = block->rows;
+    scalar *scratch = t->scratch + block_size(width);
     bool failed[PANEL_WIDTH] = {false};
-    scalar *d = (scalar *)front->d + 2 * (int64_t)first;
-    dense_front block = {width, width, 0, round_up(width, LANES), scratch, d, order};
-    scratch += block_size(width);
 
-    factor_block(front, &block, rule, scratch, team);
-    follow_order(front, &block);
-    const double threshold = rule.definite ? 0 : rule.threshold;
-    const int32_t kept = solve_panel(front, &block, threshold, failed, scratch, team);
-    restore_panel(front, &block, kept, scratch, team);
+    follow_order(front, block);
+    const double threshold = t->rule.definite ? 0 : t->rule.threshold;
+    const int32_t kept = solve_panel(front, block, threshold, failed, scratch, t->team);
+    restore_panel(front, block, kept, scratch, t->team);
     for (int32_t j = 0; j < kept; j++)
-        memcpy(column_of(front, first + j) + first + j, column_of(&block, j) + j,
+        memcpy(column_of(front, first + j) + first + j, column_of(block, j) + j,
                (width - j) * sizeof(scalar));
     front->pivots += kept;
-    update_candidates(front, front, (span){first, front->pivots}, team);
+    const span pivots = {first, front->pivots};
+    if (t->team.size > 1 && kept == width && pivots.end < t->end) {
+        const look_ahead next = {pivots.end + next_width(t), factor_block, t};
+        update_and_look_ahead(front, pivots, &next, t->team);
+        return;
+    }
+    update_candidates(front, front, pivots, t->team);
 
-    if (rule.definite) return kept < width ? front->pivots : end;
-    for (int32_t j = width - 1; j >= kept; j--)
-        if (failed[j]) swap_candidates(front, first + j, --end);
-    return end;
+    if (t->rule.definite && kept < width) t->end = front->pivots;
+    for (int32_t j = width - 1; j >= kept && !t->rule.definite; j--)
+        if (failed[j]) swap_candidates(front, first + j, --t->end);
 }
 
 static void eliminate_by(dense_front *front, pivot_rule rule, int32_t width, scalar *scratch,
                          host_team team) {
+    trial t = {.front = front, .rule = rule, .widest = width, .scratch = scratch, .team = team};
     int32_t before;
     do {
         before = front->pivots;
-        for (int32_t end = front->candidates; front->pivots < end && may_spend(team, 0);) {
-            const span band = first_band(front, (span){front->pivots, end});
-            end = try_panel(front, rule, min32(width, length(band)), end, scratch, team);
-        }
+        for (t.end = front->candidates; front->pivots < t.end && may_spend(team, 0);) try_panel(&t);
     } while (!rule.definite &&
              worth_another_round(front->candidates - front->pivots, front->pivots - before));
 }

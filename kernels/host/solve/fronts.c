@@ -47,7 +47,7 @@ static inline void add_child(const front_vectors *v, int32_t width, scalar *bord
 
 /* forward takes the candidates from x and back, and adds to the border of the work rows. */
 ALWAYS_INLINE void forward(const dense_front *front, const front_vectors *v, int32_t width,
-                           host_team team) {
+                           const host_team *team) {
     const int32_t *row_unknown = v->row_unknown ? v->row_unknown : v->unknown;
     for (int32_t i = 0; i < front->candidates; i++)
         copy_row(row_in(v->work, i, width), row_in(v->x, row_unknown[i], width), width);
@@ -65,7 +65,7 @@ ALWAYS_INLINE void forward(const dense_front *front, const front_vectors *v, int
 }
 
 ALWAYS_INLINE void backward(const dense_front *front, const front_vectors *v, int32_t width,
-                            host_team team) {
+                            const host_team *team) {
     for (int32_t i = 0; i < front->candidates; i++)
         copy_mirrored(row_in(v->work, i, width), row_in(v->x, v->unknown[i], width), width);
     for (int32_t i = front->candidates; i < front->rows; i++)
@@ -79,7 +79,7 @@ ALWAYS_INLINE void backward(const dense_front *front, const front_vectors *v, in
 
 /* One right-hand side gets its own copy of the code, without the loops over a row. */
 static __attribute__((noinline)) void forward_any(const dense_front *front, const front_vectors *v,
-                                                  host_team team) {
+                                                  const host_team *team) {
     if (v->columns == 1)
         forward(front, v, 1, team);
     else
@@ -95,15 +95,19 @@ void solve_forward(const dense_front *front, const front_vectors *v, const contr
             add_child(v, 1, border, &children[c]);
         else
             add_child(v, v->columns, border, &children[c]);
-    forward_any(front, v, team);
+    forward_any(front, v, &team);
 }
 
-__attribute__((noinline)) void solve_backward(const dense_front *front, const front_vectors *v,
-                                              host_team team) {
+static __attribute__((noinline)) void backward_any(const dense_front *front, const front_vectors *v,
+                                                   const host_team *team) {
     if (v->columns == 1)
         backward(front, v, 1, team);
     else
         backward(front, v, v->columns, team);
+}
+
+void solve_backward(const dense_front *front, const front_vectors *v, host_team team) {
+    backward_any(front, v, &team);
 }
 
 /* target_row returns the row that a twig's border row adds to: in x, or in what it passes on. */
@@ -180,28 +184,35 @@ ALWAYS_INLINE bool pass_if_tiny(tiny_pass *pass, const front_run *run, const den
     return true;
 }
 
-static inline front_vectors vectors_in(const front_run *run, const dense_front *front,
-                                       const int32_t *border) {
+static inline front_vectors vectors_of(const front_run *run) {
     return (front_vectors){.x = run->x,
                            .columns = run->columns,
-                           .unknown = front->order,
-                           .border = border,
                            .work = run->work,
                            .skips_d = run->skips_d,
-                           .is_cached = run->is_cached,
-                           .row_unknown = run->takes_u ? NULL : front->row_order};
+                           .is_cached = run->is_cached};
+}
+
+/* turn_to points the vectors at a front, and returns its half, which may be the view `upper`. */
+static inline const dense_front *turn_to(const front_run *run, const dense_front *front,
+                                         front_vectors *v, dense_front *upper) {
+    v->unknown = front->order;
+    v->row_unknown = run->takes_u ? NULL : front->row_order;
+    if (!run->takes_u || !front->row_order) return front;
+    *upper = half_of_front(front, 1);
+    return upper;
 }
 
 ALWAYS_INLINE int32_t go_forward(front_run run, int32_t width) {
+    static const host_team alone = {.size = 1};
+    front_vectors v = vectors_of(&run);
+    dense_front upper;
     for (int32_t f = 0; f < run.count; f++) {
         const dense_front *front = &run.fronts[f];
         const int32_t *border = run.border + run.border_start[f];
         if (!front->l || front->rows > run.work_rows) return f;
         if (pass_if_tiny(forward_tiny, &run, front, border, width)) continue;
-        const dense_front half = half_of_front(front, run.takes_u);
-        const front_vectors v = vectors_in(&run, front, border);
         clear_border(front, run.work, width);
-        forward_any(&half, &v, (host_team){.size = 1});
+        forward_any(turn_to(&run, front, &v, &upper), &v, &alone);
         for (int32_t i = front->candidates; i < front->rows; i++)
             add_row(target_row(&run, border[i - front->candidates], width),
                     row_in(run.work, i, width), width);
@@ -209,15 +220,16 @@ ALWAYS_INLINE int32_t go_forward(front_run run, int32_t width) {
     return run.count;
 }
 
-ALWAYS_INLINE int32_t go_backward(front_run run, int32_t width, host_team team) {
+ALWAYS_INLINE int32_t go_backward(front_run run, int32_t width, const host_team *team) {
+    front_vectors v = vectors_of(&run);
+    dense_front upper;
     for (int32_t f = run.count - 1; f >= 0; f--) {
         const dense_front *front = &run.fronts[f];
         const int32_t *border = run.border + run.border_start[f];
         if (!front->l || front->rows > run.work_rows) return run.count - 1 - f;
         if (pass_if_tiny(backward_tiny, &run, front, border, width)) continue;
-        const dense_front half = half_of_front(front, run.takes_u);
-        const front_vectors v = vectors_in(&run, front, border);
-        solve_backward(&half, &v, team);
+        v.border = border;
+        backward_any(turn_to(&run, front, &v, &upper), &v, team);
     }
     return run.count;
 }
@@ -227,7 +239,7 @@ int32_t solve_twig_forward(const front_run *run) {
 }
 
 int32_t solve_run_backward(const front_run *run, host_team team) {
-    return run->columns == 1 ? go_backward(*run, 1, team) : go_backward(*run, run->columns, team);
+    return run->columns == 1 ? go_backward(*run, 1, &team) : go_backward(*run, run->columns, &team);
 }
 
 void divide_by_pivots(const dense_front *front, void *x, int32_t columns) {

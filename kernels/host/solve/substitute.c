@@ -206,24 +206,24 @@ static bool streams_whole(const rectangle *r) {
                          : r->width <= FEW_COLUMNS && length(r->rows) <= STREAMED_TRIANGLE;
 }
 
-void substitute_forward(const dense_front *front, const front_vectors *v, host_team team) {
+void substitute_forward(const dense_front *front, const front_vectors *v, const host_team *team) {
     const rectangle r = {front,       v->work, v->columns, {0, front->rows}, {0, front->pivots},
                          v->is_cached};
     if (streams_whole(&r)) {
         stream_rectangle(&r, true);
     } else {
-        forward_triangle(&r, r.pivots, team);
-        multiply(r, (span){front->pivots, front->rows}, r.pivots, true, team);
+        forward_triangle(&r, r.pivots, *team);
+        multiply(r, (span){front->pivots, front->rows}, r.pivots, true, *team);
     }
 }
 
-void substitute_backward(const dense_front *front, const front_vectors *v, host_team team) {
+void substitute_backward(const dense_front *front, const front_vectors *v, const host_team *team) {
     const rectangle r = {front,       v->work, v->columns, {0, front->rows}, {0, front->pivots},
                          v->is_cached};
     if (streams_whole(&r)) {
         stream_rectangle(&r, false);
     } else {
-        multiply(r, (span){front->pivots, front->rows}, r.pivots, false, team);
-        backward_triangle(&r, r.pivots, team);
+        multiply(r, (span){front->pivots, front->rows}, r.pivots, false, *team);
+        backward_triangle(&r, r.pivots, *team);
     }
 }
