@@ -52,42 +52,67 @@ __global__ void __launch_bounds__(ROW_THREADS, blocks_that_fit(ROW_THREADS, FUSE
     if (arrivals) write_reductions(kernel, found, arrivals);
 }
 
-/* A row has a run of lanes. The matrix is read as a stream, which leaves the cache to the vectors.
- */
+/* part_of_product sums every step-th of these entries, from the one at `place` on, times x. The
+ * matrix is read as a stream, which leaves the cache to the vectors. */
+__device__ scalar part_of_product(const csr_matrix &a, const scalar *x, int64_t first,
+                                  unsigned count, unsigned place, unsigned step) {
+    const int32_t *columns = a.column + first;
+    const scalar *values = (const scalar *)a.values + first;
+    scalar sum = 0;
+    for (unsigned p = place; p < count; p += ENTRIES_IN_FLIGHT * step) {
+        int32_t column[ENTRIES_IN_FLIGHT];
+        scalar value[ENTRIES_IN_FLIGHT];
+#pragma unroll
+        for (int k = 0; k < ENTRIES_IN_FLIGHT; k++) {
+            const bool exists = p + k * step < count;
+            column[k] = exists ? __ldcs(&columns[p + k * step]) : -1;
+            value[k] = exists ? __ldcs(&values[p + k * step]) : 0;
+        }
+#pragma unroll
+        for (int k = 0; k < ENTRIES_IN_FLIGHT; k++)
+            sum += value[k] * (column[k] < 0 ? 0 : x[column[k]]);
+    }
+    return sum;
+}
+
+/* The dense_list is that of a gpu_matrix. */
+struct dense_list {
+    const int32_t *row;
+    int32_t count;
+    unsigned length;
+};
+
+/* A row has a run of lanes, and a dense one a block. */
 __global__ void __launch_bounds__(ROW_THREADS, blocks_that_fit(ROW_THREADS, PRODUCT_BLOCKS))
-    multiply_rows(const __grid_constant__ fused_kernel kernel, int lanes, unsigned *arrivals) {
+    multiply_rows(const __grid_constant__ fused_kernel kernel, dense_list dense, int lanes,
+                  unsigned *arrivals) {
     __shared__ found_by_thread found;
     follow_previous_kernel();
     const csr_matrix &a = kernel.matrix;
     const scalar *x = (const scalar *)kernel.steps[0].x;
+    scalar *z = (scalar *)kernel.steps[0].z;
+    wide_scalar pairing = 0;
+#pragma unroll 1
+    for (int32_t k = blockIdx.x; k < dense.count; k += gridDim.x) {
+        const int32_t i = dense.row[k];
+        const scalar sum = sum_over_block(part_of_product(
+            a, x, a.start[i], (unsigned)(a.start[i + 1] - a.start[i]), threadIdx.x, ROW_THREADS));
+        if (threadIdx.x == 0) pairing += term_of_row(FIND_PAIRING, x[i], z[i] = sum);
+    }
     const int shift = __ffs(lanes) - 1, place = (int)threadIdx.x & (lanes - 1);
     const unsigned n = a.n, stride = gridDim.x * ROW_THREADS >> shift;
     unsigned row = (unsigned)thread_number() >> shift;
     int64_t first = a.start[min(row, n)], end = a.start[min(row + 1, n)];
-    wide_scalar pairing = 0;
     for (; __any_sync(WHOLE_WARP, row < n); row += stride) {
-        const int32_t *columns = a.column + first;
-        const scalar *values = (const scalar *)a.values + first;
+        const int64_t start = first;
         const unsigned count = (unsigned)(end - first);
+        const bool is_dense = count > dense.length;
         first = a.start[min(row + stride, n)], end = a.start[min(row + stride + 1, n)];
         const scalar own = x[min(row, n - 1)];
-        scalar sum = 0;
-        for (unsigned p = place; p < count; p += ENTRIES_IN_FLIGHT * lanes) {
-            int32_t column[ENTRIES_IN_FLIGHT];
-            scalar value[ENTRIES_IN_FLIGHT];
-#pragma unroll
-            for (int k = 0; k < ENTRIES_IN_FLIGHT; k++) {
-                const bool exists = p + k * lanes < count;
-                column[k] = exists ? __ldcs(&columns[p + k * lanes]) : -1;
-                value[k] = exists ? __ldcs(&values[p + k * lanes]) : 0;
-            }
-#pragma unroll
-            for (int k = 0; k < ENTRIES_IN_FLIGHT; k++)
-                sum += value[k] * (column[k] < 0 ? 0 : x[column[k]]);
-        }
-        sum = sum_over(lanes, sum);
-        if (place > 0 || row >= n) continue;
-        ((scalar *)kernel.steps[0].z)[row] = sum;
+        const scalar sum =
+            sum_over(lanes, part_of_product(a, x, start, is_dense ? 0 : count, place, lanes));
+        if (place > 0 || row >= n || is_dense) continue;
+        z[row] = sum;
         pairing += term_of_row(FIND_PAIRING, own, sum);
     }
     found[threadIdx.x] = pairing;
@@ -108,7 +133,7 @@ void run_fused(gpu *g, const gpu_matrix *a, const fused_kernel *kernel) {
     const int lanes = lanes_for(a->entries, a->csr.n);
     if (kernel->steps[0].kind == MULTIPLY)
         launch(g, multiply_rows, filling(g, (int64_t)a->csr.n * lanes, PRODUCT_BLOCKS), *kernel,
-               lanes, arrivals);
+               {a->dense_row, a->dense_rows, (unsigned)a->dense_length}, lanes, arrivals);
     else
         launch(g, take_steps, filling(g, a->csr.n, FUSED_BLOCKS), *kernel, arrivals);
 }

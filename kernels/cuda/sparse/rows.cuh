@@ -101,6 +101,33 @@ struct row_lanes {
     }
 };
 
+/* A row of a list other than the matrix's own is long from this many entries for each of its lanes.
+ */
+constexpr int LONG_ROW = 32;
+
+/* share_long_rows calls visit(number) with the whole block, for each of its threads that has a long
+ * row, where `number` is that thread's in the grid. */
+template <class Visit>
+__device__ void share_long_rows(bool has_one, Visit visit) {
+    __shared__ int32_t count, owners[ROW_THREADS];
+    if (threadIdx.x == 0) count = 0;
+    if (!__syncthreads_or(has_one)) return;
+    if (has_one) owners[atomicAdd(&count, 1)] = threadIdx.x;
+    __syncthreads();
+#pragma unroll 1
+    for (int k = 0; k < count; k++) visit((int64_t)blockIdx.x * ROW_THREADS + owners[k]);
+}
+
+/* sum_over_block gives all threads their sum, in one order. */
+__device__ inline scalar sum_over_block(scalar mine) {
+    __shared__ scalar of_warp[ROW_THREADS / WARP];
+    mine = sum_over(WARP, mine);
+    __syncthreads();
+    if (lane() == 0) of_warp[warp()] = mine;
+    __syncthreads();
+    return sum_over(ROW_THREADS / WARP, of_warp[lane() % (ROW_THREADS / WARP)]);
+}
+
 /* Most threads find their flags raised already. */
 __device__ inline void raise_flags(gpu_results *results, int32_t flags) {
     if (flags && flags & ~__ldcg(&results->rows.flags)) atomicOr(&results->rows.flags, flags);

@@ -50,34 +50,28 @@ __global__ void __launch_bounds__(ROW_THREADS)
     }
 }
 
-/* A thread takes one value of x. Most rows have a coupling or none, and a long one gets the warp.
+/* A thread takes one value of x. Most rows have a coupling or none, and a long one gets the block.
  */
 __global__ void __launch_bounds__(ROW_THREADS)
     take_out_couplings(const couplings list, span rows, int32_t columns, scalar *x) {
-    constexpr int LONG_ROW = 16;
-    const int64_t row = rows.first + thread_number() / columns;
-    const int32_t column = (int32_t)(thread_number() % columns);
-    const int64_t first = row < rows.end ? list.start[row] : 0,
-                  end = row < rows.end ? list.start[row + 1] : 0;
-    const auto sum_of = [=](int64_t from, int64_t to, int step, int32_t c) {
+    const auto sum_of = [=](int64_t number, int first, int step) {
+        const int64_t row = rows.first + number / columns, end = list.start[row + 1];
+        const scalar *column = x + number % columns;
         scalar sum = 0;
 #pragma unroll unrolled(4)
-        for (int64_t k = from; k < to; k += step)
-            sum += ((const scalar *)list.values)[k] * x[(int64_t)list.unknown[k] * columns + c];
+        for (int64_t k = list.start[row] + first; k < end; k += step)
+            sum += ((const scalar *)list.values)[k] * column[(int64_t)list.unknown[k] * columns];
         return sum;
     };
+    scalar *changed = x + (int64_t)rows.first * columns;
+    const int64_t row = rows.first + thread_number() / columns;
+    const int64_t count = row < rows.end ? list.start[row + 1] - list.start[row] : 0;
     follow_previous_kernel();
-    scalar own = end - first > LONG_ROW ? 0 : sum_of(first, end, 1, column);
-#pragma unroll 1
-    for (unsigned todo = __ballot_sync(WHOLE_WARP, end - first > LONG_ROW); todo;
-         todo &= todo - 1) {
-        const int owner = __ffs((int)todo) - 1;
-        const scalar sum = sum_over(WARP, sum_of(__shfl_sync(WHOLE_WARP, first, owner) + lane(),
-                                                 __shfl_sync(WHOLE_WARP, end, owner), WARP,
-                                                 __shfl_sync(WHOLE_WARP, column, owner)));
-        if (lane() == owner) own = sum;
-    }
-    if (end > first) x[row * columns + column] -= own;
+    if (count > 0 && count <= LONG_ROW) changed[thread_number()] -= sum_of(thread_number(), 0, 1);
+    share_long_rows(count > LONG_ROW, [&](int64_t owner) {
+        const scalar sum = sum_over_block(sum_of(owner, threadIdx.x, ROW_THREADS));
+        if (threadIdx.x == 0) changed[owner] -= sum;
+    });
 }
 
 } // namespace

@@ -43,17 +43,24 @@ __global__ void __launch_bounds__(ROW_THREADS) round_to_scale(const csr_matrix a
     if (thread_number() < a.n) scale[thread_number()] = rounded_unit(a.unit[thread_number()]);
 }
 
-/* A dense row comes late in any good ordering, so its column of the lower triangle is short. */
+/* A dense row comes late in any good ordering, so its column of the lower triangle is short. Its
+ * couplings may be many. */
 __global__ void __launch_bounds__(ROW_THREADS)
     gather_columns(const csr_matrix a, const gathered_entries list, const scaled_copy copy,
                    int lanes) {
     follow_previous_kernel();
-    const int64_t j = thread_number() >> (__ffs(lanes) - 1);
-    if (j >= a.n) return;
-    const int32_t i = list.row[j];
+    const int shift = __ffs(lanes) - 1, place = (int)threadIdx.x & (lanes - 1);
+    const auto copy_column = [&](int64_t j, int first, int step) {
+        const int32_t i = list.row[j];
 #pragma unroll 1
-    for (int64_t k = list.start[j] + (threadIdx.x & (lanes - 1)); k < list.start[j + 1]; k += lanes)
-        copy_scaled_entry(&a, &copy, i, list.offset[k], k);
+        for (int64_t k = list.start[j] + first; k < list.start[j + 1]; k += step)
+            copy_scaled_entry(&a, &copy, i, list.offset[k], k);
+    };
+    const int64_t j = thread_number() >> shift;
+    const bool is_long = j < a.n && list.start[j + 1] - list.start[j] > LONG_ROW * lanes;
+    if (j < a.n && !is_long) copy_column(j, place, lanes);
+    share_long_rows(is_long && place == 0,
+                    [&](int64_t owner) { copy_column(owner >> shift, threadIdx.x, ROW_THREADS); });
 }
 
 } // namespace
