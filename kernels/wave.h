@@ -69,6 +69,7 @@ typedef struct {
     int32_t update_at;
     int32_t solved[2]; /* tiles of pivots, in the forward and in the backward sweep */
     uint32_t tickets;  /* that the thread blocks of a sweep have drawn; zero between sweeps */
+    int64_t contribution_at;
 
     /* The rest serves large fronts, while their wave is at hand. What is given by half is the same
      * twice in a symmetric front. */
@@ -78,7 +79,6 @@ typedef struct {
     void *scaled;       /* like factor.l: D U transposed, where a symmetric front's U is Lᵀ */
     int32_t
         *order[2]; /* for each candidate's row of that half, the row in which it was assembled */
-    int64_t contribution_at;
     gpu_progress progress;
 } gpu_front;
 
@@ -162,10 +162,10 @@ HOST_AND_DEVICE demand demand_of(int32_t candidates, int32_t border, int32_t chi
     d.of[PIVOT_BYTES] = round_up(candidates * (2 * scalar_bytes + 4 * (int64_t)halves), 16);
     d.of[CANDIDATES] = candidates;
     d.of[FLOPS] = (int64_t)count_flops(candidates, border);
-    d.of[light ? LIGHT_FORWARD_TASKS : FORWARD_TASKS] = down;
-    d.of[light ? LIGHT_FRONTS : BACKWARD_TASKS] = across;
+    d.of[LIGHT_FORWARD_TASKS] = light * down, d.of[FORWARD_TASKS] = !light * down;
+    d.of[LIGHT_FRONTS] = light * across, d.of[BACKWARD_TASKS] = !light * across;
     if (!is_large(rows)) {
-        d.of[2 * rows <= GPU_TILE ? TINY_FRONTS : SMALL_FRONTS] = 1;
+        d.of[TINY_FRONTS] = 2 * rows <= GPU_TILE, d.of[SMALL_FRONTS] = 2 * rows > GPU_TILE;
         d.of[CONTRIBUTION_BYTES] = halves * room_to_pass(rows, scalar_bytes);
         return d;
     }

@@ -29,11 +29,8 @@ __device__ void receive_delayed(const gpu_front &front) {
     }
 }
 
-/* A block a front: starts its orders, inverts its first children's maps, and queues its work. */
-__global__ void start_fronts(const wave_view wave) {
-    follow_previous_kernel();
-    const int32_t f = wave.own_front(LARGE_FRONTS);
-    if (f < 0) return;
+/* The block starts a front's orders, inverts its first children's maps, and queues its work. */
+__device__ void start_front(const wave_view &wave, int32_t f) {
     const gpu_front front = wave.fronts[f];
     const int32_t rows = front.factor.rows, candidates = front.factor.candidates;
     const int32_t mapped = min32(front.child_count, GPU_MAPPED_CHILDREN);
@@ -59,6 +56,10 @@ __global__ void start_fronts(const wave_view wave) {
         for (int32_t k = threadIdx.x; k < child.delayed + child.border; k += blockDim.x)
             child_rows_of(front, c)[landing_row(&child, k, front.own, candidates - front.own)] = k;
     }
+}
+
+__global__ void start_fronts(const wave_view wave) {
+    wave.with_own_front(LARGE_FRONTS, [&](int32_t f) { start_front(wave, f); });
 }
 
 __global__ void __launch_bounds__(assembly_tile::THREADS, GATHERING_BLOCKS)

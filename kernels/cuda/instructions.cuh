@@ -15,11 +15,30 @@ __device__ inline T &shared_as() {
     return *reinterpret_cast<T *>(shared_bytes);
 }
 
+/* acquire lets the thread see what others have released. It empties the multiprocessor's cache. */
+__device__ inline void acquire() {
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 13
+    asm volatile("fence.acquire.gpu;" ::: "memory");
+#else
+    __threadfence();
+#endif
+}
+
 /* Every kernel starts with this. On Hopper a kernel is set up while the one before still runs. */
 __device__ inline void follow_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
     asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/* A kernel that needs nothing of the one before may start with this instead, and then runs beside
+ * it. That one has waited for all earlier ones before any block of this one starts. One block must
+ * end with follow_previous_kernel, so that the next kernel waits for both. */
+__device__ inline void run_beside_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+    acquire();
 #endif
 }
 
@@ -108,11 +127,7 @@ __device__ inline int32_t wait_for_flag(const int32_t *flag, int32_t wanted) {
     do {
         asm volatile("ld.relaxed.gpu.global.s32 %0, [%1];" : "=r"(value) : "l"(flag) : "memory");
     } while (value < wanted);
-#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 13
-    asm volatile("fence.acquire.gpu;" ::: "memory");
-#else
-    __threadfence();
-#endif
+    acquire();
     return value;
 }
 

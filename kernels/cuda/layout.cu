@@ -3,7 +3,8 @@
 
 namespace {
 
-constexpr int LAYOUT_THREADS = 128;
+/* A thread's accesses are all its own, so small blocks spread them over more multiprocessors. */
+constexpr int LAYOUT_THREADS = WARP;
 
 /* Of the wave's front number `index`; nothing past the last. */
 __device__ demand demand_at(const gpu_factors &factors, const gpu_wave &wave, int64_t index) {
@@ -61,16 +62,18 @@ __device__ void list_solve_tasks(const wave_view &wave, int32_t f, const demand 
 }
 
 /* place_scratch lays out what a large front needs while it is eliminated. */
-__device__ void place_scratch(gpu_front &front, char *scratch, int32_t halves) {
-    const dense_front &factor = front.factor;
+__device__ void place_scratch(gpu_front &front, const dense_front &factor, char *scratch,
+                              int32_t halves) {
     const int64_t half_bytes = bytes_of_columns(factor.rows, factor.candidates, sizeof(scalar));
     const bool shares = keeps_scaled_in_l(factor.candidates, factor.rows - factor.candidates);
+    scalar *last_half = (scalar *)half_of_front(&factor, 1).l;
+    int32_t *order = (int32_t *)(scratch + (halves + !shares) * half_bytes);
     front.assembled[0] = scratch;
     front.assembled[1] = scratch + (halves - 1) * half_bytes;
-    front.scaled = shares ? (void *)&factor_of(front, halves - 1)(0, SCALED_LEAD)
-                          : scratch + halves * half_bytes;
-    front.order[0] = (int32_t *)(scratch + (halves + !shares) * half_bytes);
-    front.order[1] = front.order[0] + (halves - 1) * indices_a_half(factor.candidates);
+    front.scaled =
+        shares ? (void *)(last_half + SCALED_LEAD * factor.ld) : scratch + halves * half_bytes;
+    front.order[0] = order;
+    front.order[1] = order + (halves - 1) * indices_a_half(factor.candidates);
 }
 
 /* A thread a front. Where a front lies varies from run to run, which no value depends on. */
@@ -84,22 +87,29 @@ __global__ void __launch_bounds__(LAYOUT_THREADS) place_fronts(const wave_view w
     const gpu_tree &tree = wave.tree;
     const int32_t f = wave.front[thread_number()], candidates = (int32_t)mine.of[CANDIDATES];
     const int32_t rows = candidates + (int32_t)(tree.border_start[f + 1] - tree.border_start[f]);
-    gpu_front front = {};
-    front.factor =
+    dense_front factor =
         gpu_factor_at(wave.stored + start.of[L_BYTES], wave.pivots + start.of[PIVOT_BYTES], rows,
                       candidates, wave.halves, sizeof(scalar));
-    if (tree.schur_rows) front.factor.schur_rows = tree.schur_rows[f];
-    front.first = tree.first[f];
-    front.own = tree.first[f + 1] - tree.first[f];
-    front.border_start = tree.border_start[f];
+    if (tree.schur_rows) factor.schur_rows = tree.schur_rows[f];
+    const int32_t first = tree.first[f], own = tree.first[f + 1] - first,
+                  update_at = tree.update_at[f];
+    const int64_t border_start = tree.border_start[f];
+    const span children = {tree.child_start[f], tree.child_start[f + 1]};
+    gpu_front &front = wave.fronts[f];
+    front.factor = factor;
+    front.first = first, front.own = own;
+    front.border_start = border_start;
     front.first_candidate = wave.first_candidate + start.of[CANDIDATES];
-    front.update_at = tree.update_at[f];
-    front.child_count = tree.child_start[f + 1] - tree.child_start[f];
-    front.children = wave.contributions + tree.child_start[f];
-    place_scratch(front, wave.scratch + start.of[SCRATCH_BYTES], wave.halves);
+    front.update_at = update_at;
+    front.solved[0] = front.solved[1] = front.tickets = 0;
     front.contribution_at = start.of[CONTRIBUTION_BYTES];
-    front.progress.end = candidates;
-    wave.fronts[f] = front;
+    if (is_large(rows)) {
+        front.child_count = length(children);
+        front.children = wave.contributions + children.first;
+        place_scratch(front, factor, wave.scratch + start.of[SCRATCH_BYTES], wave.halves);
+        front.progress = {};
+        front.progress.end = candidates;
+    }
 #pragma unroll
     for (int size = TINY_FRONTS; size <= LARGE_FRONTS; size++)
         if (mine.of[size]) wave.front_list((demand_kind)size)[start.of[size]] = f;

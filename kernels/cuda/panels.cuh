@@ -10,8 +10,9 @@
  *
  *     HALVES, HAS_PAIRS   of its fronts, and whether D has 2×2 blocks
  *     block_memory        the shared memory of factor_block
- *     factor_block        factors the diagonal tile, writes its factors and orders, and returns a
- *                         block_outcome
+ *     factor_block        factors the diagonal tile, with pivots of a `good` threshold if it can;
+ *                         writes its factors and orders, and returns a block_outcome
+ *     tries_again         says whether failed candidates get another pass before the search
  *     inverse_row         returns a row of D⁻¹ */
 #ifndef KERNELS_CUDA_PANELS_CUH
 #define KERNELS_CUDA_PANELS_CUH
@@ -59,9 +60,8 @@ union panel_memory {
 template <class Method>
 __device__ void factor_diagonal_block(const wave_view &wave, gpu_front &front, panel_tile &t) {
     gpu_progress &progress = front.progress;
-    pivot_rule rule = wave.rule;
-    if (progress.searches == 0) rule.threshold = fmax(rule.threshold, BLOCK_THRESHOLD);
-    const block_outcome found = Method::factor_block(front, t, rule);
+    const block_outcome found =
+        Method::factor_block(front, t, wave.rule, progress.searches == 0 ? BLOCK_THRESHOLD : 0);
     if (threadIdx.x != 0) return;
     progress.step.pivots = found.pivots;
     progress.step.swapped = found.swapped;
@@ -254,7 +254,7 @@ __device__ int32_t reorder_panel(const wave_view &wave, int32_t f, int half, spa
 }
 
 /* One warp ends the step of front f. */
-template <int HALVES>
+template <class Method>
 __device__ void advance(const wave_view &wave, int32_t f, bool update_follows) {
     gpu_front &front = wave.fronts[f];
     gpu_progress p = front.progress;
@@ -263,7 +263,7 @@ __device__ void advance(const wave_view &wave, int32_t f, bool update_follows) {
     if (!wave.rule.definite && (p.step.swapped || kept < width)) {
         const span untried = {p.done, p.end};
 #pragma unroll 1
-        for (int half = 0; half < HALVES; half++)
+        for (int half = 0; half < Method::HALVES; half++)
             p.end = reorder_panel(wave, f, half, untried, kept, p.step.failed);
     }
     p.done += kept;
@@ -273,7 +273,7 @@ __device__ void advance(const wave_view &wave, int32_t f, bool update_follows) {
         if (p.done == candidates || wave.rule.definite)
             p.stage = ELIMINATED;
         else if (p.searches == 0 &&
-                 worth_another_round(candidates - p.done, p.done - p.round_start))
+                 Method::tries_again(candidates - p.done, p.done - p.round_start))
             p.end = candidates;
         else
             p.stage = AWAITING_SEARCH;
@@ -324,7 +324,7 @@ __device__ void work_on_panel(const wave_view &wave, gpu_task task, bool update_
     const int32_t before = lane() == 0 ? count_in(&front.progress.step.finished) : 0;
     __syncwarp();
     if (__shfl_sync(WHOLE_WARP, before, 0) == others)
-        advance<Method::HALVES>(wave, task.front, update_follows);
+        advance<Method>(wave, task.front, update_follows);
 }
 
 template <class Method>

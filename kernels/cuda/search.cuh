@@ -5,7 +5,7 @@
  *
  * A `Judge` derives from `remainder`. Its `judge` writes the verdicts on one candidate, with the
  * whole block; and its `choose` lists the next panel's candidates by `take`, with one warp, and
- * returns to the first lane how many they are. */
+ * returns how many they are. */
 #ifndef KERNELS_CUDA_SEARCH_CUH
 #define KERNELS_CUDA_SEARCH_CUH
 #include "kernels/cuda/progress.cuh"
@@ -16,6 +16,14 @@ constexpr int SEARCH_THREADS = 256, SEARCH_WARPS = SEARCH_THREADS / WARP;
 
 /* A verdict is one of these, or the row that makes a pivot with the candidate. */
 enum { FAILS = -1, IS_NULL = -2, CHOSEN = -3 };
+
+/* rank_among numbers the lanes that are `counted` from `count` on, and adds them to that. */
+__device__ int32_t rank_among(bool counted, int32_t &count) {
+    const unsigned all = __ballot_sync(WHOLE_WARP, counted);
+    const int32_t rank = count + __popc(all & ((1U << lane()) - 1));
+    count += __popc(all);
+    return rank;
+}
 
 /* What remains of a front, as `assembled` holds it once it has seen all the pivots. */
 struct remainder {
@@ -54,15 +62,18 @@ struct remainder {
         return (int32_t)(unsigned)best_of(front.factor.candidates, with_row) - 1;
     }
 
-    /* The warp finds whether any row of this half is null. */
-    __device__ bool has_nulls(int half) const {
-        bool nulls = false;
+    /* The warp counts the null rows of this half, and takes the first `wanted` of them. */
+    __device__ int32_t take_nulls(int half, int32_t wanted) const {
+        int32_t count = 0;
 #pragma unroll 1
-        for (int32_t j = front.progress.done + lane(); j < front.factor.candidates; j += WARP)
-            nulls |= verdicts_of(front, half)[j] == IS_NULL;
-        nulls = __any_sync(WHOLE_WARP, nulls);
-        __syncwarp();
-        return nulls;
+        for (int32_t base = front.progress.done; base < front.factor.candidates; base += WARP) {
+            const int32_t j = base + lane();
+            const bool is_null =
+                j < front.factor.candidates && verdicts_of(front, half)[j] == IS_NULL;
+            const int32_t place = rank_among(is_null, count);
+            if (is_null && place < wanted) take(half, j, place);
+        }
+        return count;
     }
 
     /* take moves row j of a half to this place among the first failed ones. */
@@ -76,13 +87,17 @@ struct remainder {
     __device__ int32_t make_way(int half, int32_t chosen) const {
         const int32_t first = front.progress.done;
         row_move *moves = moves_of(front, half);
-        int32_t count = chosen;
+        int32_t count = chosen, displaced = chosen;
+        __syncwarp();
 #pragma unroll 1
-        for (int32_t k = 0, j = first; k < chosen; k++) {
-            if (moves[k].from_earlier < first + chosen) continue;
-            while (verdicts_of(front, half)[j] == CHOSEN) j++;
-            moves[count++] = {moves[k].from_earlier, j, j};
-            j++;
+        for (int32_t k = lane(); k < GPU_TILE; k += WARP) {
+            const int32_t freed = k < chosen ? moves[k].from_earlier : 0;
+            const bool frees = freed >= first + chosen;
+            const bool yields = k < chosen && verdicts_of(front, half)[first + k] != CHOSEN;
+            row_move &into = moves[rank_among(frees, count)],
+                     &out = moves[rank_among(yields, displaced)];
+            if (frees) into.to = freed;
+            if (yields) out.from_earlier = out.from_own = first + k;
         }
         return count;
     }
@@ -108,7 +123,8 @@ __global__ void __launch_bounds__(WARP) choose_panels(const wave_view wave) {
     gpu_progress &p = front.progress;
     const int32_t done = p.done;
     const Judge judge = {{front, wave.kind()}};
-    const int32_t chosen = __shfl_sync(WHOLE_WARP, judge.choose(), 0);
+    const int32_t chosen = judge.choose();
+    __syncwarp();
     if (lane() == 0) {
         p.stage = chosen ? TRYING_PANELS : ELIMINATED;
         p.end = done + chosen;
@@ -117,10 +133,8 @@ __global__ void __launch_bounds__(WARP) choose_panels(const wave_view wave) {
     }
     if (chosen == 0) return;
 #pragma unroll 1
-    for (int half = 0; half < wave.halves; half++) {
-        const int32_t moves = lane() == 0 ? judge.make_way(half, chosen) : 0;
-        make_moves(wave, f, half, __shfl_sync(WHOLE_WARP, moves, 0), done, done);
-    }
+    for (int half = 0; half < wave.halves; half++)
+        make_moves(wave, f, half, judge.make_way(half, chosen), done, done);
     queue_panel(wave, f, front.factor, {done, done + chosen});
 }
 

@@ -21,7 +21,7 @@ struct small_front {
             packed_triangle<SIZE> assembled[AT_ONCE];
             SearchMemory pivots;
         };
-        int32_t unknown[SIZE], landing[SIZE];
+        int32_t unknown[SIZE];
     };
 
     const wave_view &wave;
@@ -31,7 +31,7 @@ struct small_front {
 
     __device__ symmetry kind() const { return {HALVES == 1 && wave.hermitian}; }
 
-    /* These four sum AT_ONCE halves, from the half `base` on. */
+    /* These sum AT_ONCE halves, from the half `base` on. */
     __device__ static bool is_summed(int half, int base) {
         return AT_ONCE == HALVES || half == base;
     }
@@ -51,18 +51,23 @@ struct small_front {
             }
     }
 
-    /* A thread takes one row of the child, and reads several entries before it adds any. */
+    /* A thread takes one row of the child, and reads several entries with their places before
+     * it adds any. */
     __device__ void add_child(const contribution &child, int base) const {
         constexpr int STRIDE = THREADS / SIZE, BATCH = unrolled(8, 4 / HALVES);
         const int32_t i = threadIdx.x % SIZE, order = child.delayed + child.border;
-        __syncthreads();
-        if ((int32_t)threadIdx.x < order) {
-            s.landing[i] = landing_row(&child, i, own, factor.candidates - own);
-            if (i < child.delayed) s.unknown[child.delayed_to + i] = child.delayed_unknown[i];
-        }
+        const auto landing = [&](int32_t k) {
+            return landing_row(&child, min(k, i), own, factor.candidates - own);
+        };
+        const int32_t row = i < order ? landing(i) : 0;
+        if ((int32_t)threadIdx.x < child.delayed)
+            s.unknown[child.delayed_to + i] = child.delayed_unknown[i];
         __syncthreads();
         for (int32_t j = threadIdx.x / SIZE; j <= i && i < order; j += BATCH * STRIDE) {
             scalar read[HALVES][BATCH];
+            int32_t columns[BATCH];
+#pragma unroll
+            for (int k = 0; k < BATCH; k++) columns[k] = landing(j + k * STRIDE);
 #pragma unroll
             for (int h = 0; h < HALVES; h++) {
                 const matrix_view values = {(scalar *)(h ? child.upper : child.values), child.ld};
@@ -73,7 +78,7 @@ struct small_front {
 #pragma unroll
             for (int k = 0; k < BATCH; k++) {
                 if (j + k * STRIDE > i) continue;
-                const int32_t row = s.landing[i], column = s.landing[j + k * STRIDE];
+                const int32_t column = columns[k];
                 const bool crosses = row < column;
 #pragma unroll
                 for (int h = 0; h < AT_ONCE; h++) {
@@ -85,14 +90,26 @@ struct small_front {
         }
     }
 
+    /* prefetch_inputs asks the cache for what would else be waited for child after child. */
+    __device__ void prefetch_inputs(span children) const {
+        const int32_t c = children.first + threadIdx.x;
+        if (c >= children.end) return;
+        const contribution &child = wave.contributions[c];
+        prefetch(child.parent_row);
+        prefetch(child.values);
+        if (HALVES > 1) prefetch(child.upper);
+    }
+
     __device__ void sum_halves(Tile &t, int base) const {
+        const span children = {wave.tree.child_start[f], wave.tree.child_start[f + 1]};
+        prefetch_inputs(children);
 #pragma unroll 1
         for (int32_t k = threadIdx.x; k < s.assembled[0].count_for(factor.rows); k += THREADS)
             for (auto &half : s.assembled) half.values[k] = 0;
         __syncthreads();
         add_entries(base);
         int32_t delayed_to = own;
-        for (int32_t c = wave.tree.child_start[f]; c < wave.tree.child_start[f + 1]; c++) {
+        for (int32_t c = children.first; c < children.end; c++) {
             contribution child = wave.contributions[c];
             child.delayed_to = delayed_to;
             delayed_to += child.delayed;
@@ -114,17 +131,10 @@ struct small_front {
         for (int base = 0; base < HALVES; base += AT_ONCE) sum_halves(t, base);
     }
 
-    /* eliminate takes good pivots first, and then any that pass. */
     template <class Search>
     __device__ void eliminate(Search &search) {
         search.unseen = ~first_rows(tested_rows(&factor));
-        pivot_rule rule = wave.rule;
-        rule.threshold = fmax(rule.threshold, BLOCK_THRESHOLD);
-#pragma unroll 1
-        for (;; rule = wave.rule) {
-            search.run(rule, true);
-            if (search.pivots == factor.candidates || rule.threshold == wave.rule.threshold) break;
-        }
+        run_best_first(search, factor.candidates, wave.rule, BLOCK_THRESHOLD, true);
         factor.pivots = search.pivots;
     }
 
@@ -147,12 +157,11 @@ struct small_front {
 template <class Front>
 __global__ void __launch_bounds__(Front::THREADS, resident(512 / Front::THREADS))
     factor_whole_fronts(const wave_view wave, demand_kind size) {
-    follow_previous_kernel();
-    const int32_t f = wave.own_front(size);
-    if (f < 0) return;
-    const gpu_front &front = wave.fronts[f];
-    Front{{wave, shared_as<typename Front::shared>(), f, front.first, front.own, front.factor}}
-        .factorize();
+    wave.with_own_front(size, [&](int32_t f) {
+        const gpu_front &front = wave.fronts[f];
+        Front{{wave, shared_as<typename Front::shared>(), f, front.first, front.own, front.factor}}
+            .factorize();
+    });
 }
 
 template <class Front>

@@ -99,6 +99,20 @@ struct chosen_pivots {
     }
 };
 
+/* run_best_first has a search take the pivots that reach the threshold `good`, and then any that
+ * pass. */
+template <class Search>
+__device__ void run_best_first(Search &search, int32_t candidates, pivot_rule rule, double good,
+                               bool whole_front, chosen_pivots chosen = {}) {
+    pivot_rule asked = rule;
+    asked.threshold = fmax(rule.threshold, good);
+#pragma unroll 1
+    for (;; asked = rule) {
+        search.run(asked, whole_front, chosen);
+        if (search.pivots == candidates || asked.threshold == rule.threshold) break;
+    }
+}
+
 /* Each warp has 16 whole rows, and so can substitute without the others. */
 using row_tile = tile<GPU_TILE, 4, 1>;
 using tile_triangle = triangle_buffer<PADDING>;

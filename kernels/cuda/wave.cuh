@@ -36,6 +36,18 @@ struct wave_view : gpu_factors, gpu_wave {
         return (int32_t *)(scratch + front_list_at(&total, size));
     }
 
+    /* The kernels that begin a wave's fronts go from the small to the tiny and the large ones, and
+     * all but the first run beside each other. with_own_front is the whole of such a kernel. */
+    template <class Work>
+    __device__ void with_own_front(demand_kind size, Work work) const {
+        const bool beside = (size != SMALL_FRONTS && total.of[SMALL_FRONTS] > 0) ||
+                            (size == LARGE_FRONTS && total.of[TINY_FRONTS] > 0);
+        beside ? run_beside_previous_kernel() : follow_previous_kernel();
+        const int32_t f = own_front(size);
+        if (f >= 0) work(f);
+        if (beside && blockIdx.x == 0) follow_previous_kernel();
+    }
+
     /* In a grid of a block for each front of this size: this block's, or -1 if the wave is void. */
     __device__ int32_t own_front(demand_kind size) const {
         return blockIdx.x < counters->claimed.of[size] ? front_list(size)[blockIdx.x] : -1;

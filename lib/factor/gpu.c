@@ -25,6 +25,9 @@ static bool begin_stage(const gpu_factoring *state, const char *name, const plan
                                                  .flops = state->device->halves * wave->flops});
 }
 
+/* Where pivots have failed, more will. A step with nothing to do costs a tenth of a survey. */
+enum { SPARE_STEPS = 2 };
+
 /* eliminate_wave queues all the steps that are foreseen, and then those that failed pivots add. */
 static mf_status eliminate_wave(gpu_factoring *state, const wave_memory *memory, planned_wave *wave,
                                 planned_wave *next) {
@@ -40,7 +43,7 @@ static mf_status eliminate_wave(gpu_factoring *state, const wave_memory *memory,
         if (state->report.searching > 0)
             kernels->search(link->device, state->device, &wave->device);
         kernels->eliminate(link->device, state->device, &wave->device,
-                           max32(state->report.steps, 1));
+                           max32(state->report.steps, 1) + SPARE_STEPS);
     }
     end_gpu_span(link, timed);
     return status == MF_OK ? link_status(link) : status;

@@ -10,7 +10,8 @@ struct symmetric_method {
     using block_memory = pivot_search<row_tile>::shared;
 
     __device__ static block_outcome factor_block(const gpu_front &front, panel_tile &t,
-                                                 pivot_rule rule) {
+                                                 pivot_rule rule, double good) {
+        rule.threshold = fmax(rule.threshold, good);
         const int32_t first = t.left, width = t.right - first;
         const matrix_view l = factor_of(front, 0).from(first, first);
         scalar *scaled = &columns_of(front, front.scaled)(first, first);
@@ -24,6 +25,10 @@ struct symmetric_method {
         const int32_t k = threadIdx.x, source = k < width ? memory.at[k] : k;
         if (k < GPU_TILE) order[k] = source;
         return {found.pivots, __syncthreads_or(source != k) != 0};
+    }
+
+    __device__ static bool tries_again(int32_t failed, int32_t eliminated) {
+        return worth_another_round(failed, eliminated);
     }
 
     __device__ static pivot_row inverse_row(symmetry kind, const scalar *d, int32_t k) {

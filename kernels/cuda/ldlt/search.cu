@@ -30,23 +30,28 @@ struct symmetric_judge : remainder {
         if (threadIdx.x == 0) verdicts_of(front, 0)[j] = verdict;
     }
 
-    /* It takes the null columns if there are any, and else pivots that share no candidate. */
-    __device__ int32_t choose() const {
+    /* One lane takes pivots that share no candidate. */
+    __device__ int32_t take_pivots() const {
         gpu_progress &p = front.progress;
-        const bool nulls = has_nulls(0);
         const int32_t *verdict = verdicts_of(front, 0);
         int32_t count = 0;
-        if (lane() != 0) return 0;
 #pragma unroll 1
         for (int32_t j = p.done; j < front.factor.candidates && count < GPU_TILE - 1; j++) {
             const int32_t partner = verdict[j];
-            if (nulls ? partner != IS_NULL : partner < 0 || verdict[partner] == CHOSEN) continue;
-            if (count == 0 && !nulls) p.chosen_size = partner == j ? 1 : 2;
+            if (partner < 0 || verdict[partner] == CHOSEN) continue;
+            if (count == 0) p.chosen_size = partner == j ? 1 : 2;
             take(0, j, count++);
-            if (!nulls && partner != j) take(0, partner, count++);
+            if (partner != j) take(0, partner, count++);
         }
-        if (nulls) p.chosen_nulls = count;
         return count;
+    }
+
+    /* It takes the null columns if there are any. */
+    __device__ int32_t choose() const {
+        const int32_t nulls = min(take_nulls(0, GPU_TILE), GPU_TILE);
+        __syncwarp();
+        if (lane() == 0) front.progress.chosen_nulls = nulls;
+        return nulls > 0 ? nulls : __shfl_sync(WHOLE_WARP, lane() == 0 ? take_pivots() : 0, 0);
     }
 };
 

@@ -10,7 +10,7 @@ struct rook_method {
     using block_memory = rook_search<row_tile>::shared;
 
     __device__ static block_outcome factor_block(const gpu_front &front, panel_tile &t,
-                                                 pivot_rule rule) {
+                                                 pivot_rule rule, double good) {
         const int32_t first = t.left, width = t.right - first;
         const block_factors out = {&factor_of(front, 0)(first, first),
                                    &factor_of(front, 1)(first, first),
@@ -21,11 +21,18 @@ struct rook_method {
 
         block_memory &memory = shared_as<block_memory>();
         rook_search<row_tile> found(t, memory, out, width, width);
-        found.run(rule, false, {front.progress.chosen_nulls, front.progress.chosen_size});
+        run_best_first(found, width, rule, good, false,
+                       {front.progress.chosen_nulls, front.progress.chosen_size});
         const bool swapped = found.finish();
+        if (swapped) found.put_in_order();
         order[k] = memory.at[half][k];
         __syncthreads();
         return {found.pivots, swapped};
+    }
+
+    /* A step that meets a failure keeps few pivots, so the search is quicker unless most pass. */
+    __device__ static bool tries_again(int32_t failed, int32_t eliminated) {
+        return failed > 4 * GPU_TILE && eliminated > 2 * failed;
     }
 
     __device__ static pivot_row inverse_row(symmetry, const scalar *d, int32_t k) {

@@ -96,8 +96,10 @@ struct rook_search {
 #pragma unroll
         for (int e = 0; e < 2; e++)
             b[e] = max(i, j + e) < run.count ? s.tried[1][i][run.column + j + e] : 0;
-#pragma unroll 1
-        for (int k = 0; k < run.count && run.how != attempt::AS_NULL; k++) {
+        const int steps = run.how == attempt::AS_NULL ? 0 : run.count;
+#pragma unroll unrolled(RUN)
+        for (int k = 0; k < RUN; k++) {
+            if (k >= steps) break;
             const scalar offered = k % 2 ? b[1] : b[0];
             const scalar pivot = __shfl_sync(WHOLE_WARP, offered, 4 * k + k / 2);
             const scalar inverse = reciprocal(pivot);
@@ -111,11 +113,12 @@ struct rook_search {
         }
 #pragma unroll
         for (int e = 0; e < 2; e++) s.crossing[0][j + e][i] = s.crossing[1][i][j + e] = b[e];
-        if (lane() >= run.count) return;
+        if (lane() >= RUN) return;
         const real size = magnitude(own_pivot);
         s.inverse[lane()] = own_inverse;
         s.size[lane()] = size >= rule.null_column && single_passes(size, 0, 0) ? size : -1;
-        out.d[2 * (pivots + lane())] = own_pivot, out.d[2 * (pivots + lane()) + 1] = 0;
+        if (lane() < run.count)
+            out.d[2 * (pivots + lane())] = own_pivot, out.d[2 * (pivots + lane()) + 1] = 0;
     }
 
     /* finish_row eliminates the run within row i of a half, and writes its factors there. It
@@ -134,18 +137,20 @@ struct rook_search {
         bool passing = true;
 #pragma unroll
         for (int k = 0; k < RUN; k++, place += out.ld) {
-            if (k >= run.count) break;
+            /* Between these exits, the loads of shared memory are under way together. */
+            if ((k == 1 || k == RUN / 2) && k >= run.count) break;
             const scalar entry = own[k] * s.inverse[k], applied = crosses ? 0 : entry;
 #pragma unroll
             for (int j = k + 1; j < RUN; j++) own[j] -= applied * s.crossing[1 - half][k][j];
             const bool is_below = is_live & !(within <= k);
             passing &= (is_below & is_tested ? u * magnitude(own[k]) : 0) <= s.size[k];
             passed += passing;
-            s.tried[half][k][i] = own[k];
-            if (i >= rows) continue;
+            if (i >= rows || k >= run.count) continue;
             __stcg(l + place, is_below ? entry : (scalar)(within == k));
             if (half && out.scaled) __stcg(out.scaled + place, is_below ? own[k] : 0);
         }
+#pragma unroll
+        for (int k = 0; k < RUN; k++) s.tried[half][k][i] = own[k];
         return passed;
     }
 
@@ -166,12 +171,12 @@ struct rook_search {
     }
 
     /* try_run takes the pivots of a run up to the first that fails, and returns how many they are.
-     * If that is none, the first one's column and row stay in `tried`. */
+     * That one's column and row stay in `tried`, up to date. */
     __device__ int32_t try_run(attempt run, pivot_rule rule) {
         publish(run);
         if (warp() == 0) factor_crossing(run, rule);
         __syncthreads();
-        int32_t count = RUN;
+        int32_t count = run.count;
 #pragma unroll 1
         for (int k = threadIdx.x; k < 2 * SIZE; k += Tile::THREADS)
             count = min(count, finish_row(run, k / SIZE, k % SIZE, (real)rule.threshold));
@@ -188,40 +193,43 @@ struct rook_search {
         return count;
     }
 
-    /* strongest returns the row of the set that has the largest entry of what was last tried in a
-     * half, to four digits and with NaN on top. */
-    __device__ int32_t strongest(int half, row_set among) const {
+    /* strongest returns the row of the set that has the largest entry of a column, to four digits
+     * and with NaN on top. */
+    __device__ static int32_t strongest(const scalar *column, row_set among) {
         int32_t best = -1;
 #pragma unroll
         for (int k = 0; k < A_LANE; k++) {
             const int i = lane() + k * WARP;
-            const int32_t bits = (int32_t)(bits_of(magnitude(s.tried[half][0][i])) >> 32);
+            const int32_t bits = (int32_t)(bits_of(magnitude(column[i])) >> 32);
             if (among >> i & 1) best = max(best, bits / SIZE * SIZE + i);
         }
         return -min_over_warp(-best) % SIZE;
     }
 
-    __device__ bool is_null(int half, pivot_rule rule) const {
+    __device__ bool is_null(int half, int slot, pivot_rule rule) const {
         bool holds = true;
 #pragma unroll
         for (int k = 0; k < A_LANE; k++) {
             const int i = lane() + k * WARP;
-            holds &= !(tested(half) >> i & 1) | (magnitude(s.tried[half][0][i]) < rule.null_column);
+            holds &=
+                !(tested(half) >> i & 1) | (magnitude(s.tried[half][slot][i]) < rule.null_column);
         }
         return __all_sync(WHOLE_WARP, holds);
     }
 
-    /* next_row returns the attempt that follows a failed one in its column, or one of no pivots. A
-     * null column looks for a null row among the `suspects`, and drops the others from those. */
-    __device__ attempt next_row(attempt failed, pivot_rule rule, bool whole_front,
+    /* next_row returns the attempt that follows in the column of a run's failed pivot, which is in
+     * this slot; or one of no pivots. A null column looks for a null row among the `suspects`, and
+     * drops the others from those. */
+    __device__ attempt next_row(attempt run, int slot, pivot_rule rule, bool whole_front,
                                 row_set &suspects) const {
-        if (whole_front && is_null(0, rule)) {
-            if (is_null(1, rule)) return {failed.row, failed.column, 1, attempt::AS_NULL};
-            suspects &= ~only(failed.row);
-            return {lowest(suspects), failed.column, suspects != 0, attempt::TESTED};
+        const int32_t i = run.row + slot, j = run.column + slot;
+        if (whole_front && is_null(0, slot, rule)) {
+            if (is_null(1, slot, rule)) return {i, j, 1, attempt::AS_NULL};
+            suspects &= ~only(i);
+            return {lowest(suspects), j, suspects != 0, attempt::TESTED};
         }
-        const int32_t best = strongest(0, live_rows & candidates);
-        return {best, failed.column, best != failed.row, attempt::TESTED};
+        const int32_t best = strongest(s.tried[0][slot], live_rows & candidates);
+        return {best, j, best != i, attempt::TESTED};
     }
 
     /* first_attempt prefers the diagonal, for which the ordering was made. */
@@ -238,29 +246,29 @@ struct rook_search {
     __device__ void run(pivot_rule rule, bool whole_front, chosen_pivots chosen = {}) {
         row_set untried = live_columns & candidates, ahead = untried;
         row_set suspects = live_rows & candidates;
-        bool smooth = true; /* the last attempt passed, so that several may well pass together */
+        bool smooth = true; /* the last attempt took a pivot, so several may pass together */
 #pragma unroll 1
         for (attempt next = {}; untried;) {
             if (next.count == 0)
                 next = first_attempt(lowest(untried & ahead ? untried & ahead : untried),
                                      smooth ? untried : 0, chosen);
             const int32_t taken = try_run(next, rule);
-            smooth = taken == next.count && next.row == next.column;
-            ahead = ~1ULL << next.column;
-            if (taken > 0) {
-                untried = live_columns & candidates, suspects = live_rows & candidates;
+            smooth = taken > 0;
+            if (taken > 0) untried = live_columns & candidates, suspects = live_rows & candidates;
+            if (taken == next.count) {
                 next.count = 0;
             } else {
-                next = next_row(next, rule, whole_front, suspects);
+                next = next_row(next, taken, rule, whole_front, suspects);
                 if (next.count == 0) untried &= ~only(next.column);
             }
+            ahead = ~1ULL << next.column;
         }
     }
 
-    /* put_in_order moves the rows of the pivots' columns to their places. A warp takes a few
-     * columns at a time, and reads all that moves before it writes any. */
-    __device__ void put_in_order(scalar *columns, const int32_t *at) const {
-        constexpr int BATCH = unrolled(4, 2), WARPS = Tile::THREADS / WARP;
+    /* move_rows moves the rows of the pivots' columns to their places. A warp takes several columns
+     * at a time, and reads all that moves before it writes any. */
+    __device__ void move_rows(scalar *columns, const int32_t *at) const {
+        constexpr int BATCH = unrolled(8, 2), WARPS = Tile::THREADS / WARP;
 #pragma unroll 1
         for (int32_t first = warp() * BATCH; first < pivots; first += WARPS * BATCH) {
             scalar moved[BATCH][A_LANE];
@@ -293,11 +301,14 @@ struct rook_search {
             s.at[0][place] = i, s.place[0][i] = place;
             s.at[1][place] = j, s.place[1][j] = place;
         }
-        if (!__syncthreads_or(moves)) return false;
+        return __syncthreads_or(moves);
+    }
+
+    /* put_in_order then makes those changes in the factors. */
+    __device__ void put_in_order() const {
 #pragma unroll 1
         for (int k = 0; k < (out.scaled ? 3 : 2); k++)
-            put_in_order(k == 0 ? out.l : k == 1 ? out.u : out.scaled, s.at[k > 0]);
-        return true;
+            move_rows(k == 0 ? out.l : k == 1 ? out.u : out.scaled, s.at[k > 0]);
     }
 };
 

@@ -29,29 +29,34 @@ struct rook_judge : remainder {
         if (threadIdx.x == 0) verdicts_of(front, COLUMNS)[j] = verdict;
     }
 
-    /* It takes null columns with as many null rows if there are both, and else pivots that share
-     * no row. */
-    __device__ int32_t choose() const {
-        gpu_progress &p = front.progress;
-        const bool nulls = has_nulls(ROWS) && has_nulls(COLUMNS);
+    /* The warp takes pivots that share no row. */
+    __device__ int32_t take_pivots() const {
         const int32_t *of_row = verdicts_of(front, ROWS), *of_column = verdicts_of(front, COLUMNS);
         const int32_t end = front.factor.candidates;
-        int32_t count = 0, null_row = p.done;
-        if (lane() != 0) return 0;
+        int32_t count = 0;
 #pragma unroll 1
-        for (int32_t j = p.done; j < end && count < GPU_TILE; j++) {
-            int32_t i = of_column[j];
-            if (nulls ? i != IS_NULL : i < 0 || of_row[i] == CHOSEN) continue;
-            if (nulls) {
-                while (null_row < end && of_row[null_row] != IS_NULL) null_row++;
-                if ((i = null_row) == end) break;
-            }
-            take(ROWS, i, count);
-            take(COLUMNS, j, count++);
+        for (int32_t base = front.progress.done; base < end && count < GPU_TILE; base += WARP) {
+            const int32_t j = base + lane(), i = j < end ? of_column[j] : FAILS;
+            bool is_free = i >= 0 && of_row[i] != CHOSEN;
+#pragma unroll 4
+            for (int k = 0; k < WARP; k++)
+                is_free &= (__shfl_sync(WHOLE_WARP, i, k) != i) | (k >= lane());
+            const int32_t place = rank_among(is_free, count);
+            __syncwarp();
+            if (is_free && place < GPU_TILE) take(ROWS, i, place), take(COLUMNS, j, place);
+            __syncwarp();
         }
-        p.chosen_nulls = nulls ? count : 0;
-        p.chosen_size = !nulls && count > 0;
-        return count;
+        return min(count, GPU_TILE);
+    }
+
+    /* It takes null columns with as many null rows, if there are both. */
+    __device__ int32_t choose() const {
+        int32_t nulls = min(take_nulls(COLUMNS, 0), GPU_TILE);
+        if (nulls > 0) nulls = min(take_nulls(ROWS, nulls), nulls);
+        const int32_t chosen = nulls > 0 ? min(take_nulls(COLUMNS, nulls), nulls) : take_pivots();
+        if (lane() == 0)
+            front.progress.chosen_nulls = nulls, front.progress.chosen_size = chosen > nulls;
+        return chosen;
     }
 };
 

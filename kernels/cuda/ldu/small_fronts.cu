@@ -15,7 +15,7 @@ struct square_front : small_front<Tile, 2, typename rook_search<Tile>::shared> {
                                    (scalar *)factor.d, factor.ld};
         rook_search<Tile> found(t, s.pivots, out, factor.rows, factor.candidates);
         this->eliminate(found);
-        found.finish();
+        const bool swapped = found.finish();
         factor.is_odd = found.is_odd;
         if (const int32_t k = threadIdx.x; k < factor.candidates) {
             factor.row_order[k] = s.unknown[s.pivots.at[0][k]];
@@ -35,6 +35,7 @@ struct square_front : small_front<Tile, 2, typename rook_search<Tile>::shared> {
             const int32_t place = i >= j ? i + j * ld : to_upper + j + i * ld;
             store_entry_to()(v, lower.values + place, (i | j) >= 0);
         });
+        if (swapped) found.put_in_order();
         this->close(lower.values, lower.values + to_upper);
     }
 };
