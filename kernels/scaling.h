@@ -15,6 +15,10 @@
 /* Within this range of a constraint's entries, no diagonal entry has misled the scale by much. */
 #define NARROW_RANGE 0x1p-12
 
+/* A row of a general matrix sums to about this at most. One outlier in a dense row's column would
+ * else raise that whole row, against which thousands of pivots then fail. */
+#define LARGEST_SUM 32.0
+
 /* A row's sum moves by less than this share when only the order of its roundings changes. */
 #define SAME_SUM 1e-13
 
@@ -188,6 +192,8 @@ HOST_AND_DEVICE int32_t compare_sums(const csr_matrix *a, scaling_kind kind, int
 /* finish_scaling writes the next unit of row i, and returns what the row has shown. */
 HOST_AND_DEVICE row_findings finish_scaling(const csr_matrix *a, scaling_kind kind,
                                             const scaling_step *step, int32_t i, row_survey s) {
+    if (step->across && (kind == SURVEY_ROWS || kind == BALANCE_MAXIMA))
+        s.first = wide_larger(s.first, s.sum / LARGEST_SUM);
     const double own = step->from[i], next = next_unit(kind, step, own, s);
     const double size = wide_larger(wide_smaller(fabs(next), 0x1p900), 0x1p-900);
     const bool counts = !is_left_out(step, i);
