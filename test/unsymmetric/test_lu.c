@@ -112,6 +112,48 @@ static void triangular_matrices_do_not_fill(void) {
 }
 
 /* Two flows, of which the second depends on the first: each is a level that threads share. */
+/* The first column and the last row are dense, and blocks of their own, so they are all couplings.
+ */
+static void dense_couplings(void) {
+    enum { N = 330 };
+    for (int type = 0; type < GENERAL_TYPES; type++) {
+        general a = empty_general(N, type_flags[type]);
+        note(NOTE_MATRIX, "flags %#x", a.flags);
+        for (int32_t i = 1; i < N - 1; i++) {
+            put(&a, i, 1 + i % (N - 2), random_number(a.flags));
+            put(&a, i, 0, random_number(a.flags));
+            put(&a, N - 1, i, random_number(a.flags));
+        }
+        for (int32_t i = 0; i < N; i++) put(&a, i, i, 4);
+        mf_solver *solver = shared_solver();
+        CHECK_OK(solver, analyze_general(solver, &a, true));
+        check_factors(solver, &a);
+        set(solver, "method", "gmres");
+        CHECK_OK(solver, factor_general(solver, &a));
+        check_general_solves(solver, &a, 0);
+        check_general_solves(solver, &a, MF_TRANSPOSE);
+        free_general(&a);
+    }
+}
+
+/* Node 0 is a rail that feeds a ring. Node 1 has next to no conductance, and a gain from the rail.
+ */
+static void one_outlier_does_not_raise_a_dense_row(void) {
+    enum { N = 600 };
+    general a = empty_general(N, 0);
+    put(&a, 0, 0, N), put(&a, 0, 1, -1e-22), put(&a, 1, 0, 1), put(&a, 1, 1, 1e-20);
+    for (int32_t i = 2; i < N; i++) {
+        const int32_t next = i + 1 < N ? i + 1 : 2;
+        put(&a, i, 0, -1), put(&a, 0, i, -1);
+        put(&a, i, i, 4), put(&a, i, next, -1), put(&a, next, i, -0.5);
+    }
+    mf_solver *solver = shared_solver();
+    CHECK_OK(solver, analyze_general(solver, &a, true));
+    check_factors(solver, &a);
+    CHECK_BELOW(get(solver, "delayed_pivots"), 10);
+    free_general(&a);
+}
+
 static void same_bits_on_any_threads(void) {
     general part = flow(27, 0), a = empty_general(2 * part.n, 0);
     for (int32_t j = 0; j < part.n; j++) {
@@ -142,6 +184,8 @@ int main(int argc, char **argv) {
                                CASE(large_fronts),
                                CASE(bounds_growth),
                                CASE(triangular_matrices_do_not_fill),
+                               CASE(dense_couplings),
+                               CASE(one_outlier_does_not_raise_a_dense_row),
                                CASE(same_bits_on_any_threads)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }
