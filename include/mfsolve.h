@@ -175,8 +175,15 @@ typedef enum { MF_FORWARD = 1, MF_DIAGONAL = 2, MF_BACKWARD = 3 } mf_part;
 mf_status mf_solve_part(mf_solver *solver, mf_part part, int64_t columns, const void *b,
                         int64_t ldb, void *x, int64_t ldx, unsigned flags);
 
-/* After mf_factor, for a regular matrix: the n diagonal entries of A⁻¹. Factors on a GPU are made
- * again on the host first. It takes no flag yet. */
+/* After mf_factor, for a regular matrix: values[k] = A⁻¹(row[k], column[k]), with indices from 1 if
+ * the analysis had MF_ONE_BASED. NULL for both lists stands for the places of the analyzed values,
+ * and `count` must then be their number. Entries in the pattern of the factors cost a few
+ * factorizations together; the others cost a solve for each of their columns, or of their rows.
+ * MF_TRANSPOSE and MF_CONJUGATE are as in mf_solve. */
+mf_status mf_inverse_entries(mf_solver *solver, int64_t count, const int64_t *row,
+                             const int64_t *column, void *values, unsigned flags);
+
+/* The same for the n diagonal entries. */
 mf_status mf_inverse_diagonal(mf_solver *solver, void *diagonal, unsigned flags);
 
 /* After mf_factor: the n pivots in the matrix's units, each at the unknown that it eliminated. A

@@ -12,7 +12,7 @@ macro(add_variant name vector_bytes)
   add_typed_objects(mfsolve_${name} objects LINK mfsolve_internal
     SOURCES host/assemble.c host/update.c host/ldlt/table.c host/sparse/table.c
             host/ldlt/eliminate.c host/panel.c host/ldlt/pivots.c host/solve/substitute.c
-            host/ldlt/small.c host/solve/fronts.c
+            host/ldlt/small.c host/solve/fronts.c host/inverse.c
             host/sparse/diagonal.c host/sparse/scaling.c host/sparse/values.c host/sparse/vectors.c
     LDU_SOURCES host/ldu/eliminate.c host/ldu/pivots.c host/ldu/small.c host/ldu/table.c
     OPTIONS -DVARIANT=${name} -DVECTOR_BYTES=${vector_bytes} -ffp-contract=fast ${ARGN})

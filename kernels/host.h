@@ -76,6 +76,9 @@ static inline int64_t small_square_values(int32_t rows) {
 /* No kernel calls BLAS for a front with fewer rows than this, nor to solve for FEW_COLUMNS. */
 enum { BLAS_LEAST_ROWS = 192, FEW_COLUMNS = 4 };
 
+struct inversion;
+struct inverse_step;
+
 /* The host_front_kernels are the operations on one front, for one structure and one scalar type. */
 typedef struct {
     int64_t scalar_bytes, thread_scratch_bytes;
@@ -116,6 +119,10 @@ typedef struct {
     int32_t (*forward_twig)(const front_run *run);
     int32_t (*backward_run)(const front_run *run, host_team team);
     void (*divide)(const dense_front *front, void *x, int32_t columns);
+
+    /* `invert` takes one step of selected inversion (kernels/inverse.h), whose columns lie in one
+     * band of L. */
+    void (*invert)(const struct inversion *z, const struct inverse_step *step, host_team team);
 } host_front_kernels;
 
 /* The host_kernels are the operations on the sparse matrix and on vectors, for one scalar type.

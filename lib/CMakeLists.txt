@@ -21,7 +21,7 @@ add_layer(base
           sort.c spelling.c spread.c team.c temporary_files.c timeline.c)
 # module.c, the way to the CUDA module, is left out: the tests replace it.
 add_layer(device
-  SOURCES link.c timing.c transfer.c)
+  SOURCES link.c module.c timing.c transfer.c)
 add_layer(matrix
   SOURCES element_errors.c forms.c import_elements.c import_pattern.c on_gpu.c on_host.c scaling.c
           sparse.c values.c)
@@ -41,15 +41,15 @@ add_layer(solve
 add_layer(iterate
   SOURCES bicgstab.c cg.c gmres.c iteration.c recurrence.c refine.c solve.c space.c)
 add_layer(queries
-  SOURCES spectrum.c
-  TYPED equilibrated.c inverse.c null_pivots.c null_space.c null_vectors.c pivots.c range.c schur.c
+  SOURCES inverse_entries.c inverse_host.c inverse_steps.c spectrum.c
+  TYPED equilibrated.c null_pivots.c null_space.c null_vectors.c pivots.c range.c schur.c
         singular_vectors.c table.c)
 add_layer(driver
-  SOURCES analyze.c attempts.c forest.c load.c options.c placement.c rank.c rank_of_ldu.c solve.c
-          system.c)
+  SOURCES analyze.c attempts.c forest.c inverse.c load.c options.c placement.c rank.c rank_of_ldu.c
+          solve.c system.c)
 add_layer(api
-  SOURCES analyze.c batch.c batch_solve.c batch_statistics.c checks.c factor.c ordering.c queries.c
-          saved.c schur.c solve.c solver.c sparse_solve.c statistics.c tree.c)
+  SOURCES analyze.c batch.c batch_solve.c batch_statistics.c checks.c factor.c inverse.c ordering.c
+          queries.c saved.c schur.c solve.c solver.c sparse_solve.c statistics.c tree.c)
 target_compile_definitions(layer_api PRIVATE MFSOLVE_VERSION="${PROJECT_VERSION}")
 
 set(MFSOLVE_OBJECTS ${objects} PARENT_SCOPE)

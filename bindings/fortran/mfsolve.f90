@@ -71,7 +71,7 @@ module mfsolve
     public :: mf_describe_option, mf_describe_statistic, mf_describe_front, mf_history, mf_timeline
     public :: mf_analyze_csr, mf_analyze_csc, mf_analyze_coo, mf_analyze_elements, mf_share_analysis
     public :: mf_factor, mf_update_values, mf_free_factors
-    public :: mf_solve, mf_solve_part, mf_inverse_diagonal, mf_get_pivots
+    public :: mf_solve, mf_solve_part, mf_inverse_entries, mf_inverse_diagonal, mf_get_pivots
     public :: mf_set_schur, mf_get_schur, mf_condense, mf_expand
     public :: mf_null_space, mf_null_unknowns, mf_estimate_condition
     public :: mf_get_ordering, mf_set_ordering, mf_set_progress, mf_progress_callback, mf_string
@@ -174,6 +174,15 @@ module mfsolve
             type(*), intent(inout) :: x(*)
             integer(c_int), value :: part, flags
         end function mf_solve_part
+
+        integer(c_int) function mf_inverse_entries(solver, count, row, column, values, flags) bind(c)
+            import
+            type(c_ptr), value :: solver
+            integer(c_int64_t), value :: count
+            integer(c_int64_t), intent(in), optional :: row(*), column(*)
+            type(*), intent(inout) :: values(*)
+            integer(c_int), value :: flags
+        end function mf_inverse_entries
 
         integer(c_int) function mf_inverse_diagonal(solver, diagonal, flags) bind(c)
             import

@@ -150,6 +150,10 @@ void divide_by_pivots(const dense_front *front, void *x, int32_t columns)
 bool has_plain_diagonal(const csr_matrix *a, const csr_sources *sources, const void *values,
                         double *work, int threads) OF_VARIANT(has_plain_diagonal);
 
+/* inverse.c */
+void take_inverse_step(const struct inversion *z, const struct inverse_step *step, host_team team)
+    OF_VARIANT(take_inverse_step);
+
 /* values.c */
 int64_t first_not_finite(const void *values, int64_t count, int threads)
     OF_VARIANT(first_not_finite);

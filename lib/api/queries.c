@@ -59,24 +59,6 @@ mf_status mf_estimate_condition(mf_solver *solver, double *condition) {
                     (public_call){CALL_ESTIMATE_CONDITION, __func__, .result = condition});
 }
 
-mf_status mf_inverse_diagonal(mf_solver *solver, void *diagonal, unsigned flags) {
-    GUEST_CALL;
-    mf_solver *s = solver;
-    mf_status status = begin_phase_alone(s, __func__, flags, 0);
-    if (status == MF_OK) status = require_whole_factors(s, __func__);
-    if (status == MF_OK) status = require_present_factors(s, __func__);
-    if (status == MF_OK) status = require_nonsingular(s, __func__);
-    if (status != MF_OK || s->system.tree.n == 0) return status;
-    if (!diagonal) return report(run_of(s), MF_BAD_CALL, "mf_inverse_diagonal: diagonal is NULL");
-    if (s->system.tree.kind == LDU)
-        return report(run_of(s), MF_BAD_CALL, "mf_inverse_diagonal needs a symmetric matrix");
-    status = require_host_factors(&s->system);
-    if (status == MF_OK) status = require_nonsingular(s, __func__);
-    if (status == MF_OK)
-        status = queries_of(run_of(s))->write_inverse_diagonal(&s->system.solving, diagonal);
-    return end_phase(s, status);
-}
-
 mf_status mf_get_pivots(mf_solver *solver, void *pivots, unsigned flags) {
     GUEST_CALL;
     mf_solver *s = solver;

@@ -28,8 +28,6 @@ typedef struct {
      */
     bool (*has_no_solution)(solve_context *work, const residual_job *column, double tolerance);
 
-    /* `write_inverse_diagonal` needs a regular matrix, with all its fronts on the host. */
-    mf_status (*write_inverse_diagonal)(solve_context *work, void *diagonal);
     /* `write_pivots` needs all the fronts on the host too. */
     void (*write_pivots)(const solve_context *work, void *pivots);
 

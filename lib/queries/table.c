@@ -12,7 +12,6 @@ const typed_queries table = {
     .find_involved_unknowns = find_involved_unknowns,
     .write_null_basis = write_null_basis,
     .has_no_solution = has_no_solution,
-    .write_inverse_diagonal = invert_selectively,
     .write_pivots = write_pivots,
     .write_schur = write_schur,
     .load_interior = load_interior,

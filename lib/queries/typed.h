@@ -47,7 +47,6 @@ mf_status find_involved_unknowns(solve_context *work, double cutoff) TYPED(find_
 mf_status write_null_basis(solve_context *work, void *basis, int64_t ld) TYPED(write_null_basis);
 bool has_no_solution(solve_context *work, const residual_job *column, double tolerance)
     TYPED(has_no_solution);
-mf_status invert_selectively(solve_context *work, void *diagonal) TYPED(invert_selectively);
 void write_pivots(const solve_context *work, void *pivots) TYPED(write_pivots);
 mf_status write_schur(solve_context *work, dense_block result) TYPED(write_schur);
 void load_interior(sparse_matrix *a, dense_block b, const dense_block *known, dense_block to)

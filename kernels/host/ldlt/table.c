@@ -29,4 +29,5 @@ const host_front_kernels table = {
     .forward_twig = solve_twig_forward,
     .backward_run = solve_run_backward,
     .divide = divide_by_pivots,
+    .invert = take_inverse_step,
 };
