@@ -39,8 +39,8 @@ enum {
     MF_COMPLEX = 1 << 4,   /* analyze: complex symmetric, real and imaginary parts interleaved */
     MF_HERMITIAN = 1 << 5, /* analyze: complex Hermitian, likewise */
 
-    /* factor, solve: the arrays are in the memory of "gpu_device", and all work that writes them is
-     * finished or on the legacy default stream */
+    /* factor, solve, inverse, Schur: the arrays of scalars are in the memory of "gpu_device", and
+     * all work on them is finished or on the stream of mf_set_stream */
     MF_ON_GPU = 1 << 6,
 
     MF_FIRST_GUESS = 1 << 7, /* solve: an iterative method starts from x, and not from zero */
@@ -170,8 +170,8 @@ typedef enum { MF_FORWARD = 1, MF_DIAGONAL = 2, MF_BACKWARD = 3 } mf_part;
 
 /* x = G⁻¹ b, D⁻¹ b or H⁻¹ b, for a regular matrix. The three in turn are a solve without
  * refinement. Every vector is numbered as the unknowns are. The arguments are those of mf_solve,
- * and the flags MF_TRANSPOSE and MF_CONJUGATE. A block triangular form is factored again as a
- * whole. */
+ * and the flags MF_TRANSPOSE, MF_CONJUGATE and MF_ON_GPU. A block triangular form is factored again
+ * as a whole. */
 mf_status mf_solve_part(mf_solver *solver, mf_part part, int64_t columns, const void *b,
                         int64_t ldb, void *x, int64_t ldx, unsigned flags);
 
@@ -179,7 +179,7 @@ mf_status mf_solve_part(mf_solver *solver, mf_part part, int64_t columns, const 
  * the analysis had MF_ONE_BASED. NULL for both lists stands for the places of the analyzed values,
  * and `count` must then be their number. Entries in the pattern of the factors cost a few
  * factorizations together; the others cost a solve for each of their columns, or of their rows.
- * MF_TRANSPOSE and MF_CONJUGATE are as in mf_solve. */
+ * MF_TRANSPOSE, MF_CONJUGATE and MF_ON_GPU are as in mf_solve; the lists stay on the host. */
 mf_status mf_inverse_entries(mf_solver *solver, int64_t count, const int64_t *row,
                              const int64_t *column, void *values, unsigned flags);
 
@@ -198,7 +198,7 @@ mf_status mf_get_pivots(mf_solver *solver, void *pivots, unsigned flags);
 mf_status mf_set_schur(mf_solver *solver, int64_t count, const int64_t *unknowns, unsigned flags);
 
 /* After mf_factor, with a regular interior. Arrays are column-major, and those on S are in the
- * list's order. They take no flag yet.
+ * list's order. The one flag is MF_ON_GPU.
  *     schur = A(S,S) − A(S,I) A(I,I)⁻¹ A(I,S), both triangles
  *     g     = b(S) − A(S,I) A(I,I)⁻¹ b(I)
  *     x(I)  = A(I,I)⁻¹ (b(I) − A(I,S) y), and x(S) = y; so A x = b if schur y = g */
@@ -262,6 +262,11 @@ typedef int mf_progress_callback(void *context, const mf_progress *progress);
  * about each hundredth of the work or tenth of a second. A phase may start over. NULL removes it.
  */
 mf_status mf_set_progress(mf_solver *solver, mf_progress_callback *callback, void *context);
+
+/* Calls with MF_ON_GPU start their work after all that is on this cudaStream_t, and finish it
+ * before they return. The stream must be one of "gpu_device", and live until it is replaced or has
+ * served its last call. NULL, the default, is the legacy default stream. */
+mf_status mf_set_stream(mf_solver *solver, void *stream);
 
 /* A stretch of the host's time or of the GPU's. Those of one side come in the order of their
  * starts, and nest or do not overlap. */

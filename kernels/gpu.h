@@ -124,6 +124,9 @@ typedef struct {
 } member_job;
 
 typedef struct gpu gpu;
+struct inversion;
+struct step_batch;
+struct vendor_operations;
 
 /* The gpu_front_kernels are the operations on the fronts of a wave, for one structure and one
  * scalar type. */
@@ -183,6 +186,9 @@ typedef struct {
     void (*widen)(gpu *g, narrowed_block block);
     /* The columns of the sums from number `first` on. */
     void (*write_root_sums)(gpu *g, root_sums root, int32_t first, dense_block result);
+    /* `invert` takes steps of selected inversion (kernels/inverse_batch.h), for either structure.
+     */
+    void (*invert)(gpu *g, const struct inversion *z, const struct step_batch *batch);
 
     /* `load_code` brings all kernels of this scalar type to the card, so that the first need not
      * wait. */
@@ -210,8 +216,9 @@ typedef struct {
     int64_t (*free_bytes)(gpu *g);
     /* Whether this is memory of the device of that number, which may be another. */
     bool (*is_on_device)(gpu *g, int device, const void *data);
-    /* The queue waits for the caller's work on the legacy default stream. */
-    void (*follow_caller)(gpu *g);
+    /* The queue waits for the caller's work on this stream, or for NULL on the legacy default one.
+     */
+    void (*follow_caller)(gpu *g, void *stream);
     /* Between device and pinned memory, inside one allocation of each. */
     void (*copy)(gpu *g, gpu_direction way, void *to, const void *from, int64_t bytes);
     /* From the device, beside the queue and with no wait for it; and then it records the event. */
@@ -225,6 +232,7 @@ typedef struct {
 
     const gpu_kernels *kernels[SCALAR_TYPES];
     const gpu_front_kernels *front_kernels[STRUCTURES][SCALAR_TYPES];
+    const struct vendor_operations *vendor; /* kernels/vendor.h */
 } gpu_operations;
 
 #endif

@@ -21,7 +21,7 @@ add_layer(base
           sort.c spelling.c spread.c team.c temporary_files.c timeline.c)
 # module.c, the way to the CUDA module, is left out: the tests replace it.
 add_layer(device
-  SOURCES link.c module.c timing.c transfer.c)
+  SOURCES link.c timing.c transfer.c)
 add_layer(matrix
   SOURCES element_errors.c forms.c import_elements.c import_pattern.c on_gpu.c on_host.c scaling.c
           sparse.c values.c)
@@ -41,7 +41,7 @@ add_layer(solve
 add_layer(iterate
   SOURCES bicgstab.c cg.c gmres.c iteration.c recurrence.c refine.c solve.c space.c)
 add_layer(queries
-  SOURCES inverse_entries.c inverse_host.c inverse_steps.c spectrum.c
+  SOURCES inverse_entries.c inverse_gpu.c inverse_host.c inverse_steps.c spectrum.c
   TYPED equilibrated.c null_pivots.c null_space.c null_vectors.c pivots.c range.c schur.c
         singular_vectors.c table.c)
 add_layer(driver
@@ -49,7 +49,7 @@ add_layer(driver
           solve.c system.c)
 add_layer(api
   SOURCES analyze.c batch.c batch_solve.c batch_statistics.c checks.c factor.c inverse.c ordering.c
-          queries.c saved.c schur.c solve.c solver.c sparse_solve.c statistics.c tree.c)
+          queries.c saved.c schur.c solve.c solver.c sparse_solve.c staging.c statistics.c tree.c)
 target_compile_definitions(layer_api PRIVATE MFSOLVE_VERSION="${PROJECT_VERSION}")
 
 set(MFSOLVE_OBJECTS ${objects} PARENT_SCOPE)

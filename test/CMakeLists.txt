@@ -3,7 +3,8 @@ add_typed_objects(simulated_kernels simulated_objects LINK mfsolve_internal SOUR
   simulator/kernels.c simulator/panels.c simulator/fused.c simulator/sweeps.c simulator/values.c
   simulator/vectors.c simulator/waves.c)
 add_library(mfsolve_simulated STATIC simulator/arrays.c simulator/device.c simulator/memory.c
-                                     simulator/queue.c ${simulated_objects} ${MFSOLVE_OBJECTS})
+                                     simulator/inverse.c simulator/queue.c
+                                     ${simulated_objects} ${MFSOLVE_OBJECTS})
 target_link_libraries(mfsolve_simulated PUBLIC mfsolve_internal)
 add_executable(mfsolve-simulated)
 target_link_libraries(mfsolve-simulated PRIVATE mfsolve_command mfsolve_simulated)
@@ -44,16 +45,21 @@ function(add_program name topic)
   set_target_properties(${name} PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 endfunction()
 
-# One body of tests for the simulated GPU and a real one.
-function(add_gpu_tests topic)
+# Tests that only a real GPU can run.
+function(add_real_gpu_test topic)
   add_program(test_${topic} ${topic} cuda_arrays mfsolve)
-  add_program(test_${topic}_simulated ${topic} mfsolve_simulated)
   if(TARGET mfsolve_cuda)
     add_dependencies(test_${topic} mfsolve_cuda)
   endif()
-  add_quiet_test(${topic}_simulated test_${topic}_simulated gpu)
   add_quiet_test(${topic}_gpu test_${topic} gpu)
   set_tests_properties(${topic}_gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+endfunction()
+
+# One body of tests for the simulated GPU and a real one.
+function(add_gpu_tests topic)
+  add_real_gpu_test(${topic})
+  add_program(test_${topic}_simulated ${topic} mfsolve_simulated)
+  add_quiet_test(${topic}_simulated test_${topic}_simulated gpu)
 endfunction()
 
 # And for the host as well.

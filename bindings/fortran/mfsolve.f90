@@ -70,7 +70,7 @@ module mfsolve
     public :: mf_version, mf_status_name, mf_create, mf_destroy, mf_set, mf_get, mf_message
     public :: mf_describe_option, mf_describe_statistic, mf_describe_front, mf_history, mf_timeline
     public :: mf_analyze_csr, mf_analyze_csc, mf_analyze_coo, mf_analyze_elements, mf_share_analysis
-    public :: mf_factor, mf_update_values, mf_free_factors
+    public :: mf_factor, mf_update_values, mf_free_factors, mf_set_stream
     public :: mf_solve, mf_solve_part, mf_inverse_entries, mf_inverse_diagonal, mf_get_pivots
     public :: mf_set_schur, mf_get_schur, mf_condense, mf_expand
     public :: mf_null_space, mf_null_unknowns, mf_estimate_condition
@@ -271,6 +271,11 @@ module mfsolve
             type(c_ptr), value :: solver, context
             type(c_funptr), value :: callback
         end function mf_set_progress
+
+        integer(c_int) function mf_set_stream(solver, stream) bind(c)
+            import
+            type(c_ptr), value :: solver, stream
+        end function mf_set_stream
     end interface
 
     ! The calls with text or pointers, which those below wrap.

@@ -83,6 +83,7 @@ void leave(gpu *g) {
 
 void close_device(gpu *g) {
     enter(g, "close");
+    stop_vendor_libraries(g);
     for (cudaEvent_t event : g->events)
         if (event) cudaEventDestroy(event);
     if (g->callers_work) cudaEventDestroy(g->callers_work);
@@ -198,8 +199,9 @@ bool is_on_device(gpu *, int device, const void *data) {
            (found.type == cudaMemoryTypeDevice && found.device == device);
 }
 
-void follow_caller(gpu *g) {
-    check(g, cudaEventRecord(g->callers_work, cudaStreamLegacy), "waiting for the caller's work");
+void follow_caller(gpu *g, void *stream) {
+    check(g, cudaEventRecord(g->callers_work, stream ? (cudaStream_t)stream : cudaStreamLegacy),
+          "waiting for the caller's work");
     check(g, cudaStreamWaitEvent(g->stream, g->callers_work, 0), "waiting for the caller's work");
 }
 
@@ -268,4 +270,5 @@ extern "C" const gpu_operations mf_cuda_operations = {
     .seconds_between = seconds_between,
     .kernels = {EACH_TYPE(&cuda_kernels)},
     .front_kernels = {{EACH_TYPE(&cuda_ldlt)}, {EACH_LDU_TYPE(&cuda_ldu)}},
+    .vendor = &cuda_vendor,
 };

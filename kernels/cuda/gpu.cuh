@@ -13,6 +13,7 @@ struct gpu {
     struct CUctx_st *callers_context;
     cudaStream_t stream, side_stream; /* the second is made on first need */
     cudaEvent_t events[GPU_EVENTS], callers_work;
+    struct cublasContext *blas; /* NULL until it is needed */
     cudaEvent_t *stamps;
     int64_t stamp_count;
     int32_t step,
@@ -23,6 +24,10 @@ struct gpu {
 /* Keeps the first failure, and returns true if there has been none. */
 bool check(gpu *g, cudaError_t status, const char *doing);
 void clear(gpu *g, void *data, int64_t bytes);
+
+/* vendor.cu has the table of kernels/vendor.h, and frees what that has started on a device. */
+extern const vendor_operations cuda_vendor;
+void stop_vendor_libraries(gpu *g);
 
 /* A profiler_range shows profilers a range of its name, for as long as it lives. */
 struct profiler_range {

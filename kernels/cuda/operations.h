@@ -73,6 +73,11 @@ void widen_block(gpu *g, narrowed_block block) OF_SCALAR(cuda_widen_block);
 void write_root_sums(gpu *g, root_sums root, int32_t first, dense_block result)
     TYPED(cuda_write_root_sums);
 
+void take_inverse_steps(gpu *g, const struct inversion *z, const struct step_batch *batch)
+    TYPED(cuda_take_inverse_steps);
+void subtract_inverse_products(gpu *g, const struct inversion *z, const struct step_batch *batch)
+    OF_SCALAR(cuda_subtract_inverse_products);
+
 /* Each of these brings the code of one unit to the card. */
 void load_front_code(gpu *g) OF_SCALAR(cuda_load_front_code);
 void load_ldu_code(gpu *g) OF_SCALAR(cuda_load_ldu_code);

@@ -32,6 +32,7 @@ const gpu_kernels table = {
     .narrow = narrow_block,
     .widen = widen_block,
     .write_root_sums = write_root_sums,
+    .invert = take_inverse_steps,
     .load_code = load_code,
 };
 

@@ -90,7 +90,7 @@ mf_status adopt_array(mf_solver *s, const char *name, const void *array, bool an
     if (anew) leave_other_gpu(system);
     if (!stays && open_gpu(&system->settings, link) != MF_OK) return status_of(&system->run);
     link_enter(link, "follow the caller");
-    link->ops->follow_caller(link->device);
+    link->ops->follow_caller(link->device, link->callers_stream);
     link_leave(link);
     return MF_OK;
 }

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 static mf_status begin_inverting(mf_solver *s, const char *call, unsigned flags) {
-    mf_status status = begin_phase_alone(s, call, flags, ORIENTING_FLAGS);
+    mf_status status = begin_phase_alone(s, call, flags, MF_ON_GPU | ORIENTING_FLAGS);
     if (status == MF_OK) status = require_whole_factors(s, call);
     if (status == MF_OK) status = require_present_factors(s, call);
     return status == MF_OK ? require_nonsingular(s, call) : status;
@@ -13,7 +13,8 @@ static mf_status begin_inverting(mf_solver *s, const char *call, unsigned flags)
 
 static mf_status invert(mf_solver *s, entry_list list, void *values, unsigned flags) {
     const int64_t timed = begin_span(&s->system.run.times, "invert");
-    const mf_status status = find_inverse_entries(&s->system, list, values, flags);
+    mf_status status = flags & MF_ON_GPU ? adopt_array(s, "the result", values, false) : MF_OK;
+    if (status == MF_OK) status = find_inverse_entries(&s->system, list, values, flags);
     end_span(&s->system.run.times, timed);
     return end_phase(s, status);
 }

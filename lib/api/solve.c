@@ -1,5 +1,6 @@
 /* The public interface: the solve. */
 #include "lib/api/batch.h"
+#include "lib/solve/blocks.h"
 
 #include <omp.h>
 
@@ -108,11 +109,27 @@ mf_status mf_solve(mf_solver *solver, int64_t columns, const void *b, int64_t ld
                                   .vectors = {columns, {(void *)b, ldb}, {x, ldx}}});
 }
 
+/* solve_part_staged takes arrays on the GPU, a block of columns at a time. */
+static mf_status solve_part_staged(mf_solver *s, mf_part part, right_hand_sides given) {
+    mf_status status = adopt_array(s, "x", given.x.values, false);
+    for (int64_t first = 0; status == MF_OK && first < given.columns; first += GPU_MAX_COLUMNS) {
+        SCOPED arena scratch = {.counter = &run_of(s)->host_memory};
+        const int32_t count = (int32_t)min64(GPU_MAX_COLUMNS, given.columns - first);
+        dense_block staged = columns_at(run_of(s), given.b, first, count);
+        status = stage_block(s, "b", true, &scratch, &staged);
+        if (status == MF_OK)
+            status =
+                solve_part(&s->system.solving, part, (right_hand_sides){count, staged, staged});
+        status = deliver_block(s, status, staged, columns_at(run_of(s), given.x, first, count));
+    }
+    return status;
+}
+
 mf_status mf_solve_part(mf_solver *solver, mf_part part, int64_t columns, const void *b,
                         int64_t ldb, void *x, int64_t ldx, unsigned flags) {
     GUEST_CALL;
     mf_solver *s = solver;
-    mf_status status = begin_phase_alone(s, __func__, flags, ORIENTING_FLAGS);
+    mf_status status = begin_phase_alone(s, __func__, flags, MF_ON_GPU | ORIENTING_FLAGS);
     if (status != MF_OK) return status;
     const right_hand_sides given = {
         columns, {(void *)b, ldb, s->system.tree.n}, {x, ldx, s->system.tree.n}};
@@ -128,6 +145,8 @@ mf_status mf_solve_part(mf_solver *solver, mf_part part, int64_t columns, const 
     if (status == MF_OK) status = require_full_precision(&s->system);
     if (status == MF_OK) status = require_nonsingular(s, __func__);
     orient(&s->system.solving, flags);
-    if (status == MF_OK) status = solve_part(&s->system.solving, part, given);
+    if (status == MF_OK)
+        status = flags & MF_ON_GPU ? solve_part_staged(s, part, given)
+                                   : solve_part(&s->system.solving, part, given);
     return end_phase(s, status);
 }

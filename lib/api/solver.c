@@ -84,6 +84,13 @@ mf_status mf_set_progress(mf_solver *solver, mf_progress_callback *callback, voi
     return MF_OK;
 }
 
+mf_status mf_set_stream(mf_solver *solver, void *stream) {
+    if (!solver) return MF_BAD_CALL;
+    clear_reports(run_of(solver));
+    solver->system.link.callers_stream = stream;
+    return MF_OK;
+}
+
 const mf_span *mf_timeline(const mf_solver *solver, int64_t index) {
     const bool exists = solver && index >= 0 && index < solver->system.run.times.spans.count;
     return exists ? span_at(&solver->system.run.times, index) : NULL;

@@ -90,6 +90,12 @@ mf_status check_solve(mf_solver *s, const char *call, right_hand_sides given);
  * GPU that has the matrix, or else or `anew` of the one that the options name. It opens that GPU,
  * and makes it wait for the caller's work. */
 mf_status adopt_array(mf_solver *s, const char *name, const void *array, bool anew);
+/* stage_block adopts such an array, and replaces it in `block` by one on the host, with its values
+ * if they are read. deliver_block copies a result back, unless the call has failed or it lies there
+ * already; and returns the call's status. */
+mf_status stage_block(mf_solver *s, const char *name, bool is_read, arena *memory,
+                      dense_block *block);
+mf_status deliver_block(mf_solver *s, mf_status status, dense_block staged, dense_block there);
 
 /* An ordering_plan says how the next analysis orders. It starts as {.memory.counter = ...}. */
 typedef struct {

@@ -22,6 +22,7 @@ typedef struct {
     gpu *device;                     /* NULL while closed */
     int number;                      /* of that device */
     char trouble[MESSAGE_BYTES / 2]; /* why it last failed to open */
+    void *callers_stream;            /* by mf_set_stream */
     int entered;                     /* so many times */
 
     memory_counter memory;

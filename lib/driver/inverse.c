@@ -45,7 +45,10 @@ static mf_status plan_for_factors(inverse_plan *plan, mf_status status) {
     linear_system *s = plan->system;
     if (status == MF_OK && is_singular(&s->stored))
         status = report(&s->run, MF_BAD_CALL, "the matrix is singular, and so has no inverse");
-    if (status == MF_OK) status = sort_entries(&s->solving, plan->list, &plan->sorted);
+    if (status != MF_OK) return status;
+    const int64_t timed = begin_span(&s->run.times, "locate the entries");
+    status = sort_entries(&s->solving, plan->list, &plan->sorted);
+    end_span(&s->run.times, timed);
     if (status != MF_OK) return status;
     const int64_t *last = plan->sorted.start + s->tree.fronts;
     plan->rest = (remaining_entries){plan->sorted.entries + last[0], last[1] - last[0]};
@@ -99,12 +102,31 @@ static mf_status solve_for_rest(linear_system *s, remaining_entries rest, bool c
     return worst;
 }
 
-static mf_status follow_plan(inverse_plan *plan, inverse_request request) {
+static mf_status find_values(const inverse_plan *plan, inverse_request request) {
     linear_system *s = plan->system;
     const mf_status status = invert_selectively(&s->solving, request);
     return status != MF_OK || plan->rest.count == 0
                ? status
                : solve_for_rest(s, plan->rest, request.conjugates, request.values);
+}
+
+/* follow_plan gathers values for the GPU on the host first, if any are found there. */
+static mf_status follow_plan(const inverse_plan *plan, inverse_request request) {
+    linear_system *s = plan->system;
+    if (!request.on_device || (!has_host_fronts(&s->stored, &s->tree) && plan->rest.count == 0))
+        return find_values(plan, request);
+    SCOPED arena scratch = {.counter = &s->run.host_memory};
+    const int64_t bytes = request.count * s->run.kernels->scalar_bytes;
+    inverse_request staged = request;
+    staged.values = arena_allocate(&scratch, bytes, 1), staged.on_device = false;
+    const mf_status status =
+        staged.values ? find_values(plan, staged) : out_of_memory(&s->run, "inverting");
+    if (status < MF_OK) return status;
+    link_enter(&s->link, "deliver the inverse");
+    prepare_staging(&s->link, bytes);
+    upload(&s->link, request.values, staged.values, bytes);
+    link_leave(&s->link);
+    return link_status(&s->link) == MF_OK ? status : status_of(&s->run);
 }
 
 mf_status find_inverse_entries(linear_system *s, entry_list list, void *values, unsigned flags) {
@@ -115,10 +137,15 @@ mf_status find_inverse_entries(linear_system *s, entry_list list, void *values, 
                                      .values = values,
                                      .on_device = flags & MF_ON_GPU,
                                      .conjugates = flags & MF_CONJUGATE};
-    mf_status status = plan_for_factors(&plan, require_host_factors(s));
+    mf_status status = plan_for_factors(&plan, require_full_precision(s));
     if (status == MF_OK && s->tree.levels && plan.rest.solves > SOLVES_WORTH_ONE_LEVEL)
         status = plan_for_factors(&plan, require_one_level(s));
     if (status == MF_OK) status = follow_plan(&plan, request);
+    if (status == MF_NO_MEMORY && s->run.failure.cause == GPU_IS_FULL && has_factors(s)) {
+        add_note(&s->run, "%s", forgive(&s->run).text);
+        status = plan_for_factors(&plan, require_host_factors(s));
+        if (status == MF_OK) status = follow_plan(&plan, request);
+    }
     arena_free(&plan.sorted.memory);
     return status;
 }

@@ -53,9 +53,13 @@ inverted_front describe_front(const assembly_tree *tree, const sorted_entries *s
 int64_t bytes_of_z(const runtime *run, const inverted_front *front);
 void give_z(const runtime *run, inverted_front *front, void *memory);
 
-/* inverse_host.c goes down the tree. */
+/* inverse_host.c and inverse_gpu.c go down the tree. */
 
 /* invert_selectively needs a regular matrix, and factors in its own precision. */
 mf_status invert_selectively(solve_context *work, inverse_request request);
+/* invert_on_gpu does the GPU's fronts, and writes all the values. If the host has fronts too, it
+ * gives `host` the places, and those fronts that have a child there, with their Z in `memory`. */
+mf_status invert_on_gpu(solve_context *work, inverse_request request, const inversion *host,
+                        arena *memory);
 
 #endif

@@ -82,6 +82,7 @@ static mf_status walk_host_fronts(descent *state) {
 mf_status invert_selectively(solve_context *work, inverse_request request) {
     const assembly_tree *tree = work->tree;
     runtime *run = work->run;
+    if (!has_host_fronts(work->factors, tree)) return invert_on_gpu(work, request, NULL, NULL);
     SCOPED arena scratch = {.counter = &run->host_memory};
     int32_t *place = arena_allocate(&scratch, 2 * (int64_t)tree->n, sizeof *place);
     descent state = {work,
@@ -93,6 +94,9 @@ mf_status invert_selectively(solve_context *work, inverse_request request) {
                       .conjugates = request.conjugates},
                      arena_allocate_zeros(&scratch, tree->fronts + 1, sizeof(held_z))};
     if (scratch.failed) return out_of_memory(run, "inverting");
-    memset(request.values, 0, request.count * run->kernels->scalar_bytes);
+    if (!has_gpu_fronts(work->factors))
+        memset(request.values, 0, request.count * run->kernels->scalar_bytes);
+    else if (invert_on_gpu(work, request, &state.z, &scratch) != MF_OK)
+        return status_of(run);
     return walk_host_fronts(&state);
 }

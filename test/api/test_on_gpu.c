@@ -359,6 +359,53 @@ static void memories_may_alternate(void) {
     free_matrix(&a);
 }
 
+enum { GET_SCHUR, CONDENSE, EXPAND, SOLVE_PART, INVERSE_DIAGONAL, OTHER_CALLS };
+enum { OTHER_COLUMNS = 70 };
+
+/* make_other_call reads `in`, whose first rows serve as y too. Both arrays have the same ld. */
+static mf_status make_other_call(mf_solver *solver, int call, const double *in, double *out,
+                                 int64_t ld, unsigned flags) {
+    switch (call) {
+    case GET_SCHUR:
+        return mf_get_schur(solver, out, ld, flags);
+    case CONDENSE:
+        return mf_condense(solver, OTHER_COLUMNS, in, ld, out, ld, flags);
+    case EXPAND:
+        return mf_expand(solver, OTHER_COLUMNS, in, ld, in, ld, out, ld, flags);
+    case SOLVE_PART:
+        return mf_solve_part(solver, MF_FORWARD, OTHER_COLUMNS, in, ld, out, ld, flags);
+    default:
+        return mf_inverse_diagonal(solver, out, flags);
+    }
+}
+
+static void schur_calls_parts_and_inverse(void) {
+    matrix a = grid_matrix(5, 4, 3, 2, MIXED_SIGNS);
+    const int64_t ld = a.n + 3, count = ld * OTHER_COLUMNS;
+    double *in = random_vector(count), *in_there = copy_to_gpu(in, count);
+    for (int k = 0; k < 2 * OTHER_CALLS; k++) {
+        const int call = k % OTHER_CALLS;
+        note(NOTE_OPTIONS, "call %d", k);
+        mf_solver *solver = new_solver();
+        set(solver, "device", k < OTHER_CALLS ? "gpu" : "cpu");
+        CHECK_OK(solver, mf_set_schur(solver, call < SOLVE_PART ? 3 : 0, (int64_t[]){9, 2, 40}, 0));
+        analyze(solver, &a);
+        CHECK_OK(solver, mf_factor(solver, a.value, 0));
+        double *out = random_vector(count), *out_there = copy_to_gpu(out, count);
+        double *fetched = allocate(count, sizeof *fetched);
+        CHECK_STATUS(solver, make_other_call(solver, call, in_there, out, ld, MF_ON_GPU),
+                     MF_BAD_CALL);
+        CHECK_CONTAINS(mf_message(solver), "not in the memory of GPU");
+        CHECK_OK(solver, make_other_call(solver, call, in, out, ld, 0));
+        CHECK_OK(solver, make_other_call(solver, call, in_there, out_there, ld, MF_ON_GPU));
+        copy_from_gpu(fetched, out_there, count);
+        CHECK_SAME_BITS(fetched, out, count);
+        mf_destroy(solver);
+        free(out), free(fetched), free_on_gpu(out_there);
+    }
+    free(in), free_on_gpu(in_there), free_matrix(&a);
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {CASE(any_columns_in_any_layout),
                                CASE(without_refinement),
@@ -368,6 +415,7 @@ int main(int argc, char **argv) {
                                CASE(numbers_that_are_not_finite),
                                CASE(both_triangles_and_duplicates),
                                CASE(host_pointers_change_nothing),
-                               CASE(memories_may_alternate)};
+                               CASE(memories_may_alternate),
+                               CASE(schur_calls_parts_and_inverse)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }

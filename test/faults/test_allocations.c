@@ -58,7 +58,7 @@ typedef struct {
     double *b, *x;
 } scenario;
 
-enum { ANALYZE, FACTOR, SOLVE, ESTIMATE, NULL_SPACE, PART, INVERSE, CALLS };
+enum { ANALYZE, FACTOR, SOLVE, ESTIMATE, NULL_SPACE, PART, INVERSE, ENTRIES, CALLS };
 enum { COLUMNS = 2 };
 
 /* Each entry is an element of two unknowns; on the diagonal the second is constrained. */
@@ -109,6 +109,10 @@ static mf_status call(mf_solver *solver, const scenario *s, int which) {
                    : mf_solve_part(solver, MF_FORWARD, COLUMNS, s->b, a->n, s->x, a->n, 0);
     case INVERSE:
         return s->zero || s->schur ? MF_OK : mf_inverse_diagonal(solver, s->x, 0);
+    case ENTRIES: /* the far corner takes a solve */
+        return s->zero || s->schur ? MF_OK
+                                   : mf_inverse_entries(solver, 2, (int64_t[]){1, 0},
+                                                        (int64_t[]){1, a->n - 1}, s->x, 0);
     default:
         return mf_null_space(solver, s->x, a->n, 0);
     }

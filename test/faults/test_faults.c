@@ -3,6 +3,7 @@
 #include "test/faults/stories.h"
 #include "test/simulator/simulator.h"
 #include "test/support/either_memory.h"
+#include "test/support/gpu_arrays.h"
 #include "test/support/models.h"
 #include "test/support/random.h"
 #include "test/support/structures.h"
@@ -23,6 +24,7 @@ struct scenario {
     bool poor_factors, aliased;
     int32_t zero; /* eigenvalues */
     const char *option, *value;
+    double flops; /* a second, of the GPU during the phase */
 };
 
 static bool has_fronts(const scenario *s) { return !s->option || strcmp(s->option, "method") != 0; }
@@ -88,6 +90,20 @@ static mf_status find_null_space(mf_solver *solver, const scenario *s) {
     return status;
 }
 
+/* The trace of A A⁻¹ is n. */
+static mf_status invert(mf_solver *solver, const scenario *s) {
+    const matrix *a = s->a;
+    double *z = allocate(a->entries, sizeof *z), trace = 0;
+    double *given = s->flags & MF_ON_GPU ? copy_to_gpu(z, a->entries) : z;
+    const mf_status status = mf_inverse_entries(solver, a->entries, NULL, NULL, given, s->flags);
+    if (given != z) copy_from_gpu(z, given, a->entries), free_on_gpu(given);
+    for (int32_t e = 0; e < a->entries; e++)
+        trace += (a->row[e] == a->column[e] ? 1 : 2) * a->value[e] * z[e];
+    if (status == MF_OK) CHECK_NEAR(trace, a->n, 1e-9);
+    free(z);
+    return status;
+}
+
 static mf_solver *prepared(const scenario *s, uint64_t seed) {
     simulate((simulation){.seed = seed});
     mf_solver *solver = new_solver();
@@ -133,7 +149,7 @@ static int fail_each_call(scenario s) {
             note(NOTE_OPTIONS, "call %ld failing, timeline %d, flags %u, gpu_threshold=%g",
                  (long)call, timed, s.flags, s.gpu_threshold);
             mf_solver *solver = prepared(&s, 2 * call + timed);
-            simulate((simulation){.seed = call, .failing_call = call});
+            simulate((simulation){.seed = call, .failing_call = call, .flops = s.flops});
             const mf_status status = s.phase(solver, &s);
             calls = simulated_so_far().calls;
             if (calls < call) CHECK_OK(solver, status);
@@ -259,6 +275,30 @@ static void during_the_estimate_of_the_condition(void) {
     free_matrix(&a);
 }
 
+/* On a card this slow, every product is worth cuBLAS. */
+#define SLOW_FLOPS 1e3
+
+static void while_inverting(void) {
+    matrix a = grid_matrix(4, 4, 3, 2, TINY_DIAGONAL);
+    CHECK_BELOW(10, fail_each_call((scenario){&a, invert, 1, .flops = SLOW_FLOPS}));
+    CHECK_BELOW(10, fail_each_call((scenario){&a, invert, 1, MF_ON_GPU, .gpu_threshold = SPLIT}));
+    free_matrix(&a);
+}
+
+static void inverting_with_and_without_cublas(void) {
+    matrix a = delaying_matrix();
+    const scenario s = {&a, invert, 1};
+    for (int k = 0; k < 3; k++) {
+        mf_solver *solver = prepared(&s, 0);
+        simulate((simulation){.flops = k < 2 ? SLOW_FLOPS : 0, .lacks_blas = k == 1});
+        CHECK_OK(solver, invert(solver, &s));
+        CHECK_EQUAL(simulated_so_far().vendor_products > 0, k == 0);
+        CHECK_EQUAL(strlen(mf_message(solver)), 0);
+        mf_destroy(solver);
+    }
+    free_matrix(&a);
+}
+
 /* The arrays claim to be on a GPU that is not there. Factors on the host outlive such a
  * solve, and must not outlive such a factorization. */
 static void arrays_without_a_gpu(void) {
@@ -367,6 +407,8 @@ int main(int argc, char **argv) {
                                CASE(after_new_values),
                                CASE(in_unsymmetric_stories),
                                CASE(during_the_estimate_of_the_condition),
+                               CASE(while_inverting),
+                               CASE(inverting_with_and_without_cublas),
                                CASE(arrays_without_a_gpu),
                                CASE(another_device_is_meant),
                                CASE(full_gpu_takes_fewer_columns_at_a_time)};

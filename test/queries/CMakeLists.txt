@@ -1,6 +1,8 @@
 foreach(topic condition inverse rank schur singular)
   add_device_tests(${topic})
 endforeach()
+add_real_gpu_test(large_inverse)
+add_small_card_test(inverse)
 add_kernel_tests(inverse)
 add_kernel_tests(singular)
 foreach(topic inverse rank schur)

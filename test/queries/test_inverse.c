@@ -75,7 +75,8 @@ static void check_places(mf_solver *solver, const inverse *z, places p, unsigned
 /* check_all_ways asks for the analyzed places, the diagonal, and random places in one row, and
  * anywhere. */
 static void check_all_ways(mf_solver *solver, const inverse *z, places analyzed) {
-    const unsigned there = 0;
+    const unsigned there = on_gpu() ? MF_ON_GPU : 0;
+    const double gpu_fronts = get(solver, "gpu_fronts");
     analyzed.is_analyzed = true;
     check_places(solver, z, analyzed, MF_TRANSPOSE | there);
     check_places(solver, z, analyzed, MF_CONJUGATE);
@@ -94,6 +95,8 @@ static void check_all_ways(mf_solver *solver, const inverse *z, places analyzed)
     for (p.count = 1; p.count < count;)
         add_place(&p, random_below((int32_t)z->n), random_below((int32_t)z->n));
     check_places(solver, z, p, 0);
+    if (!has_more_options()) CHECK_EQUAL(get(solver, "gpu_fronts") > 0, gpu_fronts > 0);
+    free_places(p);
 }
 
 /* split_fronts leaves about half of them to the host, from the next factorization on. */
@@ -203,11 +206,12 @@ static void block_triangular_form(void) {
     inverse z = invert_general(&a);
     const places p = stored_places(&a);
     mf_solver *solver = shared_solver();
-    set(solver, "timeline", "yes");
     CHECK_OK(solver, analyze_general(solver, &a, true));
     CHECK_OK(solver, factor_general(solver, &a));
     check_places(solver, &z, p, MF_TRANSPOSE);
+    CHECK_EQUAL(get(solver, "factor_entries"), p.count);
     check_places(solver, &z, p, 0);
+    CHECK_CONTAINS(mf_message(solver), "as one block");
     free(z.value), free_places(p), free_general(&a);
 }
 
@@ -240,6 +244,22 @@ static void elements(void) {
         check_all_ways(solver, &z, p);
         free(z.value), free_places(p);
     }
+}
+
+static void full_gpu_leaves_it_to_the_host(void) {
+    if (!on_gpu() || has_more_options()) return;
+    typed_matrix a = with_random_phases(grid_matrix(8, 8, 6, 1, MIXED_SIGNS), 0);
+    inverse z = invert(whole_matrix(&a), a.real.n, 0);
+    places p = room_for(z.n * z.n);
+    for (int64_t k = 0; k < z.n * z.n; k++) add_place(&p, k % z.n, k / z.n);
+    mf_solver *solver = new_solver();
+    CHECK_OK(solver, analyze_and_factor(solver, &a, 0));
+    set_number(solver, "gpu_memory", get(solver, "gpu_bytes"));
+    check_places(solver, &z, p, MF_ON_GPU);
+    CHECK_CONTAINS(mf_message(solver), "on the host");
+    CHECK_CONTAINS(mf_message(solver), "too little free memory");
+    mf_destroy(solver);
+    free(z.value), free_places(p), free_typed(&a);
 }
 
 static void same_bits_on_any_threads(void) {
@@ -287,6 +307,7 @@ int main(int argc, char **argv) {
                                CASE(cleared_rows),
                                CASE(block_triangular_form),
                                CASE(elements),
+                               CASE(full_gpu_leaves_it_to_the_host),
                                CASE(same_bits_on_any_threads),
                                CASE(refused_calls)};
     return run_on_device(argc, argv, cases, COUNT(cases));

@@ -13,12 +13,14 @@ void simulate(simulation wanted) {
     struct simulated_counts *c = &simulated_counts;
     simulated = wanted;
     c->opened = c->calls = c->allocations = c->waits = c->searches = c->surveys = c->void_waves = 0;
+    c->vendor_products = 0;
 }
 
 simulation_counts simulated_so_far(void) {
     const struct simulated_counts *c = &simulated_counts;
-    return (simulation_counts){c->opened,   c->calls,   c->allocations, c->waits,
-                               c->searches, c->surveys, c->void_waves,  c->bytes_held};
+    return (simulation_counts){c->opened,     c->calls,      c->allocations,
+                               c->waits,      c->searches,   c->surveys,
+                               c->void_waves, c->bytes_held, c->vendor_products};
 }
 
 void give_up(const char *expected) {
@@ -107,7 +109,8 @@ const gpu_operations *load_gpu_module(char *why, size_t why_bytes) {
         queue_stamp,
         seconds_between_stamps,
         {EACH_TYPE(&simulated_kernels)},
-        {{EACH_TYPE(&simulated_ldlt)}, {EACH_LDU_TYPE(&simulated_ldu)}}};
+        {{EACH_TYPE(&simulated_ldlt)}, {EACH_LDU_TYPE(&simulated_ldu)}},
+        &simulated_vendor};
     if (why_bytes) why[0] = '\0';
     return &operations;
 }

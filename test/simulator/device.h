@@ -3,6 +3,8 @@
 #define TEST_SIMULATOR_DEVICE_H
 #include "kernels/gpu.h"
 #include "kernels/host.h"
+#include "kernels/inverse_batch.h"
+#include "kernels/vendor.h"
 #include "test/simulator/simulator.h"
 
 #include <stdatomic.h>
@@ -27,6 +29,9 @@ struct command {
     double number;
     narrowed_block narrowed;
     root_sums root;
+    inversion inverse;
+    step_batch batch;
+    dense_product product;
     gathered_entries list;
     scaled_copy copy;
     couplings coupled;
@@ -51,7 +56,7 @@ typedef struct {
 typedef struct allocation allocation;
 
 struct gpu {
-    bool entered, failed, leaves_zeros;
+    bool entered, failed, leaves_zeros, has_blas;
     uint64_t random;
 
     command *first, *last;
@@ -73,7 +78,8 @@ struct gpu {
 /* device.c */
 extern simulation simulated;
 extern struct simulated_counts {
-    _Atomic int64_t opened, calls, allocations, waits, searches, surveys, void_waves, bytes_held;
+    _Atomic int64_t opened, calls, allocations, waits, searches, surveys, void_waves, bytes_held,
+        vendor_products;
 } simulated_counts;
 
 _Noreturn void give_up(const char *expected);
@@ -97,7 +103,7 @@ void *allocate_memory(gpu *g, gpu_memory kind, int64_t bytes);
 void release_memory(gpu *g, gpu_memory kind, void *data);
 int64_t free_bytes(gpu *g);
 bool is_on_device(gpu *g, int device, const void *data);
-void follow_caller_stream(gpu *g);
+void follow_caller_stream(gpu *g, void *stream);
 void queue_copy(gpu *g, gpu_direction way, void *to, const void *from, int64_t bytes);
 void copy_beside(gpu *g, void *to, const void *from, int64_t bytes, int event);
 void queue_clear(gpu *g, void *data, int64_t bytes);
@@ -106,6 +112,10 @@ void expect_on_device(const gpu *g, const void *data, int64_t bytes, const char 
     expect_on_device(g, array, (int64_t)sizeof *(array) * (count), #array " in device memory")
 /* Fills device memory with NaN. */
 void spoil(const gpu *g, void *data, int64_t bytes, const char *what);
+
+/* inverse.c */
+void queue_inverse_steps(gpu *g, int type, const inversion *z, const step_batch *batch);
+extern const vendor_operations simulated_vendor;
 
 /* arrays.c: those of test/support/gpu_arrays.h, which the host can touch only while they are
  * unlocked. */

@@ -137,6 +137,10 @@ static void write_root_sums(gpu *g, root_sums root, int32_t first, dense_block r
     enqueue(g, (command){run_write_root_sums, .count = first, .x = result, .root = root});
 }
 
+static void invert(gpu *g, const inversion *z, const step_batch *batch) {
+    queue_inverse_steps(g, SCALAR_TYPE, z, batch);
+}
+
 extern const gpu_kernels table TYPED(simulated_kernels);
 extern const gpu_front_kernels ldlt_table TYPED(simulated_ldlt);
 extern const gpu_front_kernels ldu_table TYPED(simulated_ldu);
@@ -162,6 +166,7 @@ const gpu_kernels table = {
     .narrow = narrow,
     .widen = widen,
     .write_root_sums = write_root_sums,
+    .invert = invert,
     .load_code = load_code,
 };
 

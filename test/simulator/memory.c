@@ -72,7 +72,10 @@ bool is_on_device(gpu *g, int device, const void *data) {
     return device == 0 && lies_in(g, DEVICE_MEMORY, data, 1);
 }
 
-void follow_caller_stream(gpu *g) { g->failed |= call_fails(g); }
+void follow_caller_stream(gpu *g, void *stream) {
+    (void)stream;
+    g->failed |= call_fails(g);
+}
 
 static void run_copy(gpu *g, const command *c) {
     (void)g;

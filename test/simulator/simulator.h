@@ -13,7 +13,7 @@ typedef struct {
     uint64_t seed;
     int64_t memory_cap;   /* bytes of device memory a device; 0 for no cap */
     int64_t failing_call; /* this many from now, of those that take or queue anything; 0 for none */
-    bool absent, maps_nothing;
+    bool absent, maps_nothing, lacks_blas;
     int current_device; /* of the calling thread; only 0 exists */
     bool running;       /* as if the process had started it already */
     double flops, float_flops,
@@ -29,6 +29,7 @@ typedef struct {
     int64_t searches, surveys; /* that were queued */
     int64_t void_waves;        /* that an asynchronous pass had to leave untouched */
     int64_t bytes_held;        /* device and pinned, now */
+    int64_t vendor_products;   /* that were queued */
 } simulation_counts;
 
 simulation_counts simulated_so_far(void);

@@ -86,7 +86,6 @@ static void check_against_inverse(typed_matrix a) {
         }
         void *got = allocate(n, sizeof(number));
         CHECK_OK(solver, mf_inverse_diagonal(solver, got, 0));
-        if (on_gpu() && !has_more_options()) CHECK_CONTAINS(mf_message(solver), "on the host");
         CHECK_AT_MOST(relative_distance(got, a.flags, diagonal, n), accuracy);
         free(got);
     }

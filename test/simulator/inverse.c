@@ -1,0 +1,49 @@
+/* Selected inversion and the vendor's products, by the host's kernels. */
+#include "kernels/host/blas.h"
+#include "test/simulator/device.h"
+
+static void run_steps(gpu *g, const command *c) {
+    const step_batch *batch = &c->batch;
+    EXPECT_ARRAY(g, batch->steps, batch->count);
+    int64_t blocks = 0;
+    for (const batched_step *s = batch->steps; s < batch->steps + batch->count; s++) {
+        const inverted_front *front = &c->inverse.fronts[s->step.front];
+        EXPECT_ARRAY(g, front, 1);
+        const host_front_kernels *kernels =
+            host_front_kernels_for(front->factor.row_order ? LDU : LDLT, (int)c->count);
+        for (int32_t half = 0; half < kernels->halves; half++)
+            expect_on_device(g, front->z[half],
+                             front->ld * front->factor.rows * kernels->scalar_bytes,
+                             "Z in device memory");
+        insist(s->step.kind == batch->kind && s->first_block == blocks,
+               "steps of one kind, whose blocks follow each other");
+        blocks += blocks_of_step(front, &s->step);
+        kernels->invert(&c->inverse, &s->step, g->team);
+    }
+    insist(blocks == batch->blocks, "as many blocks as the steps need");
+}
+
+void queue_inverse_steps(gpu *g, int type, const inversion *z, const step_batch *batch) {
+    enqueue(g, (command){run_steps, .count = type, .inverse = *z, .batch = *batch});
+}
+
+static bool start_blas(gpu *g) { return g->has_blas = !call_fails(g) && !simulated.lacks_blas; }
+
+static void run_product(gpu *g, const command *c) {
+    const dense_product *p = &c->product;
+    const int64_t size = host_kernels_for(p->type)->scalar_bytes;
+    expect_on_device(g, p->a, (p->lda * (p->depth - 1) + p->rows) * size, "A in device memory");
+    expect_on_device(g, p->b, (p->ldb * (p->columns - 1) + p->depth) * size, "B in device memory");
+    expect_on_device(g, p->c, (p->ldc * (p->columns - 1) + p->rows) * size, "C in device memory");
+    insist(blas_is_safe(), "a BLAS to simulate with");
+    blas_subtract(p->type, (product_shape){p->rows, p->columns, p->depth, p->lda, p->ldb, p->ldc},
+                  p->a, p->b, p->c);
+}
+
+static void subtract_product(gpu *g, const dense_product *product) {
+    insist(g->has_blas, "cuBLAS to have been started");
+    simulated_counts.vendor_products++;
+    enqueue(g, (command){run_product, .product = *product});
+}
+
+const vendor_operations simulated_vendor = {start_blas, subtract_product};
