@@ -4,8 +4,9 @@ add_subdirectory(mfsolve/reading)
 
 # The command apart from the library, so that the tests can also link it to a simulated GPU.
 add_library(mfsolve_command OBJECT
-    mfsolve/arguments.c mfsolve/command.c mfsolve/files.c mfsolve/help.c mfsolve/main.c
-    mfsolve/outcome.c mfsolve/phrase.c mfsolve/progress_bar.c mfsolve/report.c mfsolve/run.c
+    mfsolve/arguments.c mfsolve/command.c mfsolve/files.c mfsolve/help.c mfsolve/loaded.c
+    mfsolve/main.c mfsolve/outcome.c mfsolve/phrase.c mfsolve/progress_bar.c mfsolve/report.c
+    mfsolve/run.c
     mfsolve/models/convection.c mfsolve/models/cylinders.c mfsolve/models/example.c
     mfsolve/models/poisson.c
     mfsolve/writing/destination.c mfsolve/writing/draft.c mfsolve/writing/escape.c

@@ -72,6 +72,7 @@ module mfsolve
     public :: mf_analyze_csr, mf_analyze_csc, mf_analyze_coo, mf_analyze_elements, mf_share_analysis
     public :: mf_factor, mf_update_values, mf_free_factors, mf_set_stream
     public :: mf_solve, mf_solve_part, mf_inverse_entries, mf_inverse_diagonal, mf_get_pivots
+    public :: mf_solve_sparse, mf_get_member, mf_save, mf_load, mf_get_matrix
     public :: mf_set_schur, mf_get_schur, mf_condense, mf_expand
     public :: mf_null_space, mf_null_unknowns, mf_estimate_condition
     public :: mf_get_ordering, mf_set_ordering, mf_set_progress, mf_progress_callback, mf_string
@@ -165,6 +166,26 @@ module mfsolve
             type(*), intent(inout) :: x(*)
             integer(c_int), value :: flags
         end function mf_solve
+
+        integer(c_int) function mf_solve_sparse(solver, columns, column_start, row, values, &
+                                                count, wanted, x, ldx, flags) bind(c)
+            import
+            type(c_ptr), value :: solver
+            integer(c_int64_t), value :: columns, count, ldx
+            integer(c_int64_t), intent(in) :: column_start(*), row(*)
+            type(*), intent(in) :: values(*)
+            integer(c_int64_t), intent(in), optional :: wanted(*)
+            type(*), intent(inout) :: x(*)
+            integer(c_int), value :: flags
+        end function mf_solve_sparse
+
+        integer(c_int) function mf_get_matrix(solver, row, column, values, flags) bind(c)
+            import
+            type(c_ptr), value :: solver
+            integer(c_int64_t), intent(inout), optional :: row(*), column(*)
+            type(*), intent(inout), optional :: values(*)
+            integer(c_int), intent(out), optional :: flags
+        end function mf_get_matrix
 
         integer(c_int) function mf_solve_part(solver, part, columns, b, ldb, x, ldx, flags) bind(c)
             import
@@ -307,6 +328,27 @@ module mfsolve
             real(c_double), intent(out) :: value
         end function c_get
 
+        integer(c_int) function c_get_member(solver, member, statistic, value) &
+            bind(c, name="mf_get_member")
+            import
+            type(c_ptr), value :: solver
+            integer(c_int64_t), value :: member
+            character(kind=c_char), intent(in) :: statistic(*)
+            real(c_double), intent(out) :: value
+        end function c_get_member
+
+        integer(c_int) function c_save(solver, path) bind(c, name="mf_save")
+            import
+            type(c_ptr), value :: solver
+            character(kind=c_char), intent(in) :: path(*)
+        end function c_save
+
+        integer(c_int) function c_load(solver, path) bind(c, name="mf_load")
+            import
+            type(c_ptr), value :: solver
+            character(kind=c_char), intent(in) :: path(*)
+        end function c_load
+
         type(c_ptr) function c_describe_option(index) bind(c, name="mf_describe_option")
             import
             integer(c_int), value :: index
@@ -387,6 +429,26 @@ contains
         real(c_double), intent(out) :: value
         mf_get = c_get(solver, trim(statistic)//c_null_char, value)
     end function mf_get
+
+    integer(c_int) function mf_get_member(solver, member, statistic, value)
+        type(c_ptr), intent(in) :: solver
+        integer(c_int64_t), intent(in) :: member
+        character(*), intent(in) :: statistic
+        real(c_double), intent(out) :: value
+        mf_get_member = c_get_member(solver, member, trim(statistic)//c_null_char, value)
+    end function mf_get_member
+
+    integer(c_int) function mf_save(solver, path)
+        type(c_ptr), intent(in) :: solver
+        character(*), intent(in) :: path
+        mf_save = c_save(solver, trim(path)//c_null_char)
+    end function mf_save
+
+    integer(c_int) function mf_load(solver, path)
+        type(c_ptr), intent(in) :: solver
+        character(*), intent(in) :: path
+        mf_load = c_load(solver, trim(path)//c_null_char)
+    end function mf_load
 
     function mf_describe_option(index) result(option)
         integer(c_int), intent(in) :: index

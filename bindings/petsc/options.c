@@ -44,7 +44,8 @@ PetscErrorCode read_options(Mat factor) {
                                "read the upper triangle alone, and so do not check the symmetry",
                                "MatGetFactor", self->upper_triangle, &self->upper_triangle, NULL));
     for (int k = 0; mf_describe_option(k); k++)
-        PetscCall(read_option(PetscOptionsObject, self, mf_describe_option(k), refusal));
+        if (strcmp(mf_describe_option(k)->name, "batch") != 0)
+            PetscCall(read_option(PetscOptionsObject, self, mf_describe_option(k), refusal));
     PetscOptionsEnd();
     REQUIRE(!refusal[0], communicator(factor), PETSC_ERR_ARG_WRONG, "-%s%s", prefix ? prefix : "",
             refusal);

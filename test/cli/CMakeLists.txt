@@ -9,7 +9,7 @@ if(NOT Python3_Interpreter_FOUND)
 endif()
 
 foreach(topic abaqus archives bare_numbers boeing complex examples market output petsc reading
-              schur scipy unsymmetric usage verdicts)
+              saved schur scipy unsymmetric usage verdicts)
     add_test(NAME cli_${topic}
         COMMAND Python3::Interpreter -B -m unittest test_${topic}
         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

@@ -4,7 +4,7 @@ import json
 import os
 import resource
 
-from command import SADDLE, CommandTest, coordinate, refuse_constant
+from command import SADDLE, CommandTest, coordinate, market, refuse_constant
 
 
 class TraceTest(CommandTest):
@@ -61,8 +61,8 @@ class Host(TraceTest):
         self.assertEqual(phases(threads["host"]), ["analyze", "factor"])
 
     def test_failed_analysis(self):
-        lopsided = coordinate([[1, 2], [3, 4]], "real general", lambda i, j: True)
-        said, threads = self.trace(self.write("a.mtx", lopsided), "--device=cpu", status=2)
+        overflowing = market("coordinate real symmetric", "1 1 2", "1 1 1e308", "1 1 1e308")
+        said, threads = self.trace(self.write("a.mtx", overflowing), "--device=cpu", status=2)
         self.assertEqual(said["status"], "bad_input")
         self.assertNotIn("solve", phases(threads["host"]))
 

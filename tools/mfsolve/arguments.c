@@ -27,6 +27,8 @@ struct parser {
     struct outcome *outcome;
 };
 
+bool is_offered(const mf_description *option) { return strcmp(option->name, "batch") != 0; }
+
 static bool is_long_option(const char *word) { return !strncmp(word, "--", 2); }
 
 /* Whether the word is --name or --name=value, taking '-' for the name's '_'. */
@@ -84,7 +86,8 @@ static bool refuse_option(struct parser *parser, const char *word, const struct 
     const int length = (int)strcspn(word, "="), dashes = (int)strspn(word, "-");
     struct guess guess = {.typed = word + dashes, .length = length - dashes};
     for (; flags->name; flags++) consider_name(&guess, flags->name);
-    for (int k = 0; mf_describe_option(k); k++) consider_name(&guess, mf_describe_option(k)->name);
+    for (int k = 0; mf_describe_option(k); k++)
+        if (is_offered(mf_describe_option(k))) consider_name(&guess, mf_describe_option(k)->name);
     for (size_t k = 0; k < sizeof CUSTOMS / sizeof *CUSTOMS; k++)
         consider_name(&guess, CUSTOMS[k].name);
     if (!guess.nearest) return USAGE_ERROR(parser, "unknown option '%.*s'", length, word);
@@ -98,6 +101,8 @@ static bool take_option(struct parser *parser, const char *word) {
     struct arguments *arguments = parser->arguments;
     const struct flag flags[] = {
         {"example", .value = &arguments->example},
+        {"load", .value = &arguments->load},
+        {"save", .value = &arguments->save},
         {"null_space", .value = &arguments->null_space},
         {"schur_unknowns", .value = &arguments->schur_unknowns},
         {"schur", .value = &arguments->schur},
@@ -118,7 +123,8 @@ static bool take_option(struct parser *parser, const char *word) {
                                : take_flag(parser, word, flag->given);
     for (int k = 0; mf_describe_option(k); k++) {
         const char *name = mf_describe_option(k)->name;
-        if (spells(word, name)) return take_library_option(parser, word, name);
+        if (spells(word, name) && is_offered(mf_describe_option(k)))
+            return take_library_option(parser, word, name);
     }
     return refuse_option(parser, word, flags);
 }
@@ -128,6 +134,8 @@ static bool is_dash(const char *name) { return name && !strcmp(name, "-"); }
 /* What --info, which only reads MATRIX, would leave unused; or NULL. */
 static const char *beyond_reading(const struct arguments *arguments) {
     if (arguments->example) return "--example";
+    if (arguments->load) return "--load";
+    if (arguments->save) return "--save";
     if (arguments->right_side) return "a right-hand side";
     if (arguments->analyze_only) return "--analyze-only";
     if (arguments->transpose) return "--transpose";
@@ -141,10 +149,10 @@ static const char *beyond_reading(const struct arguments *arguments) {
 /* Gives the files their roles, and refuses what does not go together. */
 static bool settle(struct parser *parser, const char *const *files) {
     struct arguments *arguments = parser->arguments;
-    if (!arguments->example) arguments->matrix = *files++;
+    if (!arguments->example && !arguments->load) arguments->matrix = *files++;
     arguments->right_side = files[0];
     if (files[1]) return USAGE_ERROR(parser, "one file too many: '%s'", files[1]);
-    if (!arguments->example && !arguments->matrix)
+    if (!arguments->example && !arguments->load && !arguments->matrix)
         return USAGE_ERROR(parser, "%s", "name a matrix file or an --example");
     if (arguments->info && beyond_reading(arguments))
         return USAGE_ERROR(parser, "--info only reads one file, and does not go with %s",
@@ -155,6 +163,13 @@ static bool settle(struct parser *parser, const char *const *files) {
         return USAGE_ERROR(parser, "%s", "--analyze-only gives no solution for -o to write");
     if (arguments->null_space && arguments->analyze_only)
         return USAGE_ERROR(parser, "%s", "--analyze-only finds no basis for --null-space to write");
+    if (arguments->save && arguments->analyze_only)
+        return USAGE_ERROR(parser, "%s", "--analyze-only gives no factors for --save to write");
+    if (arguments->load && (arguments->example || arguments->analyze_only || arguments->schur))
+        return USAGE_ERROR(parser, "%s",
+                           "--load does not go with --example, --analyze-only or --schur");
+    if (is_dash(arguments->load) || is_dash(arguments->save))
+        return USAGE_ERROR(parser, "%s", "--load and --save need files");
     if (!arguments->schur != !arguments->schur_unknowns)
         return USAGE_ERROR(parser, "%s", "--schur and --schur-unknowns need each other");
     if (arguments->schur && arguments->analyze_only)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { INPUTS = 3, FILES = INPUTS + 5 };
+enum { INPUTS = 4, FILES = INPUTS + 6 };
 
 /* The inputs, then the outputs. */
 struct files {
@@ -17,9 +17,11 @@ struct files {
 
 static struct files list_files(const struct arguments *arguments) {
     return (struct files){{{"MATRIX", arguments->matrix},
+                           {"--load", arguments->load},
                            {"RHS", arguments->right_side},
                            {"--schur-unknowns", arguments->schur_unknowns},
                            {"--schur", arguments->schur},
+                           {"--save", arguments->save},
                            {"-o", arguments->output},
                            {"--null-space", arguments->null_space},
                            {"--trace", arguments->trace},

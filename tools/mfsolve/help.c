@@ -10,6 +10,7 @@ enum { MEANING_COLUMN = 26, LINE_WIDTH = 80 };
 static const char *const INTRODUCTION =
     "Usage: mfsolve [OPTION...] MATRIX [RHS]\n"
     "       mfsolve [OPTION...] --example NAME[:SCALE] [RHS]\n"
+    "       mfsolve [OPTION...] --load FACTORS [RHS]\n"
     "\n"
     "Solves A x = b for a sparse square A, by LDL' if it is symmetric and else by LU.\n"
     "MATRIX is a Matrix Market, Harwell-Boeing, Rutherford-Boeing, scipy, PETSc or\n"
@@ -20,6 +21,8 @@ static const char *const INTRODUCTION =
     "\n"
     "  -o FILE                 write x as a Matrix Market array; - is standard output\n"
     "  --transpose             solve with the transpose of A, not conjugated\n"
+    "  --save FACTORS          write the matrix and its factors\n"
+    "  --load FACTORS          solve with those, in place of MATRIX\n"
     "  --null-space FILE       write a basis of the null space, likewise\n"
     "  --schur-unknowns LIST   with --schur: the unknowns to keep, counted from 1\n"
     "  --schur FILE            write the Schur complement on those, likewise\n"
@@ -69,6 +72,7 @@ static void print_option(const mf_description *option) {
 
 void print_help(void) {
     fputs(INTRODUCTION, stdout);
-    for (int k = 0; mf_describe_option(k); k++) print_option(mf_describe_option(k));
+    for (int k = 0; mf_describe_option(k); k++)
+        if (is_offered(mf_describe_option(k))) print_option(mf_describe_option(k));
     fputs(CONCLUSION, stdout);
 }

@@ -32,6 +32,7 @@ static void print_analysis(FILE *file, const struct run *run) {
     print_name(file, run);
     LINE(file, "Size", "%s, %s", counted(statistic_of(run, "n"), "unknown", "unknowns").text,
          counted(statistic_of(run, "entries"), "entry", "entries").text);
+    if (run->arguments.load) return;
     const double fronts = statistic_of(run, "fronts");
     LINE(file, "Analyze", "%-9s %s", as_time(statistic_of(run, "analyze_seconds")).text,
          has_statistic(run, "fronts") ? counted(fronts, "front", "fronts").text
@@ -118,14 +119,17 @@ static void print_accuracy(FILE *file, const struct run *run) {
 
 void print_report(FILE *file, const struct run *run) {
     if (run->has_facts) print_facts(file, run);
-    if (!has_statistic(run, "analyze_seconds")) return;
+    if (!has_statistic(run, "n")) return;
     print_analysis(file, run);
     if (!has_statistic(run, "host_bytes")) {
         if (has_statistic(run, "fronts")) print_prediction(file, run);
         return;
     }
     const bool factored = has_statistic(run, "factor_entries");
-    if (factored) print_factor_time(file, run);
+    if (run->arguments.load)
+        LINE(file, "Load", "%s", as_time(statistic_of(run, "factor_seconds")).text);
+    else if (factored)
+        print_factor_time(file, run);
     if (has_statistic(run, "solve_seconds")) print_solve_time(file, run);
     if (factored) print_factor(file, run);
     print_resources(file, run);

@@ -20,6 +20,7 @@ static const char *input_name(const char *path) {
 }
 
 const char *matrix_name(const struct run *run) {
+    if (run->arguments.load) return run->arguments.load;
     return run->arguments.example ? run->arguments.example : input_name(run->arguments.matrix);
 }
 
@@ -67,13 +68,37 @@ static double distance_from_known_solution(const struct dense *x) {
     return error / size;
 }
 
+/* Takes in the answer of a library call on the data called `source`; true if the run goes on. */
+static bool check_status(struct run *run, mf_status status, const char *source) {
+    erase_progress_bar(&run->bar);
+    const char *message = mf_message(run->solver);
+    if (status == MF_BAD_INPUT && source)
+        return FAIL(&run->outcome, status, "%s: %s", source, message);
+    if (status != MF_OK && status != MF_SINGULAR) return FAIL(&run->outcome, status, "%s", message);
+    if (status == MF_SINGULAR) run->outcome.status = status;
+    remark(&run->outcome, status == MF_OK ? "note" : "warning", message);
+    return true;
+}
+
+/* A file that cannot be read is bad input, as any other. The message has its name already. */
+static bool load_factors(struct run *run) {
+    const mf_status status = mf_load(run->solver, run->arguments.load);
+    return check_status(run, status == MF_IO_FAILED ? MF_BAD_INPUT : status, NULL) &&
+           take_loaded_matrix(run);
+}
+
+static bool take_matrix(struct run *run) {
+    const struct arguments *arguments = &run->arguments;
+    if (arguments->load) return load_factors(run);
+    if (arguments->example) return make_example(arguments->example, &run->a, &run->outcome);
+    return read_matrix(arguments->matrix, &run->a, &run->x, &run->outcome);
+}
+
 /* Both sides come first, so that a bad file is found before the long phases. */
 static bool load(struct run *run) {
     const struct arguments *arguments = &run->arguments;
     struct outcome *outcome = &run->outcome;
-    run->has_matrix = arguments->example
-                          ? make_example(arguments->example, &run->a, outcome)
-                          : read_matrix(arguments->matrix, &run->a, &run->x, outcome);
+    run->has_matrix = take_matrix(run);
     if (!run->has_matrix) return false;
     if (arguments->right_side) {
         dense_free(&run->x);
@@ -86,17 +111,6 @@ static bool load(struct run *run) {
     }
     run->made_right_side = true;
     return make_right_side(&run->a, arguments->transpose, &run->x, outcome);
-}
-
-/* Takes in the answer of a library call on the data called `source`; true if the run goes on. */
-static bool check_status(struct run *run, mf_status status, const char *source) {
-    erase_progress_bar(&run->bar);
-    const char *message = mf_message(run->solver);
-    if (status == MF_BAD_INPUT) return FAIL(&run->outcome, status, "%s: %s", source, message);
-    if (status != MF_OK && status != MF_SINGULAR) return FAIL(&run->outcome, status, "%s", message);
-    if (status == MF_SINGULAR) run->outcome.status = status;
-    remark(&run->outcome, status == MF_OK ? "note" : "warning", message);
-    return true;
 }
 
 static mf_status analyze_as(const struct run *run, unsigned kind) {
@@ -144,6 +158,11 @@ static unsigned orientation(const struct run *run) {
 
 static bool factor(struct run *run) {
     return check_status(run, mf_factor(run->solver, run->a.value, 0), matrix_name(run));
+}
+
+static bool save_factors(struct run *run) {
+    const char *path = run->arguments.save;
+    return !path || check_status(run, mf_save(run->solver, path), path);
 }
 
 /* Before the solve, since the basis explains most when there is no solution. */
@@ -233,18 +252,23 @@ static bool write_schur(struct run *run) {
     return done;
 }
 
-/* The trace and the page both show it. */
-static bool start_timeline(struct run *run) {
-    const bool wanted = run->arguments.trace || run->arguments.report;
-    return !wanted || check_status(run, mf_set(run->solver, "timeline", "yes"), "timeline");
+/* The command has one system, whatever MFSOLVE_OPTIONS says. The trace and the page both show the
+ * timeline. */
+static bool set_up(struct run *run) {
+    const bool is_timed = run->arguments.trace || run->arguments.report;
+    return check_status(run, mf_set(run->solver, "batch", "1"), NULL) &&
+           (!is_timed || check_status(run, mf_set(run->solver, "timeline", "yes"), NULL));
 }
 
 static void work(struct run *run) {
     const struct arguments *arguments = &run->arguments;
-    const bool asks_more = arguments->right_side || arguments->output || arguments->null_space;
+    const bool asks_more =
+        arguments->right_side || arguments->output || arguments->null_space || arguments->save;
     if (arguments->schur && !(write_schur(run) && asks_more)) return;
-    bool solved = analyze(run) && !arguments->analyze_only && factor(run) &&
-                  write_null_space(run) && check_condition(run) && solve(run);
+    const bool factored =
+        arguments->load || (analyze(run) && !arguments->analyze_only && factor(run));
+    const bool solved = factored && save_factors(run) && write_null_space(run) &&
+                        check_condition(run) && solve(run);
     if (solved && arguments->output) write_array(arguments->output, &run->x, &run->outcome);
 }
 
@@ -261,7 +285,7 @@ void run_solver(struct run *run) {
         return;
     }
     attach_progress_bar(&run->bar, run->solver);
-    if (load(run) && start_timeline(run)) {
+    if (set_up(run) && load(run)) {
         work(run);
         if (arguments->trace)
             write_trace(arguments->trace, run->solver, first_failure(run, &aside));

@@ -16,14 +16,18 @@ struct run {
     struct file_facts facts; /* all that --info finds */
     bool has_matrix;         /* whether all of a was read */
     struct triplets a;
-    struct dense x;       /* b, until the solve */
-    bool made_right_side; /* as A x0, for want of any other */
+    bool counts_from_zero; /* the solver does, as did the program that saved its factors */
+    struct dense x;        /* b, until the solve */
+    bool made_right_side;  /* as A x0, for want of any other */
     bool has_solution_error;
     double solution_error; /* max |x - x0| / max |x0| */
 };
 
 /* Loads, analyzes, factors, solves and writes, as far as the arguments ask and the steps allow. */
 void run_solver(struct run *run);
+
+/* take_loaded_matrix fills run->a from a solver that has loaded its factors. */
+bool take_loaded_matrix(struct run *run);
 
 /* The matrix as the user named it. */
 const char *matrix_name(const struct run *run);

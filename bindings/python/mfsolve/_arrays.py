@@ -9,8 +9,6 @@ from typing import Any, ContextManager, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ._library import Flag
-
 # CuPy has no type annotations, so nothing narrower covers the arrays of both.
 Array = Any
 
@@ -53,15 +51,6 @@ def on_host(array: Array) -> NDArray[Any]:
 
 def address(array: Array) -> int:
     return int(array.data.ptr if is_on_gpu(array) else array.ctypes.data)
-
-
-def hand_over(array: Array) -> int:
-    """The flags for this array. The library does not know CuPy's current stream, so this waits for
-    it, and must come after all that allocates or writes the arrays of a call."""
-    if not is_on_gpu(array):
-        return 0
-    module_of(array).cuda.get_current_stream().synchronize()
-    return Flag.ON_GPU
 
 
 def as_numbers(name: str, given: object) -> Array:

@@ -42,6 +42,7 @@ def solve_briefly(A: Any, b: Any, options: Mapping[str, Option]) -> NDArray[Any]
     place = x.ctypes.data
     handle = Handle(options)
     try:
+        library.mf_set(handle.pointer, b"batch", b"1")  # whatever MFSOLVE_OPTIONS says
         matrix = n, starts.tobytes(), indices.tobytes(), numbers
         try:
             handle.call(analyze, *matrix, flags | Flag.FULL)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import copy
-import importlib
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import GpuArray, as_indices, as_numbers, device_of, module_of, on_host
+from ._arrays import GpuArray, as_indices, as_numbers, device_of, module_of
 from ._matrix import Pattern
 
 
@@ -48,10 +47,7 @@ class Elements:
 
     def tocsr(self) -> Any:
         """The assembled matrix, as scipy's."""
-        row, column = self._pattern(self.data.dtype, None).places()
-        free = (row >= 0) & (column >= 0)
-        entries = on_host(self.data)[free], (row[free], column[free])
-        return importlib.import_module("scipy.sparse").csr_matrix(entries, shape=self.shape)
+        return self._pattern(self.data.dtype, None).assembled(self.data)
 
     def _pattern(self, dtype: np.dtype[Any], gpu: int | None) -> Pattern:
         return Pattern(self.shape[0], self._starts, self._unknowns, dtype, gpu, of_elements=True)

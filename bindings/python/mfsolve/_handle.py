@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _interrupts
-from ._arrays import address, as_indices
+from ._arrays import Array, address, as_indices, is_on_gpu, module_of
 from ._errors import ERRORS, WARNINGS, NotDefiniteError, SolverWarning, warn
-from ._library import Status, library
+from ._library import Flag, Status, library
 
 Option = Union[str, bool, int, float, np.generic, Sequence[int], NDArray[np.integer[Any]]]
 
@@ -40,6 +40,7 @@ class Handle:
         self._destroy.atexit = False  # a daemon thread may still be in a call then
         self._lock = threading.RLock()
         self._busy = False
+        self.base = 0  # the first index; 1 in factors that were saved by such a caller
         self.options: dict[str, Option] = {}  # those that were set
         self.set_options(options)
 
@@ -64,10 +65,15 @@ class Handle:
         if self._busy:
             raise RuntimeError("a signal's handler cannot use the solver that it interrupted")
 
-    def call(self, function: Any, *arguments: object, watched: bool = False) -> None:
-        """Calls a function that takes the solver first. Ctrl-C stops it only if it is watched."""
+    def call(
+        self, function: Any, *arguments: object, watched: bool = False, but: Sequence[int] = ()
+    ) -> str | None:
+        """Calls a function that takes the solver first. Ctrl-C stops it only if it is watched. A
+        failure is raised, unless it is one of `but`: then its message is returned."""
         status = _interrupts.run(self.pointer, lambda: function(self.pointer, *arguments), watched)
-        words = library.mf_message(self.pointer).decode(errors="replace")
+        words: str = library.mf_message(self.pointer).decode(errors="replace")
+        if status in but:
+            return words
         if status < Status.OK:
             error = ERRORS.get(status, RuntimeError)(words)
             if isinstance(error, NotDefiniteError):
@@ -75,9 +81,20 @@ class Handle:
             raise error
         if words:
             warn(words, WARNINGS.get(status, SolverWarning))
+        return None
+
+    def hand_over(self, array: Array) -> int:
+        """The flags for this array. The library does not know CuPy's current stream, so this waits
+        for it, and must come after all that allocates or writes the arrays of a call."""
+        if not is_on_gpu(array):
+            return 0
+        module_of(array).cuda.get_current_stream().synchronize()
+        return Flag.ON_GPU
 
     def set_options(self, options: Mapping[str, Option]) -> None:
         for name, value in options.items():
+            if name == "batch":
+                raise ValueError("batch is no option here; factorize_batch makes one")
             if name == "ordering" and np.ndim(value) == 1:
                 value = as_indices("ordering", value).copy()
                 self.call(library.mf_set_ordering, len(value), address(value), 0)

@@ -26,6 +26,7 @@ class Status(enum.IntEnum):
 
 class Flag(enum.IntEnum):
     FULL = 1 << 0
+    ONE_BASED = 1 << 1
     INDEX64 = 1 << 2
     SINGLE = 1 << 3
     COMPLEX = 1 << 4
@@ -60,6 +61,7 @@ PROTOTYPES: dict[str, list[Any]] = {
     "mf_destroy": [None, c_void_p],
     "mf_set": [c_int, c_void_p, c_char_p, c_char_p],
     "mf_get": [c_int, c_void_p, c_char_p, POINTER(c_double)],
+    "mf_get_member": [c_int, c_void_p, c_int64, c_char_p, POINTER(c_double)],
     "mf_describe_statistic": [POINTER(Description), c_int],
     "mf_message": [c_char_p, c_void_p],
     "mf_set_progress": [c_int, c_void_p, c_void_p, c_void_p],
@@ -73,6 +75,20 @@ PROTOTYPES: dict[str, list[Any]] = {
     "mf_update_values": [c_int, c_void_p, c_void_p, c_uint],
     "mf_solve": [c_int, c_void_p, c_int64, *_COLUMNS, *_COLUMNS, c_uint],
     "mf_solve_part": [c_int, c_void_p, c_int, c_int64, *_COLUMNS, *_COLUMNS, c_uint],
+    "mf_solve_sparse": [
+        c_int,
+        c_void_p,
+        c_int64,
+        *[c_void_p] * 3,
+        c_int64,
+        c_void_p,
+        *_COLUMNS,
+        c_uint,
+    ],
+    "mf_inverse_entries": [c_int, c_void_p, c_int64, *[c_void_p] * 3, c_uint],
+    "mf_save": [c_int, c_void_p, c_char_p],
+    "mf_load": [c_int, c_void_p, c_char_p],
+    "mf_get_matrix": [c_int, c_void_p, *[c_void_p] * 3, POINTER(c_uint)],
     "mf_history": [POINTER(Iterate), c_void_p, c_int64],
     "mf_inverse_diagonal": [c_int, c_void_p, c_void_p, c_uint],
     "mf_null_space": [c_int, c_void_p, *_COLUMNS, c_uint],

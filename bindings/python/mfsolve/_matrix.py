@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -71,6 +72,14 @@ class Pattern(NamedTuple):
         offsets = np.repeat(self.starts[owner] - (np.cumsum(lengths) - lengths), lengths)
         return indices[offsets + np.arange(len(offsets))], np.repeat(indices, lengths)
 
+    def assembled(self, values: Array) -> Any:
+        """scipy's CSR array with these values, sorted and without duplicates."""
+        row, column = self.places()
+        free = (row >= 0) & (column >= 0)
+        entries = on_host(values)[free], (row[free], column[free])
+        sparse = importlib.import_module("scipy.sparse")
+        return sparse.csr_array(entries, shape=(self.unknowns, self.unknowns))
+
     @property
     def flags(self) -> int:
         single = np.finfo(self.dtype).bits == 32
@@ -78,10 +87,13 @@ class Pattern(NamedTuple):
         return (Flag.SINGLE if single else 0) | (Flag.INDEX64 if wide else 0)
 
 
+def pattern_of(indptr: Array, indices: Array, values: Array) -> Pattern:
+    index = np.dtype(np.int32 if indptr.dtype == indices.dtype == np.int32 else np.int64)
+    starts, indices = packed(indptr, index), packed(indices, index)
+    return Pattern(len(starts) - 1, starts, indices, values.dtype, gpu_of(values))
+
+
 def pattern_and_values(rows: Any) -> tuple[Pattern, Array]:
     entries = int(rows.indptr[-1])
-    narrow = rows.indptr.dtype == rows.indices.dtype == np.int32
-    index = np.dtype(np.int32 if narrow else np.int64)
     values = packed(rows.data[:entries], solver_dtype(rows.dtype))
-    starts, indices = packed(rows.indptr, index), packed(rows.indices[:entries], index)
-    return Pattern(rows.shape[0], starts, indices, values.dtype, gpu_of(values)), values
+    return pattern_of(rows.indptr, rows.indices[:entries], values), values

@@ -9,15 +9,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._arrays import Array, OnGpu, address, as_indices
 from ._columns import as_vectors, with_leading_dimensions
-from ._factors import Factors
 from ._handle import Handle, Option
 from ._library import library
 from ._matrix import SparseMatrix
+from ._single import SingleFactors
 from ._storage import Storage, Triangle
 from ._values import take_apart
 
 
-class SchurComplement(Factors):
+class SchurComplement(SingleFactors):
     """What `schur_complement` returns: A(S,S) − A(S,I) A(I,I)⁻¹ A(I,S), for the kept unknowns S
     and the interior I. The inertia and the null space are those of A(I,I)."""
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import importlib
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ._arrays import Array, on_host
+from ._arrays import Array
 from ._library import Flag
 from ._matrix import Pattern
 
@@ -27,16 +26,14 @@ def _imaginary_parts_cancel(values: Array) -> bool:
     return bool(abs(values.imag.sum()) <= _NEARLY * abs(values.imag).sum())
 
 
-def _looks_hermitian(pattern: Pattern, values: Array) -> bool:
-    if values.ndim > 1 or not _imaginary_parts_cancel(values):
+def _looks_like(kind: int, pattern: Pattern, values: Array) -> bool:
+    """Whether the values, or those of a batch's first member, are about symmetric or Hermitian."""
+    first = values if values.ndim == 1 else values[0]
+    if kind & Flag.HERMITIAN and not _imaginary_parts_cancel(first):
         return False
-    row, column = pattern.places()
-    free = (row >= 0) & (column >= 0)
-    matrix = importlib.import_module("scipy.sparse").csr_matrix(
-        (on_host(values)[free], (row[free], column[free])), shape=(pattern.unknowns,) * 2
-    )
-    skew, size = abs(matrix - matrix.conj().T).sum(), abs(matrix).sum()
-    return bool(skew <= 128 * np.finfo(values.dtype).eps * size)
+    matrix = pattern.assembled(first)
+    skew = abs(matrix - (matrix.conj() if kind & Flag.HERMITIAN else matrix).T).sum()
+    return not skew > 128 * np.finfo(values.dtype).eps * abs(matrix).sum()
 
 
 class Storage(NamedTuple):
@@ -83,9 +80,13 @@ class Storage(NamedTuple):
             return [hermitian]
         may_be_hermitian = is_complex and self.hermitian is None
         # That analysis takes any values, and finds out by itself if they are symmetric.
-        if analyzed == general and not (may_be_hermitian and _looks_hermitian(pattern, values)):
+        if analyzed == general and not (
+            may_be_hermitian and _looks_like(hermitian, pattern, values)
+        ):
             return [general]
         special = [symmetric]
         if may_be_hermitian:
             special.insert(0 if _imaginary_parts_cancel(values) else 1, hermitian)
+        if values.ndim > 1 and analyzed is None:  # a batch is refused only once it is ordered
+            special = [kind for kind in special if _looks_like(kind, pattern, values)]
         return [*sorted(special, key=lambda kind: kind != analyzed), general]

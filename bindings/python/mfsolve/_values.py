@@ -19,17 +19,20 @@ class EntryOrder:
     It keeps copies of the index arrays, since the caller may change the matrix in place.
     """
 
-    def __init__(self, matrix: Any, entries: int) -> None:
-        self._entries = entries  # of the pattern
-        self._format: str = getattr(matrix, "format", type(matrix).__name__)
+    def __init__(self, entries: int, matrix: Any = None) -> None:
+        """`entries` counts the pattern's values. Without a matrix, the order is theirs."""
+        self._entries = entries
+        self.is_legacy = type(matrix).__name__.endswith("_matrix")  # not one of scipy's arrays
+        self._format: str = getattr(matrix, "format", "csr" if matrix is None else "another")
         names = {"csc": ("indices", "indptr"), "coo": ("row", "col")}.get(self._format, ())
         with device_of(getattr(matrix, "data", None)):
             self._indices = [getattr(matrix, name).copy() for name in names]
         self._gathers: dict[int | None, Any] = {}  # by the GPU that holds them
 
     def by_rows(self, values: Array, pattern: Pattern) -> Array:
-        """The values as the library takes them for `pattern`, in the memory where they are."""
-        if self._format not in ("csr", "csc", "coo", "Elements"):
+        """The values as the library takes them for `pattern`, in the memory where they are. A
+        batch has a row for each member."""
+        if self._format not in ("csr", "csc", "coo"):
             raise ValueError(
                 "values alone need a matrix in the format csr, csc or coo, but the last one was "
                 f"in {self._format}; refactor(A.tocsr()) fixes their order"
@@ -38,10 +41,10 @@ class EntryOrder:
             raise TypeError("the values are complex, but the matrix was real")
         gather = self._gather(pattern, gpu_of(values)) if self._indices else None
         entries = self._entries if gather is None else gather.shape[1]
-        if len(values) != entries:
-            raise ValueError(f"there are {len(values)} values, but A has {entries} stored entries")
-        values = packed(values, pattern.dtype)
-        return values if gather is None else packed(gather @ values, pattern.dtype)
+        if (count := values.shape[-1]) != entries:
+            raise ValueError(f"there are {count} values, but A has {entries} stored entries")
+        columns = packed(values.T, pattern.dtype)
+        return (columns if gather is None else packed(gather @ columns, pattern.dtype)).T
 
     def _gather(self, pattern: Pattern, gpu: int | None) -> Any:
         """The sparse matrix of ones that sums each value into its place in the rows."""
@@ -80,7 +83,6 @@ def take_apart(A: SparseMatrix) -> Parts:
     with device_of(getattr(A, "data", None)):
         if isinstance(A, Elements):
             values = packed(A.data, solver_dtype(A.data.dtype))
-            pattern = A._pattern(values.dtype, gpu_of(values))
-        else:
-            pattern, values = pattern_and_values(compressed_rows(A))
-    return Parts(pattern, values, EntryOrder(A, len(values)))
+            return Parts(A._pattern(values.dtype, gpu_of(values)), values, EntryOrder(len(values)))
+        pattern, values = pattern_and_values(compressed_rows(A))
+    return Parts(pattern, values, EntryOrder(len(values), A))

@@ -41,6 +41,8 @@ program test_calls
     call singular()
     call hermitian_floats()
     call unsymmetric()
+    call saved_and_sparse()
+    call batch()
     call iterations()
     call progress()
     call schur()
@@ -182,6 +184,35 @@ contains
         call ok(mf_solve(solver, one, [2, 8]*answer(1), 2*one, x, 2*one, MF_TRANSPOSE))
         call check(near(x, answer(:2)), "its transpose")
     end subroutine unsymmetric
+
+    subroutine saved_and_sparse()
+        character(40), parameter :: path = "fortran.factors"
+        integer(c_int64_t) :: rows(4)
+        integer(c_int) :: flags
+        integer :: file
+        real(c_double) :: x(1)
+        call factor_anew()
+        call ok(mf_save(solver, path))
+        call ok(mf_load(solver, path))
+        open (newunit=file, file=path, status="old", action="read")
+        close (file, status="delete")
+        call ok(mf_get_matrix(solver, rows, flags=flags))
+        call check(all(rows == [1, 2, 2, 3]) .and. flags == MF_ONE_BASED, "the loaded matrix")
+        call ok(mf_solve_sparse(solver, one, [1, 2]*one, [n], answer, one, [n], x, one, 0))
+        call check(near(x, [-2.5_c_double]), "one entry of x for a sparse b")
+    end subroutine saved_and_sparse
+
+    subroutine batch()
+        real(c_double) :: x(n, 2), negative
+        call ok(mf_set(solver, "batch", "2"))
+        call ok(mf_analyze_csr(solver, n, start, indices, flags=MF_ONE_BASED))
+        call ok(mf_factor(solver, [values, -values], 0))
+        call ok(mf_solve(solver, one, [b, b], n, x, n, 0))
+        call check(near([x], [answer, -answer]), "a batch")
+        call ok(mf_get_member(solver, one, "negative", negative))
+        call check(nint(negative) == 2, "a member's inertia")
+        call ok(mf_set(solver, "batch", "1"))
+    end subroutine batch
 
     subroutine iterations()
         type(mf_iterate), pointer :: first

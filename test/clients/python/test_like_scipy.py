@@ -48,7 +48,7 @@ def test_a_factorization_can_be_called():
 
 @pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, pickle.dumps])
 def test_no_copy_shares_the_solver(duplicate):
-    for factors in (mfsolve.factorize(A), mfsolve.schur_complement(A, [0])):
+    for factors in (mfsolve.factorize_batch(A, [A.data]), mfsolve.schur_complement(A, [0])):
         with pytest.raises(TypeError, match="cannot be copied or pickled"):
             duplicate(factors)
         assert factors.inertia.negative == 0

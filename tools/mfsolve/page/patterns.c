@@ -83,7 +83,7 @@ static void print_ordered_pattern(FILE *file, const struct run *run) {
     int64_t *order = calloc((size_t)n, sizeof *order);
     int32_t *position = calloc((size_t)n, sizeof *position);
     if (order && position && mf_get_ordering(run->solver, order) == MF_OK) {
-        for (int32_t k = 0; k < n; k++) position[order[k] - 1] = k;
+        for (int32_t k = 0; k < n; k++) position[order[k] - !run->counts_from_zero] = k;
         print_pattern(file, "after", "After ordering", &run->a, position);
     } else {
         print_caption(file, NO_MEMORY_TO_DRAW);

@@ -73,6 +73,6 @@ void show_summary(FILE *file, const struct run *run) {
     print_html_text(file, matrix_name(run));
     fputs("</h1>\n", file);
     print_outcome(file, run);
-    if (has_statistic(run, "analyze_seconds")) print_tiles(file, run);
+    if (has_statistic(run, "n")) print_tiles(file, run);
     fputs("</header>\n", file);
 }
