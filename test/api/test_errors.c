@@ -219,7 +219,7 @@ static void bad_names_and_values(void) {
         {"threads", "1.5"},          {"threads", "2x"},
         {"gpu_device", "-1"},        {"gpu_threshold", "-1"},
         {"pivot_threshold", "0.6"},  {"pivot_threshold", "nan"},
-        {"pivot_threshold", "auto"}, {"tolerance", "inf"},
+        {"pivot_threshold", "none"}, {"tolerance", "inf"},
         {"tolerance", ""},           {"refine", "1e10"}};
     mf_solver *solver = shared_solver();
     for (int k = 0; k < COUNT(refused); k++) {

@@ -17,7 +17,7 @@ class Usage(CommandTest):
         text = self.run_command("--help").stdout
         defaults = re.findall(r"^  (--[a-z-]+=[^|\s]+)", text, re.MULTILINE)
         self.assertIn("--device=auto", defaults)
-        self.assertIn("--pivot-threshold=0.01", defaults)
+        self.assertIn("--pivot-threshold=auto", defaults)
         self.assertEqual(self.run_json("a.mtx", *defaults)["negative"], 1)
 
     def test_spellings_reach_the_solver(self):
