@@ -10,8 +10,8 @@ static bool read_analysis(linear_system *s, checked_file *file, saved_header *he
     adopt_scalar_type(s, type_of(flags));
     adopt_front_type(s, header->kind & SAVED_FLOAT_FACTORS);
     assembly_tree tree = {0};
-    const bool is_read =
-        read_matrix(file, header, flags, &s->matrix) && read_tree(file, header, &s->matrix, &tree);
+    const bool is_read = read_saved_matrix(file, header, flags, &s->matrix) &&
+                         read_tree(file, header, &s->matrix, &tree);
     if (is_read)
         adopt_tree(s, tree, false);
     else

@@ -79,7 +79,8 @@ static const double *read_units(checked_file *file, arena *memory, int64_t n) {
     return unit;
 }
 
-bool read_matrix(checked_file *file, const saved_header *header, unsigned flags, sparse_matrix *a) {
+bool read_saved_matrix(checked_file *file, const saved_header *header, unsigned flags,
+                       sparse_matrix *a) {
     if (!take_rows(file, header, flags, a)) return false;
     a->base = header->kind & SAVED_ONE_BASED ? 1 : 0;
     const matrix_form form = header->kind & SAVED_LDU      ? GENERAL_FORM

@@ -42,8 +42,9 @@ mf_status save_factors(runtime *run, sparse_matrix *a, const assembly_tree *tree
 
 /* read_header also finds the flags that the matrix was analyzed with. */
 bool read_header(checked_file *file, saved_header *header, unsigned *flags);
-/* read_matrix needs the kernels of its type, and an empty `a`. */
-bool read_matrix(checked_file *file, const saved_header *header, unsigned flags, sparse_matrix *a);
+/* read_saved_matrix needs the kernels of its type, and an empty `a`. */
+bool read_saved_matrix(checked_file *file, const saved_header *header, unsigned flags,
+                       sparse_matrix *a);
 /* read_tree gives a tree that has no maps of A's entries, and so serves only to solve. */
 bool read_tree(checked_file *file, const saved_header *header, const sparse_matrix *a,
                assembly_tree *tree);

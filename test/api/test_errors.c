@@ -177,7 +177,7 @@ static void unknown_flags(void) {
     static const struct {
         unsigned flag;
         const char *shown;
-    } unknown[] = {{1U << 8, "0x100"}, {1U << 31, "0x80000000"}};
+    } unknown[] = {{1U << 20, "0x100000"}, {1U << 31, "0x80000000"}};
     mf_solver *solver = factored(shared_solver());
     double x[N];
     for (int k = 0; k < COUNT(unknown); k++) {

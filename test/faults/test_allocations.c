@@ -152,6 +152,13 @@ static bool make_all_calls(const scenario *s) {
     return failed;
 }
 
+/* Only under the address sanitizer is each small array of an arena an allocation of its own. */
+#ifdef __SANITIZE_ADDRESS__
+enum { ARRAYS_AN_ALLOCATION = 1 };
+#else
+enum { ARRAYS_AN_ALLOCATION = 2 };
+#endif
+
 static void fail_each_allocation(scenario s, int64_t least_failures) {
     const int64_t n = s.a.n;
     s.b = allocate(COLUMNS * n, sizeof *s.b);
@@ -173,7 +180,7 @@ static void fail_each_allocation(scenario s, int64_t least_failures) {
             faults.last_failing = lasting ? INT64_MAX : k;
             failures += make_all_calls(&s);
         } while (faults.count >= k);
-        CHECK_AT_MOST(least_failures, failures);
+        CHECK_AT_MOST(least_failures, ARRAYS_AN_ALLOCATION * failures);
     }
     CHECK_EQUAL(simulated_so_far().bytes_held, held);
     free(s.b), free(s.x);

@@ -125,7 +125,7 @@ static void decisions_use_the_present_values(void) {
 
 /* Under the strictest threshold, shared fronts get delayed pivots from children of both kinds. */
 static void delays_arrive_from_all_children(void) {
-    matrix a = grid_matrix(7, 7, 6, 4, TINY_DIAGONAL);
+    matrix a = grid_matrix(7, 7, 7, 4, TINY_DIAGONAL);
     reference truth = dense_reference(&a);
     mf_solver *solver = new_mpi_solver();
     set(solver, "pivot_threshold", "0.5");

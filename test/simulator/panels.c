@@ -5,6 +5,7 @@
 #include "test/simulator/typed.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* at returns the place of entry (i, j), which in a symmetric front is also that of its mirror
  * image.
@@ -118,21 +119,36 @@ void eliminate_completely(const gpu *g, dense_front *front, pivot_rule rule) {
     free(scratch);
 }
 
-/* The host's kernels finish what is left, as a front of its own. */
+static void copy_rest(const dense_front *front, const dense_front *rest, bool back) {
+    const int32_t first = front->rows - rest->rows;
+    for (int half = 0; half < halves_of(front); half++)
+        for (int32_t j = 0; j < rest->candidates; j++) {
+            scalar *there = column_in(front, half, first + j) + first, *here = column_in(rest, half, j);
+            memcpy(back ? there : here, back ? here : there, rest->rows * sizeof(scalar));
+        }
+}
+
+/* The host's kernels finish what is left, as a front of its own. That is a copy, since they may
+ * write to the padding of its columns. */
 static void search_front(const gpu *g, dense_front *front, large_front *p, pivot_rule rule) {
     const int32_t first = p->done, count = front->candidates - first;
     int32_t *order = resized(NULL, 2 * (int64_t)count * (int64_t)sizeof *order);
+    scalar *values = calloc(2 * front->ld * count, sizeof *values);
+    insist(values, "memory to simulate with");
     dense_front rest = {.rows = front->rows - first,
                         .candidates = count,
                         .ld = front->ld,
-                        .l = column_in(front, 0, first) + first,
+                        .l = values,
                         .d = (scalar *)front->d + 2 * (int64_t)first,
                         .order = order,
                         .schur_rows = front->schur_rows,
-                        .u = column_in(front, 1, first) + first,
+                        .u = values + front->ld * count,
                         .row_order = front->row_order ? order + count : NULL};
     for (int32_t k = 0; k < count; k++) order[k] = order[count + k] = k;
+    copy_rest(front, &rest, false);
     eliminate_completely(g, &rest, rule);
+    copy_rest(front, &rest, true);
+    free(values);
     for (int half = 0; half < halves_of(front); half++) {
         const int32_t *of_rows = half_of_front(&rest, 1 - half).order;
         for (int32_t k = 0; k < count; k++) {

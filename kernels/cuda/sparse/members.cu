@@ -3,8 +3,8 @@
 
 namespace {
 
-/* Most sizes are no new maximum, and so need no atomic operation. */
-__device__ void raise_to(double *largest, double size) {
+/* The lanes of a warp may have different members. Most sizes are no new maximum. */
+__device__ void raise_alone(double *largest, double size) {
     if (bits_of(size) > __ldcg((const size_bits *)largest))
         atomicMax((size_bits *)largest, bits_of(size));
 }
@@ -18,10 +18,10 @@ __global__ void __launch_bounds__(ROW_THREADS)
     vector_norms *norms = &job.norms[(int64_t)c * job.members + member];
     if (finds_norms) {
         const scalar x = ((const scalar *)job.x.values)[i + c * job.x.ld];
-        raise_to(&norms->plain, full_magnitude(x));
-        raise_to(&norms->scaled, scaled_size(&a, i, x));
+        raise_alone(&norms->plain, full_magnitude(x));
+        raise_alone(&norms->scaled, scaled_size(&a, i, x));
     } else {
-        raise_to(&job.error[member], error_in_member(&a, &job, i, c, *norms));
+        raise_alone(&job.error[member], error_in_member(&a, &job, i, c, *norms));
     }
 }
 

@@ -4,6 +4,7 @@
 #define KERNELS_HOST_LDLT_PADDED_H
 #include "kernels/host/variant.h"
 
+/* The rows of a column up to `ld` belong to its front, which is never a part of a larger one. */
 static inline bool is_padded(const dense_front *front) {
     return front->rows <= SMALL_ROWS && front->ld % LANES == 0;
 }
