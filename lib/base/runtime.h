@@ -23,6 +23,7 @@ typedef enum {
     GPU_IS_FULL,
     TOO_MANY_DELAYS,
     DOUBTFUL_UNITS,
+    STRETCHED_UNITS,
     SINGULAR_BLOCK,
     FLOATS_FALL_SHORT
 } failure_cause;

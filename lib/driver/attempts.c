@@ -12,6 +12,8 @@
  * up for the lower threshold, so it is only for doubles that are refined, and not for judging a
  * rank. */
 #define THRESHOLD_OF_LDU 0.001
+/* Nothing refines the inverse, so for that such factors must reach this backward error at once. */
+#define STABLE_ERROR 1e-13
 /* With the threshold test at exactly 1/2, rounding could fail every pivot of a root. */
 #define HIGHEST_THRESHOLD 0.499
 /* Floats cannot tell whether an eigenvalue is this small, and their trial does not say. */
@@ -205,6 +207,12 @@ static bool mend(linear_system *s, attempt *a, reasons *why) {
         a->may_lower_threshold &= cause == TOO_MANY_DELAYS;
         return true;
     }
+    if (cause == STRETCHED_UNITS) {
+        a->matched_nullity = s->stored.summary.zero;
+        a->repairs_pairs = a->units == THOROUGH_UNITS;
+        a->units = a->repairs_pairs ? QUICK_UNITS_AFTER_ALL : THOROUGH_UNITS;
+        return true;
+    }
     const bool is_followed = s->matrix.valid && s->matrix.scaling.is_followed;
     if (is_followed && a->units == FOLLOWED_UNITS &&
         (cause == DOUBTFUL_UNITS || cause == TOO_MANY_DELAYS || pivots_failed)) {
@@ -358,6 +366,20 @@ mf_status require_full_precision(linear_system *s) {
     return status != MF_OK || changed
                ? status
                : report(&s->run, MF_NO_MEMORY, "this result needs factors in double precision");
+}
+
+mf_status require_stable_factors(linear_system *s) {
+    mf_status status = require_full_precision(s);
+    attempt a = s->made_by;
+    double error = 0;
+    if (status == MF_OK && request_of(s, &a).rule.threshold < a.request.rule.threshold)
+        status = measure_bare_error(&s->solving, &error);
+    if (status != MF_OK || error <= STABLE_ERROR) return status;
+    a.may_lower_threshold = false;
+    bool changed;
+    status = replace_factors(s, a, "with pivot_threshold=0.01", &changed);
+    if (changed) add_note(&s->run, "factored again with pivot_threshold=0.01, for the inverse");
+    return status;
 }
 
 mf_status require_one_level(linear_system *s) {

@@ -137,7 +137,7 @@ mf_status find_inverse_entries(linear_system *s, entry_list list, void *values, 
                                      .values = values,
                                      .on_device = flags & MF_ON_GPU,
                                      .conjugates = flags & MF_CONJUGATE};
-    mf_status status = plan_for_factors(&plan, require_full_precision(s));
+    mf_status status = plan_for_factors(&plan, require_stable_factors(s));
     if (status == MF_OK && s->tree.levels && plan.rest.solves > SOLVES_WORTH_ONE_LEVEL)
         status = plan_for_factors(&plan, require_one_level(s));
     if (status == MF_OK) status = follow_plan(&plan, request);

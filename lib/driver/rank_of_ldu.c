@@ -5,7 +5,9 @@
  * 3. The rest are factored again as one block, since two singular blocks may share one null vector.
  * 4. A narrow block of inverse iteration finds a few null vectors, left and right.
  * 5. Where there are more than it can hold, larger pivots are dropped as null, until the rest fit.
- * Rook pivoting shows nearly all of a large null space in its pivots. */
+ * 6. A singular matrix is judged again in units that owe nothing to its matching. That may have
+ * been forced along chains of small entries, whose prices stretch the units by many decades. Rook
+ * pivoting shows nearly all of a large null space in its pivots. */
 #include "lib/driver/system.h"
 #include "lib/queries/queries.h"
 #include "lib/queries/spectrum.h"
@@ -44,7 +46,9 @@ mf_status judge_rank_of_ldu(linear_system *s, const attempt *a) {
         request.rule.null_column *= by_precision(&s->run, 200, 30);
         status = factorize(&s->factoring, request, s->forecast.flops);
     }
-    return status == MF_OK && s->stored.summary.zero > 0
-               ? queries_of(&s->run)->find_involved_unknowns(&s->solving, cutoff)
-               : status;
+    const int64_t nullity = s->stored.summary.zero;
+    if (status != MF_OK || nullity == 0) return status;
+    if (a->units < THOROUGH_UNITS || (a->units == THOROUGH_UNITS && nullity > a->matched_nullity))
+        return report_cause(&s->run, STRETCHED_UNITS, "the matrix is singular");
+    return queries_of(&s->run)->find_involved_unknowns(&s->solving, cutoff);
 }

@@ -17,13 +17,15 @@ typedef struct {
     placement where;            /* its threshold is NaN until a side is chosen */
     /* Units that have followed earlier ones give way to quick ones at the first doubt. Doubtful
      * units that make the matrix look singular give way to thorough ones. Those stay only if they
-     * show that it is regular. */
+     * show that it is regular. For L D U the quick ones are a matching's, and the thorough ones are
+     * balanced without it; those stay unless they show a larger nullity. */
     enum { FOLLOWED_UNITS, QUICK_UNITS, THOROUGH_UNITS, QUICK_UNITS_AFTER_ALL } units;
     bool in_floats, repairs_pairs;
     bool may_lower_threshold; /* for L D U, below that of the request */
     bool is_whole;            /* L D U is to have no levels */
     factor_request request;   /* finite spare flops are set anew from the tree's fitness */
     double null_tolerance;
+    int64_t matched_nullity; /* that L D U has had in the quick units */
 } attempt;
 
 /* A tree_fitness says how well the tree suits the values that it has seen. */
@@ -123,6 +125,8 @@ mf_status factor_better(linear_system *s, bool *changed);
  */
 mf_status require_full_precision(linear_system *s);
 mf_status require_host_factors(linear_system *s);
+/* require_stable_factors also replaces an L D U that has grown under its lower threshold. */
+mf_status require_stable_factors(linear_system *s);
 /* require_one_level replaces those of a block triangular form. */
 mf_status require_one_level(linear_system *s);
 

@@ -112,7 +112,17 @@ void keep_matched_units(sparse_matrix *a, const int32_t *row_exponent,
     raise_units(a->csr.n, column_exponent, a->other.transposed.unit);
     balance_both(rows_on_host(a));
     a->valid = a->scaled_on = ON_HOST;
-    a->scaling.is_followed = false;
+    a->scaling = (scaling_summary){0};
+}
+
+void forget_matched_units(sparse_matrix *a) {
+    matrix_on_host(a);
+    const matrix_rows rows = rows_on_host(a);
+    rows.take_step(a, &(scaling_step){START_UNITS, 0, rows.unit, rows.work, rows.schur_place});
+    start_units(rows);
+    balance_from_anywhere(rows);
+    a->valid = a->scaled_on = ON_HOST;
+    a->scaling = (scaling_summary){.is_thorough = true};
 }
 
 void share_units(const sparse_matrix *source, sparse_matrix *a) {

@@ -23,7 +23,10 @@ mf_status load_values(sparse_matrix *a, given_values given, gpu_link *link, bool
 }
 
 mf_status scale_again(sparse_matrix *a, bool thoroughly) {
-    if (a->form == GENERAL_FORM) return MF_OK; /* only a matching improves its units */
+    if (a->form == GENERAL_FORM) { /* it gets its other units from a matching */
+        if (thoroughly) forget_matched_units(a);
+        return has_gpu_copy(a) ? link_status(a->gpu.link) : MF_OK;
+    }
     if (a->valid & ON_PEERS) {
         a->valid = ON_PEERS;
         return a->run->remote->scale_again(a->run->peers, thoroughly);

@@ -38,6 +38,10 @@ static inline const csr_matrix *oriented_on_host(sparse_matrix *a, bool transpos
 void keep_matched_units(sparse_matrix *a, const int32_t *row_exponent,
                         const int32_t *column_exponent);
 
+/* forget_matched_units gives a general matrix, on the host, the units that owe nothing to a
+ * matching. */
+void forget_matched_units(sparse_matrix *a);
+
 /* restore_values gives a matrix the values, the form and the units that it had when it was saved.
  * It returns false if a value is not finite. */
 bool restore_values(sparse_matrix *a, const void *values, matrix_form form, const double *unit,

@@ -8,17 +8,17 @@
 #include "kernels/vendor.h"
 #include "lib/queries/inverse.h"
 
-#include <stdlib.h>
-#define TUNE(name, value) (getenv(#name) ? atof(getenv(#name)) : value)
 enum {
+    PANEL_WIDTH = 256,
     BY_VENDOR = STEP_KINDS, /* the last batch of a round */
     BATCHES_A_ROUND,
     MAX_ARRAYS = 7
 };
-#define PANEL_WIDTH (int32_t) panel_width
-#define MIN_VENDOR_PRODUCT min_product
-#define MIN_VENDOR_SECONDS min_seconds
-static double panel_width, min_product, min_seconds;
+
+/* A product goes to cuBLAS if it takes so long, and if all such together are worth starting that.
+ */
+#define MIN_VENDOR_PRODUCT 15e-6
+#define MIN_VENDOR_SECONDS 0.005
 
 typedef struct {
     solve_context *work;
@@ -293,8 +293,6 @@ static mf_status descend(gpu_descent *state, inverse_request request, const inve
 
 mf_status invert_on_gpu(solve_context *work, inverse_request request, const inversion *host,
                         arena *memory) {
-    panel_width = TUNE(INV_PANEL, 256), min_product = TUNE(INV_PRODUCT, 15e-6),
-    min_seconds = TUNE(INV_SECONDS, 0.005);
     gpu_link *link = link_of(work);
     SCOPED arena scratch = {.counter = &work->run->host_memory};
     gpu_descent state = {

@@ -229,6 +229,18 @@ static bool errors_shrink(probe *p) {
     return false;
 }
 
+mf_status measure_bare_error(solve_context *work, double *error) {
+    probe p;
+    if (open_probe(&p, work) != MF_OK) return close_probe(&p);
+    const double length = norm_of(&p.space, p.x);
+    multiply(&p, p.image, p.x);
+    divide(&p, p.image);
+    add_to(&p.space, p.x, constant(-1), p.image);
+    multiply(&p, p.image, p.x);
+    *error = norm_of(&p.space, p.image) / length;
+    return close_probe(&p);
+}
+
 mf_status try_refinement(solve_context *work, bool *converges) {
     *converges = true;
     if (work->tree->fronts == 0) return MF_OK;

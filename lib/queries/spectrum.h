@@ -16,6 +16,9 @@ mf_status estimate_norm(solve_context *work, double *norm);
 /* estimate_condition finds the 2-norm condition number outside the null space, from below. */
 mf_status estimate_condition(solve_context *work, double *condition);
 
+/* measure_bare_error finds the normwise backward error of a solve that is not refined. */
+mf_status measure_bare_error(solve_context *work, double *error);
+
 /* try_refinement finds whether refinement on the factors converges. If it does, they have the
  * matrix's inertia, and that has no zero eigenvalue. */
 mf_status try_refinement(solve_context *work, bool *converges);

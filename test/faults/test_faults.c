@@ -281,7 +281,8 @@ static void during_the_estimate_of_the_condition(void) {
 static void while_inverting(void) {
     matrix a = grid_matrix(4, 4, 3, 2, TINY_DIAGONAL);
     CHECK_BELOW(10, fail_each_call((scenario){&a, invert, 1, .flops = SLOW_FLOPS}));
-    CHECK_BELOW(10, fail_each_call((scenario){&a, invert, 1, MF_ON_GPU, .gpu_threshold = SPLIT}));
+    CHECK_BELOW(10,
+                fail_each_call((scenario){&a, invert, 1, MF_ON_GPU, .gpu_threshold = SPLIT / 4}));
     free_matrix(&a);
 }
 

@@ -123,7 +123,8 @@ static void copy_rest(const dense_front *front, const dense_front *rest, bool ba
     const int32_t first = front->rows - rest->rows;
     for (int half = 0; half < halves_of(front); half++)
         for (int32_t j = 0; j < rest->candidates; j++) {
-            scalar *there = column_in(front, half, first + j) + first, *here = column_in(rest, half, j);
+            scalar *there = column_in(front, half, first + j) + first,
+                   *here = column_in(rest, half, j);
             memcpy(back ? there : here, back ? here : there, rest->rows * sizeof(scalar));
         }
 }
@@ -133,8 +134,8 @@ static void copy_rest(const dense_front *front, const dense_front *rest, bool ba
 static void search_front(const gpu *g, dense_front *front, large_front *p, pivot_rule rule) {
     const int32_t first = p->done, count = front->candidates - first;
     int32_t *order = resized(NULL, 2 * (int64_t)count * (int64_t)sizeof *order);
-    scalar *values = calloc(2 * front->ld * count, sizeof *values);
-    insist(values, "memory to simulate with");
+    const int64_t bytes = 2 * front->ld * count * (int64_t)sizeof(scalar);
+    scalar *values = memset(resized(NULL, bytes), 0, bytes);
     dense_front rest = {.rows = front->rows - first,
                         .candidates = count,
                         .ld = front->ld,

@@ -229,7 +229,9 @@ void check_general_solves(mf_solver *solver, const general *a, unsigned way) {
     CHECK_OK(solver, solve_general(solver, a, way, COLUMNS, b, x));
     /* Rounding takes b out of a singular matrix's range, by an amount that is only small in norm.
      */
-    const double allowed = (get(solver, "zero") > 0 ? 20 : 1.5) * tolerance_of(a->flags);
+    double nullity = 0;
+    mf_get(solver, "zero", &nullity); /* an iteration without factors has none */
+    const double allowed = (nullity > 0 ? 20 : 1.5) * tolerance_of(a->flags);
     for (int c = 0; c < COLUMNS; c++)
         CHECK_AT_MOST(general_error(a, way, b + c * n, x + c * n), allowed);
     free(b), free(x);

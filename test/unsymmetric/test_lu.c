@@ -111,7 +111,6 @@ static void triangular_matrices_do_not_fill(void) {
     free_general(&a);
 }
 
-/* Two flows, of which the second depends on the first: each is a level that threads share. */
 /* The first column and the last row are dense, and blocks of their own, so they are all couplings.
  */
 static void dense_couplings(void) {
@@ -154,6 +153,7 @@ static void one_outlier_does_not_raise_a_dense_row(void) {
     free_general(&a);
 }
 
+/* Two flows, of which the second depends on the first: each is a level that threads share. */
 static void same_bits_on_any_threads(void) {
     general part = flow(27, 0), a = empty_general(2 * part.n, 0);
     for (int32_t j = 0; j < part.n; j++) {

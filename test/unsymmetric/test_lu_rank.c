@@ -88,8 +88,7 @@ static void dependent_rows(void) {
                              : reducible(160, flags);
         make_rows_depend(&a, nullities[k % 4]);
         if (k % 3 == 1) shuffle(&a);
-        /* In floats, the rounding of b alone takes most of the tolerance. */
-        if (k % 3 == 2 && !(flags & MF_SINGLE)) change_units(&a, 10);
+        if (k % 3 == 2) change_units(&a, flags & MF_SINGLE ? 4 : 10);
         check_singular(&a, nullities[k % 4]);
         free_general(&a);
     }
