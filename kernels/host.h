@@ -134,9 +134,11 @@ typedef struct {
     /* `find_not_finite` returns the index of the first value that is NaN or infinite, or -1. */
     int64_t (*find_not_finite)(const void *values, int64_t count, int threads);
     /* `are_plain` says whether the caller's values are finite and exactly symmetric, with a
-     * diagonal that is weak nowhere. `work` has a place for each row. */
+     * diagonal that is weak nowhere, or only a little if it may be. `work` has a place for each
+     * row.
+     */
     bool (*are_plain)(const csr_matrix *a, const csr_sources *sources, const void *values,
-                      double *work, int threads);
+                      bool may_be_weak, double *work, int threads);
     /* `load_values` fills a's values and row_sum, and `first_unit` as load_entry does, or with 0.
      */
     row_findings (*load_values)(const csr_matrix *a, const csr_sources *sources, const void *values,

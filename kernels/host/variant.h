@@ -148,7 +148,7 @@ void divide_by_pivots(const dense_front *front, void *x, int32_t columns)
 
 /* diagonal.c */
 bool has_plain_diagonal(const csr_matrix *a, const csr_sources *sources, const void *values,
-                        double *work, int threads) OF_VARIANT(has_plain_diagonal);
+                        bool may_be_weak, double *work, int threads) OF_VARIANT(has_plain_diagonal);
 
 /* inverse.c */
 void take_inverse_step(const struct inversion *z, const struct inverse_step *step, host_team team)

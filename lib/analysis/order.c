@@ -105,7 +105,8 @@ static ordering_status order_core(runtime *run, const graph *g, ordering_method 
 
 /* reduce_for applies the rules, and settles the method once it has seen what they leave. */
 static bool reduce_for(runtime *run, ordering_method *method, reduced_graph *reduced) {
-    if (!reduce_graph(run, method->low_tree, reduced)) return false;
+    const bool is_tiny = method->choice == ORDER_AUTO && reduced->core.vertices <= TINY_CORE;
+    if (!is_tiny && !reduce_graph(run, method->low_tree, reduced)) return false;
     if (method->choice == ORDER_AUTO)
         method->choice = choose(&reduced->core, method->low_tree, &run->host_memory);
     if (method->choice == ORDER_MINIMUM_DEGREE) return true;

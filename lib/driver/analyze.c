@@ -7,6 +7,14 @@
 #define REPAIR_FLOPS_ON_HOST 3e3
 #define REPAIR_FLOPS_ON_GPU 3e5
 
+/* The matching of a small matrix takes longer than several factorizations. So one whose diagonal is
+ * only a little weak waits for it until the delays double the work. */
+enum { SMALL_ENTRIES = 50000 };
+
+static bool is_small_matrix(const sparse_matrix *a) {
+    return a->csr.start[a->csr.n] <= SMALL_ENTRIES;
+}
+
 static bool wants_gpu_started(void *system, graph_size size) {
     const linear_system *s = system;
     return !s->run.remote && worth_starting_gpu(&s->settings, s->run.threads, size);
@@ -89,7 +97,8 @@ mf_status order_system(linear_system *s, const void *values, ordering_request or
     adopt_front_type(s, first.in_floats);
     const overlapped_task overlapped = {s, wants_gpu_started, start_gpu_beside_ordering};
     assembly_tree tree = {0};
-    mf_status status = values && !are_plain_values(a, values) ? load_on_host(a, values) : MF_OK;
+    const bool needs_values = values && !are_plain_values(a, values, is_small_matrix(a));
+    mf_status status = needs_values ? load_on_host(a, values) : MF_OK;
     const bool is_general =
         a->valid ? a->form == GENERAL_FORM : a->may_be_unsymmetric && mark_sides(a, NULL) < 1;
     const bool matches =
@@ -115,10 +124,12 @@ mf_status share_system(linear_system *s, const linear_system *source) {
 
 double tolerated_flops(const linear_system *s, const attempt *a) {
     if (s->tree.kind == LDLT && !needs_pairs(s, a->request.rule, s->tree.ordering)) return INFINITY;
-    if (!s->fitness.is_matched) return 0;
+    const double entries = (double)s->matrix.csr.start[s->matrix.csr.n];
+    if (!s->fitness.is_matched)
+        return s->tree.kind == LDLT && is_small_matrix(&s->matrix) ? s->forecast.flops : 0;
     const double an_entry =
         isinf(a->where.gpu_threshold) ? REPAIR_FLOPS_ON_HOST : REPAIR_FLOPS_ON_GPU;
-    const double repair = an_entry * (double)s->matrix.csr.start[s->matrix.csr.n];
+    const double repair = an_entry * entries;
     return ldexp(fmax(fmax(s->forecast.flops, s->fitness.first_flops), repair),
                  s->fitness.futile_matchings);
 }

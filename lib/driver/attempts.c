@@ -12,8 +12,11 @@
  * up for the lower threshold, so it is only for doubles that are refined, and not for judging a
  * rank. */
 #define THRESHOLD_OF_LDU 0.001
-/* Nothing refines the inverse, so for that such factors must reach this backward error at once. */
-#define STABLE_ERROR 1e-13
+/* Nothing refines the inverse, and large entries of L cost it more than they do a solve. So factors
+ * whose bare solve loses more roundings than this multiple of their threshold are made again for
+ * it, with the next threshold. */
+#define STABLE_ROUNDINGS 2e5
+#define STABLE_THRESHOLD 0.1
 /* With the threshold test at exactly 1/2, rounding could fail every pivot of a root. */
 #define HIGHEST_THRESHOLD 0.499
 /* Floats cannot tell whether an eigenvalue is this small, and their trial does not say. */
@@ -371,14 +374,18 @@ mf_status require_full_precision(linear_system *s) {
 mf_status require_stable_factors(linear_system *s) {
     mf_status status = require_full_precision(s);
     attempt a = s->made_by;
+    pivot_rule *rule = &a.request.rule;
     double error = 0;
-    if (status == MF_OK && request_of(s, &a).rule.threshold < a.request.rule.threshold)
+    if (status == MF_OK && !rule->definite && rule->threshold < STABLE_THRESHOLD)
         status = measure_bare_error(&s->solving, &error);
-    if (status != MF_OK || error <= STABLE_ERROR) return status;
+    const double roundings = error / by_precision(&s->run, DBL_EPSILON, FLT_EPSILON);
+    if (status != MF_OK || roundings <= STABLE_ROUNDINGS * request_of(s, &a).rule.threshold)
+        return status;
     a.may_lower_threshold = false;
+    rule->threshold = STABLE_THRESHOLD;
     bool changed;
-    status = replace_factors(s, a, "with pivot_threshold=0.01", &changed);
-    if (changed) add_note(&s->run, "factored again with pivot_threshold=0.01, for the inverse");
+    status = replace_factors(s, a, "with pivot_threshold=0.1", &changed);
+    if (changed) add_note(&s->run, "factored again with pivot_threshold=0.1, for the inverse");
     return status;
 }
 

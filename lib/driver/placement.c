@@ -51,14 +51,14 @@ bool worth_starting_gpu(const options *settings, int threads, graph_size size) {
     if (device != DEVICE_AUTO) return device == DEVICE_GPU;
     const double vertices = (double)size.vertices, edges = (double)size.edges;
     const ordering_choice ordering = (ordering_choice)settings->value[OPTION_ORDERING];
-    if (ordering == ORDER_NATURAL || edges <= MIN_DEGREE * vertices || !has_gpu_module())
-        return false;
+    if (ordering == ORDER_NATURAL || edges <= MIN_DEGREE * vertices) return false;
     const bool serial = ordering_for(ordering, size) == ORDER_METIS;
     const double analysis = serial ? 1 : DISSECTION_SHARE / threads + SERIAL_SHARE;
     const double width = (double)size.unknowns / vertices;
     const double factoring = metis_seconds(size) * FACTORING_SHARE * width * width;
-    return metis_seconds(size) * analysis + factoring > GPU_SECONDS_TO_START ||
-           (factoring > GPU_SECONDS_TO_JOIN && gpu_is_running());
+    const bool pays = metis_seconds(size) * analysis + factoring > GPU_SECONDS_TO_START ||
+                      (factoring > GPU_SECONDS_TO_JOIN && gpu_is_running());
+    return pays && has_gpu_module();
 }
 
 static double flops_of(gpu_rates card, bool floats) {

@@ -14,6 +14,7 @@ void init_system(linear_system *s) {
 
 void destroy_system(linear_system *s) {
     forget_matrix(s);
+    workspace_destroy(&s->space);
     link_close(&s->link);
 }
 

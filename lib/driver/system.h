@@ -125,7 +125,7 @@ mf_status factor_better(linear_system *s, bool *changed);
  */
 mf_status require_full_precision(linear_system *s);
 mf_status require_host_factors(linear_system *s);
-/* require_stable_factors also replaces an L D U that has grown under its lower threshold. */
+/* require_stable_factors also replaces those that have grown too much for the inverse. */
 mf_status require_stable_factors(linear_system *s);
 /* require_one_level replaces those of a block triangular form. */
 mf_status require_one_level(linear_system *s);

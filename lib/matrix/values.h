@@ -15,8 +15,9 @@ typedef struct {
 mf_status load_values(sparse_matrix *a, given_values given, gpu_link *link, bool to_gpu);
 
 /* are_plain_values says whether an analysis would learn nothing from loading these host values:
- * they have no fault, and need no pairs. It takes a fraction of the time. */
-bool are_plain_values(sparse_matrix *a, const void *values);
+ * they have no fault, and a diagonal that is strong, or if it `may_be_weak` not very weak. It takes
+ * a fraction of the time. */
+bool are_plain_values(sparse_matrix *a, const void *values, bool may_be_weak);
 
 /* scale_again is equilibrate_again, wherever the values are. */
 mf_status scale_again(sparse_matrix *a, bool thoroughly);

@@ -9,11 +9,20 @@ void workspace_init(workspace *space, memory_counter *counter) {
 }
 
 static void clear_threads(workspace *space) {
+    if (space->scratch)
+        counted_free(space->memory.counter, space->scratch, space->threads * space->scratch_bytes);
     arena_free(&space->memory);
+    space->scratch = NULL;
     space->threads = 0;
 }
 
+/* Taking one thread's scratch from the system again would be half of a tiny factorization. */
 void workspace_clear(workspace *space) {
+    if (space->threads > 1) clear_threads(space);
+    pool_clear(&space->spare);
+}
+
+void workspace_destroy(workspace *space) {
     clear_threads(space);
     pool_clear(&space->spare);
 }
@@ -41,8 +50,10 @@ bool workspace_fit(const runtime *run, workspace *space, pool *shared, int threa
         clear_threads(space);
         space->by_thread = arena_allocate(&space->memory, threads, sizeof(thread_space));
         space->scratch_bytes = bytes;
-        space->scratch = arena_allocate(&space->memory, threads, space->scratch_bytes);
-        if (space->memory.failed) return false;
+        /* Small fronts touch little of it, so it stays out of the arena's huge pages. */
+        if (space->by_thread)
+            space->scratch = counted_allocate(space->memory.counter, threads * bytes);
+        if (!space->scratch) return false;
         space->threads = threads;
     }
     for (thread_space *own = space->by_thread; own < space->by_thread + threads; own++) {

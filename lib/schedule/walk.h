@@ -83,7 +83,9 @@ typedef struct {
 } workspace;
 
 void workspace_init(workspace *space, memory_counter *counter);
+/* workspace_clear frees all but one thread's scratch, and workspace_destroy that too. */
 void workspace_clear(workspace *space);
+void workspace_destroy(workspace *space);
 /* scratch_a_thread returns the bytes that factoring so many unknowns needs at most. */
 int64_t scratch_a_thread(const runtime *run, int32_t unknowns);
 /* workspace_prepare frees all that was taken, also from `shared`, and makes room for a walk on

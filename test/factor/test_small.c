@@ -56,7 +56,7 @@ static void trees_with_pivots_that_fail(void) {
     for (int32_t ancestors = 1; ancestors <= 5; ancestors++)
         for (int k = 0; k < 2; k++) {
             note(NOTE_MATRIX, "%d ancestors, %s", ancestors, kind_name(kinds[k]));
-            compare_with_lapack(shared_solver(), tree_matrix(200, ancestors, kinds[k]));
+            compare_with_lapack(shared_solver(), tree_matrix(520, ancestors, kinds[k]));
         }
 }
 

@@ -156,7 +156,7 @@ static bool make_all_calls(const scenario *s) {
 #ifdef __SANITIZE_ADDRESS__
 enum { ARRAYS_AN_ALLOCATION = 1 };
 #else
-enum { ARRAYS_AN_ALLOCATION = 2 };
+enum { ARRAYS_AN_ALLOCATION = 3 };
 #endif
 
 static void fail_each_allocation(scenario s, int64_t least_failures) {

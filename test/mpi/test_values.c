@@ -82,7 +82,7 @@ static void a_matching_is_kept_while_it_fits(void) {
         CHECK_OK(solver, mf_set_own_rows(solver, own_slice(a.n).count));
         if (k == 0)
             CHECK_OK(solver, mf_analyze_coo(solver, a.n, own.count, a.row + own.first,
-                                            a.column + own.first, NULL, 0));
+                                            a.column + own.first, a.value + own.first, 0));
         check_factors(solver, &a, &truth);
         CHECK_EQUAL(count_matchings(solver), 1);
         free_reference(&truth);

@@ -7,7 +7,7 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* A front is tiny if it has no more pivots and rows than these. */
-enum { TINY_PIVOTS = 4, TINY_ROWS = 16 };
+enum { TINY_PIVOTS = 8, TINY_ROWS = 32 };
 
 static inline scalar *row_in(void *rows, int32_t i, int32_t width) {
     return (scalar *)rows + (int64_t)i * width;
@@ -170,7 +170,7 @@ ALWAYS_INLINE bool pass_if_tiny(tiny_pass *pass, const front_run *run, const den
                                 const int32_t *border, int32_t width) {
     const int32_t pivots = front->pivots;
     if (width > FEW_COLUMNS || front->candidates > TINY_PIVOTS || pivots < front->candidates ||
-        front->rows > TINY_ROWS)
+        (pivots > TINY_PIVOTS / 2 && (width > 1 || IS_COMPLEX)) || front->rows > TINY_ROWS)
         return false;
     for (int32_t c = 0; c < width; c++)
         if (pivots == 1)
@@ -179,6 +179,14 @@ ALWAYS_INLINE bool pass_if_tiny(tiny_pass *pass, const front_run *run, const den
             pass(run, front, 2, border, width, c);
         else if (pivots == 3)
             pass(run, front, 3, border, width, c);
+        else if (pivots == 4)
+            pass(run, front, 4, border, width, c);
+        else if (pivots == 5)
+            pass(run, front, 5, border, width, c);
+        else if (pivots == 6)
+            pass(run, front, 6, border, width, c);
+        else if (pivots == 7)
+            pass(run, front, 7, border, width, c);
         else
             pass(run, front, TINY_PIVOTS, border, width, c);
     return true;

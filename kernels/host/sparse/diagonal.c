@@ -5,12 +5,15 @@
 
 /* No scaled entry of a definite matrix exceeds 1. The scaling takes up to this one as it is. */
 #define LARGEST_PLAIN_ENTRY 2.0
+/* Up to this one the diagonal may be a regularization, which serves once a neighbour has gone. */
+#define LARGEST_WEAK_ENTRY 1e5
 
 typedef struct {
     csr_matrix a;
     csr_sources sources;
     const scalar *values;
     double *unit;
+    double largest; /* of the scaled entries */
 } inspection;
 
 /* size_of_entry is NaN for an entry that differs from its mirror image. */
@@ -37,7 +40,7 @@ static row_findings check_entries(const void *context, span rows) {
     const bool has_single_terms = !job.sources.start && !job.sources.full;
     bool is_plain = true;
     for (int32_t i = rows.first; i < rows.end && is_plain; i++) {
-        const double bound = LARGEST_PLAIN_ENTRY / job.unit[i];
+        const double bound = job.largest / job.unit[i];
         for (int64_t p = job.a.start[i]; p < job.a.start[i + 1]; p++) {
             const int64_t k = has_single_terms ? job.sources.term[p] : job.a.column[p] - i;
             if (k < 0) continue;
@@ -50,8 +53,9 @@ static row_findings check_entries(const void *context, span rows) {
 }
 
 bool has_plain_diagonal(const csr_matrix *a, const csr_sources *sources, const void *values,
-                        double *work, int threads) {
-    const inspection job = {*a, *sources, values, work};
+                        bool may_be_weak, double *work, int threads) {
+    const inspection job = {*a, *sources, values, work,
+                            may_be_weak ? LARGEST_WEAK_ENTRY : LARGEST_PLAIN_ENTRY};
     return !for_all_rows(a->n, threads, find_units, &job).flags &&
            !for_all_rows(a->n, threads, check_entries, &job).flags;
 }
