@@ -11,17 +11,17 @@ enum {
     TRIALS = 2,
     /* Each inherited level saves time, and spoils the cuts of irregular graphs a little. That
      * matters less in small parts. */
-    IRREGULAR_LEVELS = 2,
+    IRREGULAR_LEVELS = 1,
     REGULAR_LEVELS = 3,
     SMALL_PARTS_LEVELS = 4,
     MIN_CLUSTERS = 12,
     /* So many rivals descend from a graph that is this many times smaller, and no larger than this.
      */
-    RIVALS = 4,
+    RIVALS = 6,
     FORKING_RATIO = 24,
     MAX_FORKING = 4000,
     /* They compete for the largest parts, whose separators cause most of the flops. */
-    RIVALLED_PARTS = 24,
+    RIVALLED_PARTS = 12,
     MIN_SHARED_RIVAL = 200 /* vertices */
 };
 
