@@ -196,7 +196,8 @@ module mfsolve
             integer(c_int), value :: part, flags
         end function mf_solve_part
 
-        integer(c_int) function mf_inverse_entries(solver, count, row, column, values, flags) bind(c)
+        integer(c_int) function mf_inverse_entries(solver, count, row, column, values, flags) &
+            bind(c)
             import
             type(c_ptr), value :: solver
             integer(c_int64_t), value :: count
