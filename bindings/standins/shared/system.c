@@ -45,13 +45,19 @@ void poison(void *x, size_t bytes) {
     if (x) memset(x, 0xff, bytes);
 }
 
-/* A tolerance of 0 is the default. That of MFSOLVE_OPTIONS holds until another is needed. */
-static mf_status factor(linear_system *system, const void *values, double null_tolerance) {
-    if (null_tolerance > 0)
-        set_fraction(system, "null_tolerance", null_tolerance);
-    else if (system->has_null_tolerance)
-        mf.set(system->solver, "null_tolerance", "auto");
-    system->has_null_tolerance = null_tolerance > 0;
+/* A value of 0 is the default. That of MFSOLVE_OPTIONS holds until another is needed. */
+static void set_or_restore(linear_system *system, const char *option, double value, bool *is_set) {
+    if (value > 0)
+        set_fraction(system, option, value);
+    else if (*is_set)
+        mf.set(system->solver, option, "auto");
+    *is_set = value > 0;
+}
+
+static mf_status factor(linear_system *system, const void *values, double null_tolerance,
+                        double tolerance) {
+    set_or_restore(system, "null_tolerance", null_tolerance, &system->has_null_tolerance);
+    set_or_restore(system, "tolerance", tolerance, &system->has_tolerance);
     return mf.factor(system->solver, values, 0);
 }
 
@@ -85,9 +91,10 @@ static double rounding_of(const linear_system *system) {
 /* Singular factors take the null space out of some right-hand sides and not of others, while an
  * eigensolver needs one operator for all. So a matrix that looks singular is factored again. The
  * tolerance then lies far below one rounding, and far above the product of two: a pivot that small
- * would blow up even a solution that exists. */
+ * would blow up even a solution that exists. Refinement would move each x along the null space by
+ * its own amount, so only an x that would fail gets any. */
 mf_status factor_as_regular(linear_system *system, const void *values, certainty_test *is_certain) {
-    mf_status status = factor(system, values, 0);
+    mf_status status = factor(system, values, 0, 0);
     char doubt[LONGEST_MESSAGE];
     snprintf(doubt, sizeof doubt, "%s", mf.message(system->solver));
     if (status != MF_NOT_DEFINITE) checked(system, status);
@@ -96,7 +103,8 @@ mf_status factor_as_regular(linear_system *system, const void *values, certainty
     double seconds = statistic(system, "factor_seconds");
     if (status == MF_NOT_DEFINITE ||
         (status == MF_SINGULAR && !(is_certain && is_certain(system)))) {
-        status = checked(system, factor(system, values, pow(rounding_of(system), 1.5)));
+        const double rounding = rounding_of(system);
+        status = checked(system, factor(system, values, pow(rounding, 1.5), sqrt(rounding)));
         seconds += statistic(system, "factor_seconds");
     }
     if (status >= MF_OK && *doubt) tell_caveat(system, doubt);
@@ -105,7 +113,7 @@ mf_status factor_as_regular(linear_system *system, const void *values, certainty
 }
 
 mf_status factor_for_rank(linear_system *system, const void *values, double null_tolerance) {
-    const mf_status status = factor(system, values, null_tolerance);
+    const mf_status status = factor(system, values, null_tolerance, 0);
     if (checked(system, status) == MF_OK && *mf.message(system->solver))
         tell_caveat(system, mf.message(system->solver));
     system->inertia = inertia_of(system);

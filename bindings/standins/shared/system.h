@@ -36,10 +36,10 @@ typedef struct {
     inertia inertia;
     int caveats; /* that have been told since the analysis was made */
     bool has_factors;
-    bool is_new;             /* no factorization has used the analysis yet */
-    bool has_null_tolerance; /* a stand-in has set that option */
-    bool has_caveat;         /* a solve with the present factors has told one */
-    bool takes_any_b;        /* a b outside the range is a caveat, and no failure */
+    bool is_new;                            /* no factorization has used the analysis yet */
+    bool has_null_tolerance, has_tolerance; /* a stand-in has set that option */
+    bool has_caveat;                        /* a solve with the present factors has told one */
+    bool takes_any_b;                       /* a b outside the range is a caveat, and no failure */
 } linear_system;
 
 /* analyze_system gives the system an analysis of the pattern, and leaves it without factors. It
