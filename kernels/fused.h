@@ -49,6 +49,10 @@ typedef enum {
     MULTIPLY
 } step_kind;
 
+HOST_AND_DEVICE bool finds_largest(step_kind kind) {
+    return kind >= FIND_LARGEST && kind <= FIND_SCALED_ERROR;
+}
+
 typedef struct {
     step_kind kind;
     int32_t finds; /* this reduction, which no step of the same pass reads; or NO_REDUCTION */

@@ -94,8 +94,8 @@ typedef struct {
     /* `contribute` forms the Schur complement, and extend-adds the children's to it. */
     void (*contribute)(const dense_front *front, const front_inputs *inputs,
                        const contribution *result, host_team team);
-    /* `update_block` subtracts the front's L D Lᵀ from columns of its border that lie elsewhere: in
-     * `block`, which has all rows from the first of them down. */
+    /* `update_block` subtracts the front's product from columns of its border that lie elsewhere:
+     * in `block`, which has all rows from the first of them down. */
     void (*update_block)(const dense_front *front, const dense_front *block, host_team team);
     /* `factor_small` assembles, eliminates and contributes for a small front. The scratch, and the
      * result's `values`, each have small_square_values a half; the latter may overlie the children.
@@ -178,7 +178,7 @@ typedef struct {
     void (*residual)(const csr_matrix *a, const residual_job *job, const vector_norms *norms,
                      double *error, int threads);
     void (*run_fused)(const fused_kernel *kernel, int threads);
-    /* `narrow` also sets the exponents, for `widen`. */
+    /* `narrow` first raises the exponents to those of its values. */
     void (*narrow)(narrowed_block block, int threads);
     void (*widen)(narrowed_block block, int threads);
 

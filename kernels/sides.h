@@ -67,12 +67,13 @@ HOST_AND_DEVICE bool is_lifted(const other_sides *other, bool transposed, int32_
     return other->cleared[i] == transposed;
 }
 
-/* lifted_term returns what entry p, of such a row i, takes from x. */
+/* lifted_term returns what entry p, of such a row i, takes from x. Of `a` it reads the diagonal
+ * alone. */
 HOST_AND_DEVICE wide_scalar lifted_term(const csr_matrix *a, const other_sides *other, int32_t i,
                                         int64_t p, const scalar *x) {
     const scalar peeled = ((const scalar *)other->transposed.values)[p];
     if (peeled == 0) return 0;
-    const int32_t j = a->column[p], cleared = other->cleared[i] ? i : j;
+    const int32_t j = other->transposed.column[p], cleared = other->cleared[i] ? i : j;
     return (wide_scalar)peeled * ((wide_scalar)x[j] / (wide_scalar)entry_at(a, cleared, cleared));
 }
 

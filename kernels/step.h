@@ -75,7 +75,7 @@ HOST_AND_DEVICE double size_of_row(const fused_kernel *kernel, step_kind kind, i
 }
 
 HOST_AND_DEVICE wide_scalar merged(step_kind kind, wide_scalar a, wide_scalar b) {
-    if (kind < FIND_LARGEST || kind > FIND_SCALED_ERROR) return a + b;
+    if (!finds_largest(kind)) return a + b;
     return wide_larger(to_reduction(a).re, to_reduction(b).re);
 }
 

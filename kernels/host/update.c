@@ -226,11 +226,12 @@ void update_candidates(const dense_front *front, const dense_front *other, span 
         run_update((update){front, other, pivots, {pivots.end, front->candidates}}, team);
 }
 
-void update_block_by(const dense_front *front, const dense_front *block, host_team team) {
+void update_half_block(const dense_front *front, const dense_front *other, const dense_front *block,
+                       host_team team) {
     const int32_t first = front->rows - block->rows;
     if (front->pivots > 0)
         run_update((update){front,
-                            front,
+                            other,
                             {0, front->pivots},
                             {first, first + block->candidates},
                             .block = block},

@@ -124,8 +124,8 @@ typedef struct {
 /* update_and_look_ahead is update_candidates for L D Lᵀ. One thread does that work meanwhile. */
 void update_and_look_ahead(const dense_front *front, span pivots, const look_ahead *ahead,
                            host_team team) OF_VARIANT(update_and_look_ahead);
-void update_block_by(const dense_front *front, const dense_front *block, host_team team)
-    OF_VARIANT(update_block_by);
+void update_half_block(const dense_front *front, const dense_front *other, const dense_front *block,
+                       host_team team) OF_VARIANT(update_half_block);
 void contribute_half(const dense_front *front, const dense_front *other, const front_inputs *inputs,
                      const contribution *result, host_team team) OF_VARIANT(contribute_half);
 

@@ -43,7 +43,8 @@ static mf_status end_analysis(mf_solver *s, double start, int64_t timed, mf_stat
     return end_phase(s, MF_OK);
 }
 
-/* An iteration without factors has no use for a tree, but bad values are still refused now. */
+/* An iteration without factors has no use for a tree, unless that spreads the rows over processes.
+ * Bad values are still refused now. */
 static mf_status import_and_order(mf_solver *s, given_pattern given, const void *values,
                                   ordering_request ordering) {
     runtime *run = run_of(s);
@@ -59,10 +60,11 @@ static mf_status import_and_order(mf_solver *s, given_pattern given, const void 
     end_span(&run->times, timed);
     if (status == MF_OK) status = mark_schur_unknowns(run, s->schur.order, s->schur.n, a);
     if (status != MF_OK) return status;
-    status = order_system(&s->system, values, ordering, needs_factors(&s->system));
+    const bool wants_tree = needs_factors(&s->system) || run->remote;
+    status = order_system(&s->system, values, ordering, wants_tree);
     if (status == MF_BAD_INPUT && wants_batch(s)) { /* the first member's fault is its own */
         forgive(run);
-        status = order_system(&s->system, NULL, ordering, needs_factors(&s->system));
+        status = order_system(&s->system, NULL, ordering, wants_tree);
     }
     return status == MF_OK ? report_progress(run, "analyze", unknowns, unknowns) : status;
 }

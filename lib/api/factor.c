@@ -57,19 +57,19 @@ mf_status mf_factor(mf_solver *solver, const void *values, unsigned flags) {
                     (public_call){CALL_FACTOR, __func__, flags, .values = values});
 }
 
-mf_status mf_update_values(mf_solver *solver, const void *values, unsigned flags) {
-    GUEST_CALL;
-    mf_status status = begin_phase_alone(solver, __func__, flags, MF_ON_GPU);
+mf_status handle_update(mf_solver *solver, const public_call *call) {
+    const void *values = call->values;
+    mf_status status = begin_phase(solver, call->name, call->flags, MF_ON_GPU);
     if (status != MF_OK) return status;
     sparse_matrix *a = &solver->system.matrix;
-    if (!has_values(&solver->system)) return require_factors(solver, __func__);
-    if (require_own_order(solver, __func__) != MF_OK) return MF_BAD_CALL;
+    if (!has_values(&solver->system)) return require_factors(solver, call->name);
+    if (require_own_order(solver, call->name) != MF_OK) return MF_BAD_CALL;
     if (solver->system.tree.schur_count)
         return report(run_of(solver), MF_BAD_CALL,
                       "mf_update_values does not go with Schur unknowns");
-    if (!values && a->given_entries > 0)
+    if (!values && a->given_entries > 0 && !run_of(solver)->remote)
         return report(run_of(solver), MF_BAD_CALL, "mf_update_values: values is NULL");
-    const given_values given = values_of(solver, values, flags);
+    const given_values given = values_of(solver, values, call->flags);
     if (given.on_device) status = adopt_array(solver, "values", values, false);
     if (status != MF_OK) return status;
     forget_from(solver, FIRST_OF_SOLVE);
@@ -77,4 +77,9 @@ mf_status mf_update_values(mf_solver *solver, const void *values, unsigned flags
     status = load_values(a, given, &solver->system.link, has_gpu_copy(a));
     a->stays_general = false;
     return end_phase(solver, status);
+}
+
+mf_status mf_update_values(mf_solver *solver, const void *values, unsigned flags) {
+    return dispatch(solver, handle_update,
+                    (public_call){CALL_UPDATE_VALUES, __func__, flags, .values = values});
 }

@@ -50,20 +50,23 @@ static mf_status check_preconditioner(linear_system *system, method_choice metho
                                                 : "try method=gmres or direct");
 }
 
-static mf_status solve_by_iteration(mf_solver *s, right_hand_sides given, unsigned flags,
-                                    double start) {
-    const iteration_rules rules = rules_of(s, flags);
+mf_status check_iteration(mf_solver *s) {
+    const iteration_rules rules = rules_of(s, 0);
     if (rules.method == METHOD_CG && s->system.matrix.form == GENERAL_FORM)
         return report(run_of(s), MF_BAD_CALL,
                       "method=cg needs a symmetric matrix; try gmres, bicgstab or direct");
     forget_from(s, FIRST_OF_SOLVE);
-    mf_status status =
+    const mf_status status =
         rules.preconditioner == BY_FACTORS ? check_preconditioner(&s->system, rules.method) : MF_OK;
-    if (status != MF_OK) return end_phase(s, status);
+    return status == MF_OK ? MF_OK : end_phase(s, status);
+}
+
+mf_status iterate_and_record(mf_solver *s, solve_context *work, const vector_side *side,
+                             right_hand_sides given, unsigned flags, double start) {
     iteration_summary summary;
     const int64_t timed = begin_span(&s->system.run.times, "solve");
-    status =
-        end_phase(s, solve_iteratively(&s->system.solving, given, rules, &s->residuals, &summary));
+    const mf_status status = end_phase(
+        s, solve_iteratively(work, side, given, rules_of(s, flags), &s->residuals, &summary));
     end_span(&s->system.run.times, timed);
     if (status < MF_OK && status != MF_NOT_DEFINITE) return status;
     set_statistic(&s->stats, STAT_BACKWARD_ERROR, summary.backward_error);
@@ -78,8 +81,10 @@ static mf_status solve_by_iteration(mf_solver *s, right_hand_sides given, unsign
 
 mf_status solve_vectors(mf_solver *s, right_hand_sides given, unsigned flags) {
     const double start = omp_get_wtime();
-    return iterates(&s->system) ? solve_by_iteration(s, given, flags, start)
-                                : solve_and_record(s, given, start);
+    if (!iterates(&s->system)) return solve_and_record(s, given, start);
+    const mf_status status = check_iteration(s);
+    return status == MF_OK ? iterate_and_record(s, &s->system.solving, NULL, given, flags, start)
+                           : status;
 }
 
 static mf_status handle_solve(mf_solver *s, const public_call *call) {
@@ -125,28 +130,34 @@ static mf_status solve_part_staged(mf_solver *s, mf_part part, right_hand_sides 
     return status;
 }
 
-mf_status mf_solve_part(mf_solver *solver, mf_part part, int64_t columns, const void *b,
-                        int64_t ldb, void *x, int64_t ldx, unsigned flags) {
-    GUEST_CALL;
-    mf_solver *s = solver;
-    mf_status status = begin_phase_alone(s, __func__, flags, MF_ON_GPU | ORIENTING_FLAGS);
+mf_status handle_solve_part(mf_solver *s, const public_call *call) {
+    const unsigned flags = call->flags;
+    const mf_part part = call->part;
+    mf_status status = begin_phase(s, call->name, flags, MF_ON_GPU | ORIENTING_FLAGS);
     if (status != MF_OK) return status;
-    const right_hand_sides given = {
-        columns, {(void *)b, ldb, s->system.tree.n}, {x, ldx, s->system.tree.n}};
-    status = require_whole_factors(s, __func__);
-    if (status == MF_OK) status = check_solve(s, __func__, given);
-    if (status == MF_OK) status = require_nonsingular(s, __func__);
+    right_hand_sides given = call->vectors;
+    given.b.rows = given.x.rows = s->system.tree.n;
+    status = require_whole_factors(s, call->name);
+    if (status == MF_OK) status = check_solve(s, call->name, given);
+    if (status == MF_OK) status = require_nonsingular(s, call->name);
     if (status == MF_OK && (part < MF_FORWARD || part > MF_BACKWARD))
         status = report(run_of(s), MF_BAD_CALL, "mf_solve_part: there is no part %d", (int)part);
-    if (status != MF_OK || columns == 0 || s->system.tree.n == 0) return status;
+    if (status != MF_OK || given.columns == 0 || s->system.tree.n == 0) return status;
     if (is_mixed(run_of(s)) || s->system.matrix.may_be_unsymmetric)
-        status = require_present_factors(s, __func__);
+        status = require_present_factors(s, call->name);
     if (status == MF_OK) status = require_one_level(&s->system);
     if (status == MF_OK) status = require_full_precision(&s->system);
-    if (status == MF_OK) status = require_nonsingular(s, __func__);
+    if (status == MF_OK) status = require_nonsingular(s, call->name);
     orient(&s->system.solving, flags);
     if (status == MF_OK)
         status = flags & MF_ON_GPU ? solve_part_staged(s, part, given)
                                    : solve_part(&s->system.solving, part, given);
     return end_phase(s, status);
+}
+
+mf_status mf_solve_part(mf_solver *solver, mf_part part, int64_t columns, const void *b,
+                        int64_t ldb, void *x, int64_t ldx, unsigned flags) {
+    return dispatch(solver, handle_solve_part,
+                    (public_call){CALL_SOLVE_PART, __func__, flags,
+                                  .vectors = {columns, {(void *)b, ldb}, {x, ldx}}, part});
 }

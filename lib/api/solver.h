@@ -32,7 +32,9 @@ static inline runtime *run_of(mf_solver *s) { return &s->system.run; }
 typedef enum {
     CALL_ANALYZE,
     CALL_FACTOR,
+    CALL_UPDATE_VALUES,
     CALL_SOLVE,
+    CALL_SOLVE_PART,
     CALL_FREE_FACTORS,
     CALL_NULL_SPACE,
     CALL_NULL_UNKNOWNS,
@@ -48,6 +50,7 @@ typedef struct public_call {
     given_pattern pattern;
     const void *values;
     right_hand_sides vectors; /* a null space goes to x */
+    mf_part part;
     void *result;
 } public_call;
 
@@ -56,8 +59,8 @@ typedef mf_status call_handler(mf_solver *s, const public_call *call);
 /* dispatch runs the handler, or hands the call to lib/mpi, whose first process then runs it. */
 mf_status dispatch(mf_solver *s, call_handler *handler, public_call call);
 
-call_handler handle_analysis, handle_factor, handle_free_factors, handle_null_space,
-    handle_null_unknowns, handle_condition;
+call_handler handle_analysis, handle_factor, handle_update, handle_solve_part, handle_free_factors,
+    handle_null_space, handle_null_unknowns, handle_condition;
 
 /* Every call starts with begin_phase. One that is refused here, or by its own checks, changes
  * nothing. begin_phase_alone is for a call that is not available across processes. */
@@ -111,6 +114,12 @@ mf_status ensure_tree(mf_solver *s, const void *values);
 
 /* solve_vectors is mf_solve for one system, once it is oriented and its arguments are checked. */
 mf_status solve_vectors(mf_solver *s, right_hand_sides given, unsigned flags);
+/* check_iteration refuses a method that does not suit the matrix or its factors, which it may
+ * renew. iterate_and_record then runs it, with vectors on this side; or, for NULL, where the matrix
+ * is. */
+mf_status check_iteration(mf_solver *s);
+mf_status iterate_and_record(mf_solver *s, solve_context *work, const vector_side *side,
+                             right_hand_sides given, unsigned flags, double start);
 /* record_solve sets the statistics of a direct solve that began at `start`. */
 void record_solve(mf_solver *s, solve_summary summary, double start);
 /* solve_and_record is mf_solve by the direct method, once its arguments are checked. */

@@ -56,6 +56,7 @@ void prepare_gpu(linear_system *s) {
 void adopt_tree(linear_system *s, assembly_tree tree, bool is_matched) {
     arena_free(&s->tree.memory);
     s->tree = tree;
+    s->matrix.valid &= ~ON_PEERS; /* the rows get new owners */
     s->fitness = (tree_fitness){s->fitness.orderings + 1, is_matched};
     adopt_front_type(s, is_mixed(&s->run));
     if (is_built(&tree)) s->forecast = forecast_factors(&s->run, &s->tree);
@@ -77,12 +78,17 @@ static mf_status order_symmetric(linear_system *s, ordering_request ordering, bo
     return status;
 }
 
+/* A block triangular form serves neither a Schur complement nor several processes. */
+static bool must_stay_whole(const linear_system *s) {
+    return s->matrix.schur.count > 0 || s->run.remote;
+}
+
 static mf_status order_general(linear_system *s, ordering_request ordering,
                                const overlapped_task *overlapped, assembly_tree *tree) {
     block_form form = {.memory.counter = &s->run.host_memory};
-    mf_status status = find_block_form(
-        &s->run, &s->matrix, s->matrix.schur.count > 0 || s->settings.value[OPTION_BATCH] > 1,
-        is_fixed(ordering.choice), &form);
+    mf_status status = find_block_form(&s->run, &s->matrix,
+                                       must_stay_whole(s) || s->settings.value[OPTION_BATCH] > 1,
+                                       is_fixed(ordering.choice), &form);
     if (status == MF_OK)
         status = analyze_blocks(&s->run, &s->matrix, &form, ordering, overlapped, tree);
     arena_free(&form.memory);
@@ -179,13 +185,13 @@ static bool suits_form(linear_system *s, const block_form *form) {
 
 mf_status reshape_tree(linear_system *s, bool whole) {
     const bool is_general = s->matrix.form == GENERAL_FORM;
-    if (is_general) matrix_on_host(&s->matrix);
+    if (is_general || s->run.remote) matrix_on_host(&s->matrix);
     if (link_status(&s->link) != MF_OK) return status_of(&s->run);
     block_form form = {.memory.counter = &s->run.host_memory};
-    mf_status status =
-        is_general ? find_block_form(&s->run, &s->matrix, whole || s->matrix.schur.count > 0,
-                                     is_fixed(s->tree.ordering), &form)
-                   : MF_OK;
+    mf_status status = is_general
+                           ? find_block_form(&s->run, &s->matrix, whole || must_stay_whole(s),
+                                             is_fixed(s->tree.ordering), &form)
+                           : MF_OK;
     if (status == MF_OK && is_general && suits_form(s, &form)) {
         count_futile_matching(s);
     } else if (status == MF_OK) {

@@ -120,11 +120,8 @@ static mf_status ensure_pairs(linear_system *s, attempt *a) {
     }
     if (s->matrix.scaling.is_followed)
         return report_cause(&s->run, DOUBTFUL_UNITS, "too many pivots are delayed");
-    const int64_t before = s->fitness.orderings;
     a->request.spare_flops = INFINITY;
     const mf_status status = repair_pairs(s);
-    if (s->run.remote && s->fitness.orderings != before)
-        s->matrix.valid = 0; /* the rows have new owners */
     return status == MF_OK ? place_and_load(s, a) : status;
 }
 
@@ -208,7 +205,7 @@ static bool mend(linear_system *s, attempt *a, reasons *why) {
         a->repairs_pairs = true;
         a->is_whole |= cause == SINGULAR_BLOCK;
         a->may_lower_threshold &= cause == TOO_MANY_DELAYS;
-        return true;
+        return a->goal == JUDGED_FACTORS;
     }
     if (cause == STRETCHED_UNITS) {
         a->matched_nullity = s->stored.summary.zero;

@@ -54,15 +54,15 @@ static bool divide_fronts(factorization *work, double gpu_threshold, bool stream
     if (!plan_waves(work->run, tree, on_gpu, 0, &result->gpu.plan)) return false;
     result->gpu.streams = streams && result->gpu.plan.fronts > 0;
     if (!has_host_fronts(result, tree)) return true;
-    work->values = arena_allocate(&work->memory, tree->entry_start[tree->n],
-                                  work->run->front_kernels->scalar_bytes);
-    work->upper_values = tree->kind == LDU
-                             ? arena_allocate(&work->memory, tree->entry_start[tree->n],
-                                              work->run->front_kernels->scalar_bytes)
-                             : NULL;
+    const int64_t entries = tree->entry_start[tree->n],
+                  size = work->run->front_kernels->scalar_bytes;
+    if (!work->are_given) {
+        work->values = arena_allocate(&work->memory, entries, size);
+        work->upper_values =
+            tree->kind == LDU ? arena_allocate(&work->memory, entries, size) : NULL;
+    }
     for (axis along = ROWS; along <= COLUMNS && tree->levels; along++)
-        result->couplings[along] = arena_allocate(&result->memory, count_couplings(tree),
-                                                  work->run->front_kernels->scalar_bytes);
+        result->couplings[along] = arena_allocate(&result->memory, count_couplings(tree), size);
     work->contributions = arena_allocate(&work->memory, tree->fronts, sizeof(contribution));
     return !work->memory.failed && !result->memory.failed;
 }
@@ -208,8 +208,8 @@ static int64_t set_scales(const factorization *work) {
 
 static mf_status make_room_for_scales(const factorization *work) {
     factors *result = work->result;
-    result->lacks_scale = work->given_values || !has_host_fronts(result, work->tree);
-    if (result->scale[ROWS] || work->given_values) return MF_OK;
+    result->lacks_scale = work->are_given || !has_host_fronts(result, work->tree);
+    if (result->scale[ROWS] || work->are_given) return MF_OK;
     const int64_t n = work->tree->n, halves = work->run->front_kernels->halves;
     double *scale = result->scale[ROWS] =
         arena_allocate(&result->memory, halves * n, sizeof(double));

@@ -17,7 +17,7 @@ typedef struct {
     arena memory;
     void *values;                /* S A S, as the tree lists its entries, for the host's fronts */
     void *upper_values;          /* its transpose, for L D U */
-    const void *given_values;    /* or NULL; they then stand in for those of the matrix */
+    bool are_given;              /* those two are lib/mpi's, which fills them */
     bool *off_walk;              /* by front: not factored by this host */
     int64_t room_for_waves;      /* in memory, for factors that stream from the GPU */
     memory_limits placed_limits; /* that the plans are for */
@@ -100,10 +100,6 @@ double predict_memory(const runtime *run, const assembly_tree *tree, const bool 
 /* count_delays adds to the flops of delayed pivots those of one half, and fails once those exceed
  * the spare ones. */
 mf_status count_delays(factorization *work, double flops);
-
-static inline const void *scaled_values(const factorization *work) {
-    return work->given_values ? work->given_values : work->values;
-}
 
 /* leaves_the_factorization says whether front f's contribution is a result. */
 static inline bool leaves_the_factorization(const factorization *work, int32_t f) {

@@ -198,7 +198,7 @@ static void send_values(const factorization *work) {
     const gpu_storage *stored = &work->result->gpu;
     const int64_t bytes =
         work->tree->entry_start[work->tree->n] * work->run->front_kernels->scalar_bytes;
-    upload(stored->link, stored->device.values, scaled_values(work), bytes);
+    upload(stored->link, stored->device.values, work->values, bytes);
     if (work->tree->kind == LDU)
         upload(stored->link, stored->device.upper_values, work->upper_values, bytes);
 }

@@ -224,7 +224,7 @@ static void visit_fronts(void *context, const worker *w) {
              .lasting = {&work->result->storage, w->slab, state->slab_bytes},
              .passing = {w->local},
              .inputs.entries = {.row = work->tree->entry_row,
-                                .values = scaled_values(work),
+                                .values = work->values,
                                 .upper_values = work->upper_values},
              .top = w->scratch,
              .first_stacked = w->fronts.first};
@@ -245,7 +245,7 @@ mf_status factor_on_host(factorization *work) {
                        work->host_walk.threads, tree->n))
         return out_of_memory(run, "making room for the factors");
     const int64_t timed = begin_span(&run->times, "factor on the host");
-    if (!work->given_values) gather_for_host(work);
+    if (!work->are_given) gather_for_host(work);
 
     const int64_t stored = storage->capacity / SLABS_A_THREAD / work->host_walk.threads;
     host_factoring state = {work, max64(SMALLEST_SLAB, min64(stored, LARGEST_SLAB))};

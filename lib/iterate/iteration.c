@@ -11,7 +11,7 @@ const krylov_method *method_of(const iteration_rules *rules) {
 
 mf_status open_iteration(iteration *it, solve_context *work, const vector_side *side,
                          iteration_rules rules) {
-    const int64_t max_useful = min64(rules.max_iterations, work->matrix->csr.n);
+    const int64_t max_useful = min64(rules.max_iterations, work->tree->n);
     rules.restart = (int32_t)max64(1, min64(rules.restart, max_useful));
     *it = (iteration){.rules = rules};
     vector_space *v = &it->space;

@@ -25,9 +25,10 @@ typedef struct {
     operation_seconds seconds;
 } iteration_summary;
 
-/* solve_iteratively runs on the GPU if that has the matrix, and the factors that are needed. It
- * appends an mf_iterate to `log` for each iteration. */
-mf_status solve_iteratively(solve_context *work, right_hand_sides given, iteration_rules rules,
-                            growing_list *log, iteration_summary *summary);
+/* solve_iteratively runs on this side. For NULL that is the GPU if it has the matrix, and the
+ * factors that are needed; and else the host. It appends an mf_iterate to `log` for each iteration.
+ */
+mf_status solve_iteratively(solve_context *work, const vector_side *side, right_hand_sides given,
+                            iteration_rules rules, growing_list *log, iteration_summary *summary);
 
 #endif

@@ -99,10 +99,10 @@ static mf_status solve_columns(request *q, growing_list *log) {
     return q->verdict;
 }
 
-mf_status solve_iteratively(solve_context *work, right_hand_sides given, iteration_rules rules,
-                            growing_list *log, iteration_summary *summary) {
+mf_status solve_iteratively(solve_context *work, const vector_side *side, right_hand_sides given,
+                            iteration_rules rules, growing_list *log, iteration_summary *summary) {
     *summary = (iteration_summary){0};
-    if (given.b.rows == 0 || given.columns == 0) return MF_OK;
+    if (work->tree->n == 0 || given.columns == 0) return MF_OK;
     mf_status status = check_finite(work, given, given.b, "the right-hand side");
     if (status == MF_OK && rules.takes_guess)
         status = check_finite(work, given, given.x, "the first guess");
@@ -110,9 +110,10 @@ mf_status solve_iteratively(solve_context *work, right_hand_sides given, iterati
 
     const bool suits_gpu =
         rules.preconditioner == BY_FACTORS ? solves_on_gpu(work) : work->matrix->valid & ON_GPU;
+    if (!side) side = suits_gpu ? &gpu_vectors : &host_vectors;
     request q = {.given = given, .summary = summary};
-    status = open_iteration(&q.it, work, suits_gpu ? &gpu_vectors : &host_vectors, rules);
-    if (status == MF_NO_MEMORY && suits_gpu) {
+    status = open_iteration(&q.it, work, side, rules);
+    if (status == MF_NO_MEMORY && side->on_gpu) {
         close_space(&q.it.space);
         forgive(work->run);
         if (open_iteration(&q.it, work, &host_vectors, rules) == MF_OK)

@@ -13,7 +13,7 @@ enum {
     ROUNDS_A_NORM = 4
 };
 
-static void set_form(sparse_matrix *a, matrix_form form) {
+void set_form(sparse_matrix *a, matrix_form form) {
     a->form = form;
     a->csr.column_unit = form == GENERAL_FORM ? a->other.transposed.unit : NULL;
     a->csr.cleared = form == PEELED_FORM ? a->other.cleared : NULL;

@@ -15,7 +15,6 @@ static mf_status fetch_and_load(sparse_matrix *a, const void *values, gpu_link *
 mf_status load_values(sparse_matrix *a, given_values given, gpu_link *link, bool to_gpu) {
     a->version++;
     a->valid = 0;
-    if (a->run->remote) a->scaled_on = ON_PEERS;
     if (a->run->remote) return a->run->remote->load_values(a->run->peers);
     const mf_status status = to_gpu ? load_on_gpu(a, given, link) : MF_OK;
     if (status != MF_OK || a->valid) return status;

@@ -28,10 +28,14 @@ static inline void forget_values(sparse_matrix *a) { a->version = a->valid = 0; 
 /* matrix_on_host returns the host's copy, up to date unless the GPU has failed. */
 const csr_matrix *matrix_on_host(sparse_matrix *a);
 
-/* oriented_on_host returns that copy, or its transpose, which a symmetric one is itself. */
+/* oriented returns the host's copy as it is, or its transpose, which a symmetric one is itself. */
+static inline const csr_matrix *oriented(const sparse_matrix *a, bool transposed) {
+    return transposed && a->form == GENERAL_FORM ? &a->other.transposed : &a->csr;
+}
+
 static inline const csr_matrix *oriented_on_host(sparse_matrix *a, bool transposed) {
-    const csr_matrix *plain = matrix_on_host(a);
-    return transposed && a->form == GENERAL_FORM ? &a->other.transposed : plain;
+    matrix_on_host(a);
+    return oriented(a, transposed);
 }
 
 /* keep_matched_units multiplies the units of a general matrix on the host by 2 to these powers, and
@@ -98,6 +102,8 @@ typedef struct {
 typedef enum { VALUES_TAKEN, VALUES_NOT_FINITE, VALUES_NOT_SYMMETRIC } load_outcome;
 
 extern const value_side host_side;
+
+void set_form(sparse_matrix *a, matrix_form form);
 
 /* take_values loads values that lie on this side, finds their form, and equilibrates them. */
 load_outcome take_values(sparse_matrix *a, const value_side *side, const void *values);

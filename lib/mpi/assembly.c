@@ -4,7 +4,7 @@
 static const arithmetic *arithmetic_of(const shared_factoring *state) {
     extern const arithmetic EACH_TYPE(arithmetic);
     static const arithmetic *const tables[] = {EACH_TYPE(&arithmetic)};
-    return tables[state->a->system->run.kernels->type];
+    return tables[shared_kernels(state->a)->type];
 }
 
 int32_t count_bundles(const assembly_tree *tree, const mapping *map, int32_t f) {
@@ -35,8 +35,9 @@ int32_t count_inputs(const shared_factoring *state, const shared_front *plan, in
 
 /* diagonal_in returns the diagonal entry of the front's column j, which is in block k. */
 static char *diagonal_in(const shared_factoring *state, const held_front *front, int32_t k,
-                         int32_t j) {
-    const dense_front block = front_in(state->a, front->block[k]);
+                         int half, int32_t j) {
+    const dense_front both = front_in(state->a, front->block[k]),
+                      block = half_of_front(&both, half);
     const int32_t there = j - (front->rows - block.rows);
     return entry_of_block(state->a, &block, there, there);
 }
@@ -65,7 +66,8 @@ static bool next_delays(const shared_factoring *state, delayed_part *part) {
     c->delayed_to = row;
     c->delayed_unknown = heading + 1;
     part->next = part->columns = (const char *)heading + heading_bytes(c->delayed);
-    for (int32_t j = 0; j < c->delayed; j++) part->next += column_bytes(state, c, j);
+    for (int32_t j = 0; j < c->delayed; j++)
+        part->next += halves_in(state) * column_bytes(state, c, j);
     return true;
 }
 
@@ -89,23 +91,25 @@ bool name_rows(shared_factoring *state, held_front *front) {
 void place_entries(const shared_factoring *state, const held_front *front, int32_t k) {
     const assembly_tree *tree = state->tree;
     const shared_front *plan = front->plan;
-    const int64_t size = scalar_bytes_of(state->a),
+    const int64_t size = front_bytes_of(state->a),
                   *start = tree->entry_start + tree->first[plan->front];
     for (int32_t j = planned_column(plan, k); j < min32(planned_column(plan, k + 1), plan->own);
          j++)
         for (int64_t e = start[j]; e < start[j + 1]; e++)
-            memcpy(diagonal_in(state, front, k, j) +
-                       (shifted_row(tree->entry_row[e], plan->own, front->delayed) - j) * size,
-                   (char *)state->a->plan.owned.entries + e * size, size);
+            for (int half = 0; half < halves_in(state); half++)
+                memcpy(diagonal_in(state, front, k, half, j) +
+                           (shifted_row(tree->entry_row[e], plan->own, front->delayed) - j) * size,
+                       (char *)state->a->plan.entries.values[half] + e * size, size);
 }
 
 /* add_column extend-adds a child's column j, and returns where the next one starts. */
 static const char *add_column(const shared_factoring *state, const held_front *front, int32_t k,
                               const contribution *c, int32_t j, const char *values) {
     const int32_t own = front->plan->own, column = landing_row(c, j, own, front->delayed);
-    arithmetic_of(state)->add_column(c, j, values, own, front->delayed,
-                                     diagonal_in(state, front, k, column), column);
-    return values + column_bytes(state, c, j);
+    for (int half = 0; half < halves_in(state); half++, values += column_bytes(state, c, j))
+        arithmetic_of(state)->add_column(c, j, values, own, front->delayed,
+                                         diagonal_in(state, front, k, half, column), column);
+    return values;
 }
 
 static void add_columns(const shared_factoring *state, const held_front *front,
@@ -120,17 +124,21 @@ static void add_columns(const shared_factoring *state, const held_front *front,
 }
 
 /* A delayed pivot precedes the child's border but follows the parent's own pivots, so any panel may
- * have entries of its column. The last has the rest. */
+ * have entries of its column, in the other half. The last has the rest. */
 static void add_delays(const shared_factoring *state, const held_front *front, int32_t k,
                        const contribution *c, const char *column) {
-    const int64_t size = scalar_bytes_of(state->a);
+    const int64_t size = front_bytes_of(state->a);
     const span crossing = landing_in_block(c, front->plan, k);
-    for (int32_t j = 0; j < c->delayed; column += column_bytes(state, c, j++)) {
-        for (int32_t i = crossing.first; i < crossing.end; i++) {
-            const int32_t own = c->parent_row[i];
-            arithmetic_of(state)->add_mirrored(column + (c->delayed + i - j) * size,
-                                               diagonal_in(state, front, k, own) +
-                                                   (c->delayed_to + j - own) * size);
+    const int halves = halves_in(state);
+    for (int32_t j = 0; j < c->delayed; column += halves * column_bytes(state, c, j++)) {
+        for (int half = 0; half < halves; half++) {
+            const char *across = column + (halves - 1 - half) * column_bytes(state, c, j);
+            for (int32_t i = crossing.first; i < crossing.end; i++) {
+                const int32_t own = c->parent_row[i];
+                arithmetic_of(state)->add_mirrored(across + (c->delayed + i - j) * size,
+                                                   diagonal_in(state, front, k, half, own) +
+                                                       (c->delayed_to + j - own) * size);
+            }
         }
         if (k == front->plan->panels - 1) add_column(state, front, k, c, j, column);
     }

@@ -9,7 +9,9 @@
 
 static const char *const call_names[] = {[CALL_ANALYZE] = "mf_analyze_*",
                                          [CALL_FACTOR] = "mf_factor",
+                                         [CALL_UPDATE_VALUES] = "mf_update_values",
                                          [CALL_SOLVE] = "mf_solve",
+                                         [CALL_SOLVE_PART] = "mf_solve_part",
                                          [CALL_FREE_FACTORS] = "mf_free_factors",
                                          [CALL_NULL_SPACE] = "mf_null_space",
                                          [CALL_NULL_UNKNOWNS] = "mf_null_unknowns",
@@ -46,21 +48,15 @@ static mf_status check_same(runtime *run, public_call own, public_call leaders) 
 }
 
 static mf_status check_available(mf_solver *s, public_call call) {
-    const double *value = s->system.settings.value;
-    const bool computes = call.kind <= CALL_SOLVE;
-    const char *missing = call.flags & MF_ON_GPU                  ? "MF_ON_GPU"
-                          : call.flags & MF_UNSYMMETRIC           ? "MF_UNSYMMETRIC"
-                          : call.flags & ORIENTING_FLAGS          ? "MF_TRANSPOSE or MF_CONJUGATE"
-                          : !computes                             ? NULL
-                          : value[OPTION_BATCH] > 1               ? "a batch"
-                          : value[OPTION_METHOD] != METHOD_DIRECT ? "a method other than direct"
-                          : value[OPTION_PRECISION] == PRECISION_MIXED ? "precision=mixed"
-                                                                       : NULL;
-    if (missing)
-        return report(run_of(s), MF_BAD_CALL, "%s is not available across processes", missing);
+    const bool is_batch = call.kind <= CALL_SOLVE && s->system.settings.value[OPTION_BATCH] > 1;
+    if (is_batch || call.flags & MF_ON_GPU)
+        return report(run_of(s), MF_BAD_CALL, "%s is not available across processes",
+                      is_batch ? "a batch" : "MF_ON_GPU");
     const unsigned allowed = call.kind == CALL_ANALYZE ? ~0U
-                             : call.kind == CALL_SOLVE ? MF_FIRST_GUESS
-                                                       : 0;
+                             : call.kind == CALL_SOLVE ? MF_FIRST_GUESS | ORIENTING_FLAGS
+                             : call.kind == CALL_NULL_SPACE || call.kind == CALL_SOLVE_PART
+                                 ? ORIENTING_FLAGS
+                                 : 0;
     return begin_phase(s, call_names[call.kind], call.flags, allowed);
 }
 
@@ -76,8 +72,10 @@ static mf_status answer_all(mpi_state *a, public_call call) {
 
 static mf_status carry_out(mpi_state *a, public_call call) {
     if (call.kind == CALL_ANALYZE) return analyze_collectively(a, call);
-    if (call.kind == CALL_FACTOR) return factor_collectively(a, call);
+    if (call.kind == CALL_FACTOR || call.kind == CALL_UPDATE_VALUES)
+        return take_values_collectively(a, call);
     if (call.kind == CALL_SOLVE) return solve_collectively(a, call);
+    if (call.kind == CALL_SOLVE_PART) return solve_part_collectively(a, call);
     if (call.kind == CALL_NULL_SPACE) return null_space_collectively(a, call);
     if (call.kind != CALL_FREE_FACTORS) return answer_all(a, call);
     forget_shared_factors(a);
@@ -98,12 +96,11 @@ static void record_all_processes(mpi_state *a, call_kind kind, mf_status status)
     set_statistic(stats, STAT_BYTES_TO_GPU, (double)sums[2]);
     set_statistic(stats, STAT_BYTES_FROM_GPU, (double)sums[3]);
     set_statistic(stats, STAT_GPU_COPIES, (double)sums[4]);
-    if (!has_factors(s)) return;
+    if (!has_values(s)) return;
     set_statistic(stats, STAT_HOST_BYTES, (double)peaks[0]);
     set_statistic(stats, STAT_GPU_BYTES, (double)peaks[1]);
     set_statistic(stats, STAT_DISK_BYTES, (double)peaks[2]);
-
-    set_statistic(stats, STAT_LARGEST_SHARE, a->factors.largest_share);
+    if (has_factors(s)) set_statistic(stats, STAT_LARGEST_SHARE, a->factors.largest_share);
     if (status < MF_OK || (kind != CALL_FACTOR && kind != CALL_SOLVE)) return;
     set_statistic(stats, kind == CALL_FACTOR ? STAT_FACTOR_BYTES_SENT : STAT_SOLVE_BYTES_SENT,
                   (double)sums[0]);
@@ -192,6 +189,10 @@ static mpi_state *new_mpi_state(MPI_Comm communicator, mf_solver *s) {
                      .plan.memory = empty,
                      .factors = {.memory = empty, .lent = empty}};
     init_system(&a->subtrees);
+    a->subtrees.run.peers = a;
+    linear_system *system = &s->system;
+    solve_context_init(&a->solving, &system->run, &a->plan.owned.matrix, &system->tree,
+                       &system->space, &system->stored);
     disk_init(&a->factors.disk, run_of(s));
     pool_init(&a->factors.storage, capped_source(&a->factors.disk));
     group *g = &a->group;
@@ -214,9 +215,9 @@ static bool is_usable(MPI_Comm communicator) {
 
 mf_status mf_create_mpi(MPI_Comm communicator, mf_solver **solver) {
     GUEST_CALL;
-    static const remote_operations operations = {call_together,     command_loading,
-                                                 command_scaling,   command_fetching,
-                                                 command_factoring, command_sweep};
+    static const remote_operations operations = {
+        call_together,     command_loading, command_scaling, command_fetching,
+        command_factoring, command_sweep,   command_lending, command_returning};
     if (solver) *solver = NULL;
     if (!is_usable(communicator)) return MF_BAD_CALL;
     MPI_Comm own;

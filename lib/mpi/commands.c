@@ -8,29 +8,20 @@ typedef struct {
         LOAD_VALUES,
         SCALE,
         COLLECT_VALUES,
+        HAND_OUT_VALUES,
         FACTORIZE,
         SWEEP,
+        LEND_PIVOTS,
         RETURN_PIVOTS
     } task;
     int32_t columns;
-    bool thoroughly;
+    mf_part part;
+    bool thoroughly, in_floats, transposed;
     factor_request request;
 } command;
 
-static mf_status sweep_leaders_vectors(mpi_state *a, void *leaders, int32_t columns) {
-    group *g = &a->group;
-    SCOPED arena scratch = {.counter = &g->run->host_memory};
-    void *x = arena_allocate_zeros(&scratch, a->system->tree.n, columns * scalar_bytes_of(a));
-    const vectors held = by_rows(g, leaders, columns), own = by_rows(g, x, columns);
-    const bool solved = holds_for_all(g, x) &&
-                        fetch_rows(g, &a->plan.from_leader, held, own, columns) &&
-                        sweep_distributed(a, x, columns) == MF_OK &&
-                        return_rows(g, &a->plan.from_leader, own, held, columns);
-    return solved ? MF_OK : out_of_memory(g->run, "solving");
-}
-
-/* execute does this process's part of a command. Only the leader has vectors x. */
-static mf_status execute(mpi_state *a, command given, void *x) {
+/* execute does this process's part of a command. Only the leader has an `argument`. */
+static mf_status execute(mpi_state *a, command given, void *argument) {
     switch (given.task) {
     case FINISH:
         break;
@@ -43,10 +34,14 @@ static mf_status execute(mpi_state *a, command given, void *x) {
     case COLLECT_VALUES:
         collect_values(a);
         break;
+    case HAND_OUT_VALUES:
+        return hand_out_values(a);
     case FACTORIZE:
-        return factorize_distributed(a, given.request);
+        return factorize_distributed(a, given.request, given.in_floats);
     case SWEEP:
-        return sweep_leaders_vectors(a, x, given.columns);
+        return sweep_leaders_vectors(a, argument, given.columns, given.transposed, given.part);
+    case LEND_PIVOTS:
+        return lend_pivots(a, argument);
     case RETURN_PIVOTS:
         return_pivots(a);
     }
@@ -54,20 +49,15 @@ static mf_status execute(mpi_state *a, command given, void *x) {
 }
 
 /* give_command, on the leader, tells the others and then does its own part. */
-static mf_status give_command(mpi_state *a, command given, void *x) {
+static mf_status give_command(mpi_state *a, command given, void *argument) {
     broadcast(&a->group, LEADER, &given, sizeof given);
-    return execute(a, given, x);
-}
-
-static void return_lent_pivots(mpi_state *a) {
-    if (a->factors.lent.blocks) give_command(a, (command){RETURN_PIVOTS}, NULL);
+    return execute(a, given, argument);
 }
 
 mf_status run_on_leader(mpi_state *a, call_handler *handler, const public_call *call) {
     mf_status status = MF_OK;
     if (is_leader(&a->group)) {
         status = handler(a->solver, call);
-        return_lent_pivots(a);
         give_command(a, (command){FINISH}, NULL);
     } else {
         for (command given = {LAY_OUT}; given.task != FINISH;) {
@@ -80,9 +70,13 @@ mf_status run_on_leader(mpi_state *a, call_handler *handler, const public_call *
     return status;
 }
 
-mf_status command_loading(mpi_state *a) {
+static mf_status ensure_layout(mpi_state *a) {
     const bool is_laid_out = a->plan.ordering == a->system->fitness.orderings;
-    const mf_status status = is_laid_out ? MF_OK : give_command(a, (command){LAY_OUT}, NULL);
+    return is_laid_out ? MF_OK : give_command(a, (command){LAY_OUT}, NULL);
+}
+
+mf_status command_loading(mpi_state *a) {
+    const mf_status status = ensure_layout(a);
     return status == MF_OK ? give_command(a, (command){LOAD_VALUES}, NULL) : status;
 }
 
@@ -93,10 +87,20 @@ mf_status command_scaling(mpi_state *a, bool thoroughly) {
 void command_fetching(mpi_state *a) { give_command(a, (command){COLLECT_VALUES}, NULL); }
 
 mf_status command_factoring(mpi_state *a, factor_request request) {
-    return give_command(a, (command){FACTORIZE, .request = request}, NULL);
+    mf_status status = ensure_layout(a);
+    if (status == MF_OK && !(a->system->matrix.valid & ON_PEERS))
+        status = give_command(a, (command){HAND_OUT_VALUES}, NULL);
+    const command factoring = {FACTORIZE, .in_floats = is_mixed(a->group.run), .request = request};
+    return status == MF_OK ? give_command(a, factoring, NULL) : status;
 }
 
-mf_status command_sweep(mpi_state *a, void *x, int32_t columns) {
-    return_lent_pivots(a);
-    return give_command(a, (command){SWEEP, columns}, x);
+mf_status command_sweep(mpi_state *a, void *x, int32_t columns, mf_part part) {
+    return give_command(
+        a, (command){SWEEP, columns, part, .transposed = a->system->solving.transposed}, x);
 }
+
+mf_status command_lending(mpi_state *a, const int32_t **row_of_pivot) {
+    return give_command(a, (command){LEND_PIVOTS}, (void *)row_of_pivot);
+}
+
+void command_returning(mpi_state *a) { give_command(a, (command){RETURN_PIVOTS}, NULL); }

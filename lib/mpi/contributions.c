@@ -3,13 +3,15 @@
 
 /* diagonal_of returns the diagonal entry of column j of a contribution block, delayed pivots first.
  * The column lies in `block`, or without one at a subtree's root. */
-static const char *diagonal_of(const mpi_state *a, const dense_front *block, const contribution *c,
-                               int32_t j) {
+static const char *diagonal_of(const mpi_state *a, const dense_front *block,
+                               const contribution *both, int half, int32_t j) {
     if (block) {
-        const int32_t there = j + block->rows - c->delayed - c->border;
-        return entry_of_block(a, block, there, there);
+        const dense_front columns = half_of_front(block, half);
+        const int32_t there = j + block->rows - both->delayed - both->border;
+        return entry_of_block(a, &columns, there, there);
     }
-    const int64_t cut = rows_cut(c, j), size = scalar_bytes_of(a);
+    const contribution part = half_of_contribution(both, half), *c = &part;
+    const int64_t cut = rows_cut(c, j), size = front_bytes_of(a);
     if (!c->bands || cut == 0) return (char *)c->values + (column_offset(c, j) + j) * size;
     return (char *)c->bands[cut / BAND_COLUMNS] +
            ((j - c->delayed - cut) * (c->ld - cut) + j - cut) * size;
@@ -43,11 +45,13 @@ static message_label pack(const shared_factoring *state, const dense_front *bloc
             label.bytes += heading_bytes(c.delayed);
             label.delayed += c.delayed;
         }
-        for (int32_t j = columns.first; j < columns.end; j++) {
-            const int64_t bytes = column_bytes(state, &c, j);
-            if (body) memcpy(body + label.bytes, diagonal_of(state->a, block, &c, j), bytes);
-            label.bytes += bytes;
-        }
+        for (int32_t j = columns.first; j < columns.end; j++)
+            for (int half = 0; half < halves_in(state); half++) {
+                const int64_t bytes = column_bytes(state, &c, j);
+                if (body)
+                    memcpy(body + label.bytes, diagonal_of(state->a, block, &c, half, j), bytes);
+                label.bytes += bytes;
+            }
     }
     return label;
 }

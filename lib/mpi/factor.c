@@ -38,14 +38,13 @@ static int64_t storage_bytes(const shared_factoring *state) {
         panels += own_entries(state, plan, plan->panels);
         largest = fmax(largest, own_entries(state, plan, plan->blocks));
     }
-    return (int64_t)(panels + 2 * largest) * scalar_bytes_of(state->a);
+    return (int64_t)(panels + 2 * largest) * halves_in(state) * front_bytes_of(state->a);
 }
 
 static bool prepare_fronts(shared_factoring *state) {
     shared_factors *stored = &state->a->factors;
     arena *memory = &stored->memory;
     arena_free(memory);
-    arena_free(&stored->lent);
     pool_reset(&stored->storage);
     const runtime *run = &state->a->subtrees.run;
     state->team.scratch =
@@ -122,8 +121,8 @@ static bool take_a_step(shared_factoring *state) {
             release_messages(&state->mailbox, &front->delays);
             state->unfinished--;
             add_progress(&state->a->system->run.progress,
-                         front_flops(state->tree, front->plan->front) * state->a->group.size /
-                             length(front->plan->processes));
+                         halves_in(state) * front_flops(state->tree, front->plan->front) *
+                             state->a->group.size / length(front->plan->processes));
             return true;
         }
         if (step.block < 0) continue;
@@ -210,7 +209,7 @@ static void sum_up(mpi_state *a, const factors *own, factors *all) {
                                     .log_abs_determinant = sums[2],
                                     .smallest_pivot = smallest,
                                     .phase = sums[8],
-                                    .negative = (int64_t)sums[3],
+                                    .negative = (int64_t)sums[3] + a->system->tree.is_odd,
                                     .zero = (int64_t)sums[4],
                                     .delayed = (int64_t)sums[5],
                                     .weakest_unknown = weakest};
@@ -228,7 +227,7 @@ static void agree_on_failed_unknown(mpi_state *a, mf_status own_status) {
     broadcast(&a->group, first, unknown, sizeof *unknown);
 }
 
-mf_status factorize_distributed(mpi_state *a, factor_request request) {
+mf_status factorize_distributed(mpi_state *a, factor_request request, bool in_floats) {
     group *g = &a->group;
     timeline *times = &g->run->times;
     shared_factoring state = {.watch = {poll_between_tiles},
@@ -240,9 +239,12 @@ mf_status factorize_distributed(mpi_state *a, factor_request request) {
                               .rule = request.rule,
                               .summary = empty_summary(),
                               .stuck_unknown = -1};
+    adopt_front_type(a->system, in_floats);
+    adopt_front_type(&a->subtrees, in_floats);
     int64_t timed = begin_span(times, "scale the entries");
-    scale_entries(a, request.shift);
+    mf_status status = scale_entries(a, request.shift);
     end_span(times, timed);
+    if (status != MF_OK) return status;
 
     timed = begin_span(times, "factor the subtrees");
     state.mailbox.out_of_memory = !prepare_fronts(&state);
@@ -259,13 +261,10 @@ mf_status factorize_distributed(mpi_state *a, factor_request request) {
     close_mailbox(&state.mailbox, own_status != MF_OK);
     end_span(times, timed);
 
-    mf_status status = agree(g, own_status);
+    status = agree(g, own_status);
     if (status == MF_NOT_DEFINITE) agree_on_failed_unknown(a, own_status);
     if (status != MF_OK) return status;
     sum_up(a, &a->subtrees.stored, &a->system->stored);
     explain_shared_memory(a);
-    status = list_pivots(a);
-    const factor_summary *all = &a->system->stored.summary;
-    const bool has_tiny_pivots = all->zero > 0 || all->smallest_pivot < request.rule.null_column;
-    return status == MF_OK && has_tiny_pivots ? lend_pivots(a) : status;
+    return list_candidates(a);
 }

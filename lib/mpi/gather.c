@@ -40,7 +40,7 @@ static mf_status measure_part(mpi_state *a, given_pattern *given, const void *va
         if (size > INT32_MAX)
             return report(a->group.run, MF_BAD_INPUT, "element %" PRId64 " is too large",
                           shown(given, e));
-        own->values += values_in_element(size, given->flags & MF_FULL);
+        own->values += values_in_element(size, given->flags & (MF_FULL | MF_UNSYMMETRIC));
     }
     own->lacks_values = own->values > 0 && !values;
     return MF_OK;
@@ -179,19 +179,23 @@ mf_status name_fault(mpi_state *a) {
     return status == MF_OK && is_leader(g) ? load_on_host(&a->system->matrix, values) : status;
 }
 
-mf_status factor_collectively(mpi_state *a, public_call call) {
+mf_status take_values_collectively(mpi_state *a, public_call call) {
     group *g = &a->group;
     const double start = omp_get_wtime();
-    mf_status status = require_analysis(a->solver, "mf_factor");
+    mf_status status = require_analysis(a->solver, call.name);
     if (status == MF_OK && !call.values && a->given[g->rank].values > 0)
-        status = report(g->run, MF_BAD_CALL, "mf_factor: values is NULL");
+        status = report(g->run, MF_BAD_CALL, "%s: values is NULL", call.name);
     status = agree(g, status);
     if (status != MF_OK) return status;
 
+    if (call.kind == CALL_FACTOR && !needs_factors(a->system)) {
+        forget_shared_factors(a);
+        forget_factors(&a->subtrees);
+    }
     a->callers_values = call.values;
-    status = run_on_leader(a, handle_factor, &call);
+    status = run_on_leader(a, call.kind == CALL_FACTOR ? handle_factor : handle_update, &call);
     a->callers_values = NULL;
-    if (status >= MF_OK)
+    if (status >= MF_OK && call.kind == CALL_FACTOR)
         set_statistic(&a->solver->stats, STAT_FACTOR_SECONDS, omp_get_wtime() - start);
     return status;
 }

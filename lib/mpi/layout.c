@@ -1,10 +1,11 @@
 /* Hands the leader's analysis out: the shape of the tree to all, and to each process the rows of A
- * that it owns. Those serve both for assembling its columns and for its part of a residual. */
+ * that it owns. Those serve both for assembling its columns and for its part of a product. */
 #include "lib/mpi/mpi.h"
 
 void forget_layout(mpi_state *a) {
     forget_shared_factors(a);
     forget_factors(&a->subtrees);
+    solve_context_clear(&a->solving);
     arena_free(&a->plan.memory);
     a->plan.ordering = 0;
 }
@@ -16,21 +17,33 @@ static mf_status share_tree(mpi_state *a) {
     SCOPED arena memory = {.counter = &s->run.host_memory};
     assembly_tree *tree = is_leader(g) ? &s->tree : &received;
     struct {
-        int64_t n, fronts, border, base, type;
+        int64_t n, fronts, border, base, type, kind, is_permuted, may_be_unsymmetric;
         factor_forecast forecast;
-    } head = {
-        tree->n,        tree->fronts,         is_leader(g) ? tree->border_start[tree->fronts] : 0,
-        s->matrix.base, s->run.kernels->type, s->forecast};
+    } head = {tree->n,
+              tree->fronts,
+              is_leader(g) ? tree->border_start[tree->fronts] : 0,
+              s->matrix.base,
+              s->run.kernels->type,
+              tree->kind,
+              has_moved_columns(a),
+              s->matrix.may_be_unsymmetric,
+              s->forecast};
     broadcast(g, LEADER, &head, sizeof head);
     received.n = (int32_t)head.n, received.fronts = (int32_t)head.fronts;
     const struct {
         int32_t **array;
         int64_t count;
-    } arrays[] = {{&tree->original, head.n},       {&tree->position, head.n},
-                  {&tree->first, head.fronts + 1}, {&tree->parent, head.fronts},
-                  {&tree->child, head.fronts},     {&tree->child_start, head.fronts + 2},
-                  {&tree->slot, head.fronts},      {&tree->border, head.border},
-                  {&tree->parent_row, head.border}};
+    } arrays[] = {{&tree->original, head.n},
+                  {&tree->position, head.n},
+                  {&tree->first, head.fronts + 1},
+                  {&tree->parent, head.fronts},
+                  {&tree->child, head.fronts},
+                  {&tree->child_start, head.fronts + 2},
+                  {&tree->slot, head.fronts},
+                  {&tree->border, head.border},
+                  {&tree->parent_row, head.border},
+                  {&tree->column_original, head.is_permuted * head.n},
+                  {&tree->column_position, head.is_permuted * head.n}};
     enum { ARRAYS = sizeof arrays / sizeof *arrays };
     if (!is_leader(g)) {
         for (int k = 0; k < ARRAYS; k++)
@@ -47,21 +60,15 @@ static mf_status share_tree(mpi_state *a) {
     arena_free(&s->tree.memory);
     received.memory = memory;
     memory.blocks = NULL; /* the tree keeps them */
+    received.kind = (structure)head.kind;
+    if (!head.is_permuted)
+        received.column_original = received.original, received.column_position = received.position;
     s->tree = received;
     s->matrix.base = (int)head.base;
+    s->matrix.may_be_unsymmetric = head.may_be_unsymmetric;
     s->forecast = head.forecast;
     adopt_scalar_type(s, (int)head.type);
     return MF_OK;
-}
-
-/* Each of `count` items of `from` is the start of something, which the next in its array ends.
- * `start` becomes that of the owned ones. `ends` has room for a number each. */
-static void scatter_starts(mpi_state *a, runs from, int64_t count, int64_t *ends, int64_t *start) {
-    scatter(a, from, start + 1, count);
-    if (from.items) from.items = (int64_t *)from.items + 1;
-    scatter(a, from, ends, count);
-    start[0] = 0;
-    for (int64_t k = 0; k < count; k++) start[k + 1] = start[k] + ends[k] - start[k + 1];
 }
 
 /* sort_by_owner sets `place` to each unknown's number at its owner. */
@@ -74,47 +81,27 @@ static void sort_by_owner(mpi_state *a, int32_t *place) {
     for (int32_t j = 0; j < n; j++) plan->by_owner[plan->owner_start[owned[j]] + place[j]] = j;
 }
 
-/* The system of the subtrees has the tree with the entries of this process's columns alone. */
 static mf_status scatter_pattern(mpi_state *a, arena *scratch) {
-    const assembly_tree *whole = &a->system->tree;
-    const csr_matrix *matrix = &a->system->matrix.csr;
-    assembly_tree *tree = &a->subtrees.tree;
+    const sparse_matrix *whole = &a->system->matrix;
     arena *memory = &a->plan.memory;
-    owned_rows *owned = &a->plan.owned;
-    const int32_t count = owned->count,
-                  *unknown = a->plan.by_owner + a->plan.owner_start[a->group.rank];
-    const runs columns = {matrix->column, sizeof(int32_t), matrix->start, whole->original};
-    const runs entry_rows = {whole->entry_row, sizeof(int32_t), whole->entry_start};
-    const runs entry_offsets = {whole->entry_offset, sizeof(int32_t), whole->entry_start};
-
-    *tree = *whole;
-    tree->memory = (arena){.counter = memory->counter};
-    tree->entry_start = arena_allocate_zeros(memory, tree->n + 1, sizeof(int64_t));
-    owned->rows = (csr_matrix){count, arena_allocate(memory, count + 1, sizeof(int64_t)),
-                               .scaled_sum = arena_allocate(memory, count, sizeof(double)),
-                               .row_sum = arena_allocate(memory, count, sizeof(double))};
-    owned->entry_start = arena_allocate(memory, count + 1, sizeof(int64_t));
+    const int32_t count = a->plan.owned.count;
+    sparse_matrix *own = &a->plan.owned.matrix;
+    *own = (sparse_matrix){.run = &a->subtrees.run,
+                           .csr = {count, arena_allocate(memory, count + 1, sizeof(int64_t))},
+                           .may_be_unsymmetric = whole->may_be_unsymmetric,
+                           .base = whole->base,
+                           .valid = ON_HOST};
     int64_t *ends = arena_allocate(scratch, count, sizeof(int64_t));
     mf_status status = agree_on_memory(&a->group, ends && !memory->failed, "receiving the pattern");
     if (status != MF_OK) return status;
-    scatter_starts(a, by_callers_row(a, matrix->start, sizeof(int64_t)), count, ends,
-                   owned->rows.start);
-    scatter_starts(a, (runs){whole->entry_start, sizeof(int64_t)}, count, ends, owned->entry_start);
-
-    const int64_t in_rows = owned->rows.start[count], entries = owned->entry_start[count];
-    owned->rows.column = arena_allocate(memory, in_rows, sizeof(int32_t));
-    owned->rows.values = arena_allocate(memory, in_rows, scalar_bytes_of(a));
-    owned->entries = arena_allocate(memory, entries, scalar_bytes_of(a));
-    tree->entry_row = arena_allocate(memory, entries, sizeof(int32_t));
-    tree->entry_offset = arena_allocate(memory, entries, sizeof(int32_t));
-    status = agree_on_memory(&a->group, !memory->failed, "receiving the pattern");
+    scatter_starts(a, by_callers_row(a, whole->csr.start, sizeof(int64_t)), count, ends,
+                   own->csr.start);
+    own->csr.column = arena_allocate(memory, own->csr.start[count], sizeof(int32_t));
+    status = agree_on_memory(&a->group, own->csr.column, "receiving the pattern");
     if (status != MF_OK) return status;
-    scatter(a, columns, owned->rows.column, in_rows);
-    scatter(a, entry_rows, tree->entry_row, entries);
-    scatter(a, entry_offsets, tree->entry_offset, entries);
-    for (int32_t k = 0; k < count; k++)
-        tree->entry_start[unknown[k] + 1] = owned->entry_start[k + 1] - owned->entry_start[k];
-    for (int32_t j = 0; j < tree->n; j++) tree->entry_start[j + 1] += tree->entry_start[j];
+    scatter(a,
+            (runs){whole->csr.column, sizeof(int32_t), whole->csr.start, a->system->tree.original},
+            own->csr.column, own->csr.start[count]);
     return MF_OK;
 }
 
@@ -123,10 +110,10 @@ static mf_status scatter_sources(mpi_state *a, arena *scratch) {
     group *g = &a->group;
     const sparse_matrix *all = &a->system->matrix;
     const int32_t *original = a->system->tree.original;
-    const int64_t entries = a->plan.owned.rows.start[a->plan.owned.count];
+    const int64_t entries = a->plan.owned.matrix.csr.start[a->plan.owned.count];
     bool form[] = {all->sources.full, all->sources.start};
     broadcast(g, LEADER, form, sizeof form);
-    csr_sources *own = &a->plan.sources.of_rows;
+    csr_sources *own = &a->plan.owned.matrix.sources;
     own->full = form[0];
     int64_t terms = entries, *row_start = all->csr.start;
     if (form[1]) {
@@ -146,6 +133,7 @@ static mf_status scatter_sources(mpi_state *a, arena *scratch) {
     const mf_status status = agree_on_memory(g, own->term, "receiving the pattern");
     if (status != MF_OK) return status;
     scatter(a, (runs){all->sources.term, sizeof(int64_t), row_start, original}, own->term, terms);
+    a->plan.owned.matrix.given_entries = terms;
     return plan_sources(a, terms, scratch);
 }
 
@@ -157,22 +145,46 @@ static bool number_ghosts(mpi_state *a, arena *scratch) {
     if (!number) return false;
     for (int32_t j = 0; j < tree->n; j++)
         number[j] = a->plan.map.row_owner[j] == a->group.rank ? count++ : -1;
-    for (int64_t k = 0; k < owned->rows.start[owned->count]; k++) {
-        int32_t *its = &number[tree->position[owned->rows.column[k]]];
+    for (int64_t k = 0; k < owned->matrix.csr.start[owned->count]; k++) {
+        int32_t *its = &number[tree->position[owned->matrix.csr.column[k]]];
         if (*its < 0) *its = count++;
-        owned->rows.column[k] = *its;
+        owned->matrix.csr.column[k] = *its;
     }
     owned->ghosts = count - owned->count;
     owned->unknown = arena_allocate(&a->plan.memory, count, sizeof(int32_t));
-    owned->scale = arena_allocate(&a->plan.memory, count, sizeof(double));
-    owned->work = arena_allocate(&a->plan.memory, count, sizeof(double));
-    owned->rows.unit = arena_allocate(&a->plan.memory, count, sizeof(double));
-    owned->identity = arena_allocate(&a->plan.memory, owned->count, sizeof(int32_t));
-    if (a->plan.memory.failed) return false;
-    for (int32_t j = 0; j < tree->n; j++)
+    for (int32_t j = 0; owned->unknown && j < tree->n; j++)
         if (number[j] >= 0) owned->unknown[number[j]] = j;
-    for (int32_t k = 0; k < owned->count; k++) owned->identity[k] = k;
-    return true;
+    return owned->unknown;
+}
+
+static void allocate_side(mpi_state *a, csr_matrix *side) {
+    const owned_rows *owned = &a->plan.owned;
+    arena *memory = &a->plan.memory;
+    side->values = arena_allocate(memory, side->start[side->n], scalar_bytes_of(a));
+    side->unit = arena_allocate_zeros(memory, owned->count + owned->ghosts, sizeof(double));
+    side->row_sum = arena_allocate(memory, side->n, sizeof(double));
+    side->scaled_sum = arena_allocate(memory, side->n, sizeof(double));
+}
+
+static bool allocate_owned_values(mpi_state *a) {
+    owned_rows *owned = &a->plan.owned;
+    sparse_matrix *own = &owned->matrix;
+    arena *memory = &a->plan.memory;
+    const int32_t both = owned->count + owned->ghosts;
+    allocate_side(a, &own->csr);
+    own->work = arena_allocate_zeros(memory, both, sizeof(double));
+    if (own->may_be_unsymmetric) {
+        own->other = (other_sides){own->csr, arena_allocate_zeros(memory, both, sizeof(bool))};
+        own->other.transposed.column_unit = own->csr.unit;
+        allocate_side(a, &own->other.transposed);
+    }
+    csr_matrix *diagonal = &owned->diagonal;
+    *diagonal = (csr_matrix){owned->count, arena_allocate(memory, both + 1, sizeof(int64_t)),
+                             arena_allocate(memory, both + 1, sizeof(int32_t)),
+                             arena_allocate(memory, both, scalar_bytes_of(a))};
+    for (int32_t k = 0; !memory->failed && k <= both; k++)
+        diagonal->start[k] = diagonal->column[k] = k;
+    return !memory->failed;
 }
 
 static mf_status plan_routes(mpi_state *a, const int32_t *place, arena *scratch) {
@@ -180,7 +192,7 @@ static mf_status plan_routes(mpi_state *a, const int32_t *place, arena *scratch)
     layout *plan = &a->plan;
     const owned_rows *owned = &plan->owned;
     const int32_t own_rows = (int32_t)a->given[g->rank].rows;
-    const bool numbered = number_ghosts(a, scratch);
+    const bool numbered = number_ghosts(a, scratch) && allocate_owned_values(a);
     row_place *wanted = arena_allocate(scratch, max32(own_rows, max32(owned->count, owned->ghosts)),
                                        sizeof *wanted);
     int32_t *first_row = arena_allocate_zeros(scratch, g->size + 1, sizeof *first_row);
@@ -204,6 +216,13 @@ static mf_status plan_routes(mpi_state *a, const int32_t *place, arena *scratch)
         wanted[k] = (row_place){LEADER, owned->unknown[k], owned->unknown[k]};
     if (status == MF_OK)
         status = plan_route(g, wanted, owned->count, &plan->memory, &plan->from_leader);
+    const assembly_tree *tree = &a->system->tree;
+    for (int32_t k = 0; k < owned->count; k++) {
+        const int32_t pivot = position_of(tree, COLUMNS)[tree->original[owned->unknown[k]]];
+        wanted[k] = (row_place){plan->map.row_owner[pivot], pivot, owned->unknown[k]};
+    }
+    if (status == MF_OK && has_moved_columns(a))
+        status = plan_route(g, wanted, owned->count, &plan->memory, &plan->from_pivots);
     for (int32_t i = 0; i < own_rows; i++)
         wanted[i] = (row_place){LEADER, first_row[g->rank] + i, i};
     if (status == MF_OK) status = plan_route(g, wanted, own_rows, &plan->memory, &plan->to_callers);
@@ -231,13 +250,13 @@ mf_status lay_out(mpi_state *a) {
     status = scatter_pattern(a, &scratch);
     if (status == MF_OK) status = scatter_sources(a, &scratch);
     if (status == MF_OK) status = plan_routes(a, place, &scratch);
+    if (status == MF_OK) status = plan_entries(a, &scratch);
     if (status != MF_OK) return status;
 
     for (int32_t f = 0; f < tree->fronts; f++) plan->elsewhere[f] = plan->map.owner[f] != g->rank;
     adopt_scalar_type(&a->subtrees, g->run->kernels->type);
     a->subtrees.matrix.base = a->system->matrix.base;
     a->subtrees.stored.elsewhere = plan->elsewhere;
-    a->subtrees.factoring.given_values = plan->owned.entries;
     plan->ordering = a->system->fitness.orderings;
     return MF_OK;
 }

@@ -11,27 +11,37 @@
 #include "lib/mpi/mapping.h"
 #include "lib/mpi/route.h"
 
-/* The owned_rows are the unknowns that this process owns, in the order of elimination. */
+/* The owned_rows are the unknowns that this process owns, in the order of elimination. In the
+ * matrix and in vectors, an unknown stands for the row and the column that have its row's number.
+ */
 typedef struct {
     int32_t count, ghosts; /* the second are the other unknowns that their rows have entries for */
     int32_t *unknown;      /* of both */
-    csr_matrix rows;       /* of A, with columns that count both, and the units of both */
-    double *scale, *work;  /* S and a second array of units, of both */
-    int32_t *identity;
-    int64_t *entry_start; /* the tree's entries in their columns */
-    void *entries;        /* S A S there */
+    sparse_matrix matrix;  /* their rows, with columns that count both, and the units of both */
+    csr_matrix diagonal;   /* its diagonal alone, with rows for the ghosts too */
 } owned_rows;
+
+/* The owned_entries are S A S in the columns of the fronts that this process assembles. */
+typedef struct {
+    int64_t *start;   /* by owned unknown */
+    void *values[2];  /* by half */
+    double *scale[2]; /* by axis: S for the owned rows and their ghosts */
+    /* The lower half's entries as the owned rows have them. Where a matching has moved the columns,
+     * they are other processes' to assemble. */
+    int64_t *lower_start;
+    int32_t *lower_offset;
+    route to_fronts;
+} owned_entries;
 
 typedef struct {
     int64_t first, end;
 } value_stretch;
 
 /* The value_sources say where the owned rows get their values, and where those that this process is
- * given go. */
+ * given go. The rows' terms count the values that come here. */
 typedef struct {
-    csr_sources of_rows; /* whose terms count the values that come here */
-    int64_t *coming;     /* by process: the first of those that is its */
-    int64_t *going;      /* by process: its first stretch */
+    int64_t *coming; /* by process: the first of those that is its */
+    int64_t *going;  /* by process: its first stretch */
     value_stretch *stretches;
 } value_sources;
 
@@ -41,12 +51,14 @@ typedef struct {
     mapping map;
     bool *elsewhere;
     owned_rows owned;
+    owned_entries entries;
     value_sources sources;
     int32_t *by_owner, *owner_start; /* all unknowns, sorted by process */
     int64_t ordering;   /* the number of the leader's tree that this is for; 0 for none */
     route halo;         /* owners want their ghosts */
     route from_callers; /* owners want their rows of the caller's vectors */
     route from_leader;  /* and those of the leader's, in the order of elimination */
+    route from_pivots;  /* and their columns of x from the pivots that a matching gave them to */
     route to_callers;   /* callers want their rows of the leader's whole vectors */
 } layout;
 
@@ -77,8 +89,8 @@ typedef struct {
     pool storage;
     disk_store disk;    /* maps the chunks of `storage` that the memory has no room for */
     held_front *fronts; /* as the mapping lists them */
-    /* The unknowns that each panel has eliminated, on whatever process. */
-    int32_t *pivot_start, *pivot;
+    /* The candidates of each panel, on whatever process. */
+    int32_t *candidate_start, *candidate;
     double largest_share;
     arena lent; /* the leader's copy of D, until the others have it back */
     void *lent_d;
@@ -106,7 +118,9 @@ typedef struct mpi_state {
     given_part *offered; /* and for the next */
     layout plan;
 
-    const void *callers_values; /* during mf_factor */
+    const void *callers_values; /* during mf_factor and mf_update_values */
+    solve_context solving;      /* of the owned rows */
+    bool has_stopped;           /* a solve has failed, and all know it */
 
     shared_factors factors;
     double told_flops; /* to the progress callback, of the subtrees */
@@ -122,11 +136,14 @@ mf_status command_loading(mpi_state *a);
 mf_status command_scaling(mpi_state *a, bool thoroughly);
 void command_fetching(mpi_state *a);
 mf_status command_factoring(mpi_state *a, factor_request request);
-mf_status command_sweep(mpi_state *a, void *x, int32_t columns);
+mf_status command_sweep(mpi_state *a, void *x, int32_t columns, mf_part part);
+mf_status command_lending(mpi_state *a, const int32_t **row_of_pivot);
+void command_returning(mpi_state *a);
 
 /* gather.c */
 mf_status analyze_collectively(mpi_state *a, public_call call);
-mf_status factor_collectively(mpi_state *a, public_call call);
+/* take_values_collectively is mf_factor or mf_update_values. */
+mf_status take_values_collectively(mpi_state *a, public_call call);
 /* name_fault brings all values to the leader, which reports what is wrong with them. */
 mf_status name_fault(mpi_state *a);
 
@@ -154,6 +171,10 @@ static inline runs by_callers_row(const mpi_state *a, void *items, int64_t size)
 void scatter(mpi_state *a, runs from, void *own, int64_t count);
 void collect(mpi_state *a, const void *own, int64_t count, runs to);
 
+/* Each of `count` items of `from` is the start of something, which the next in its array ends.
+ * scatter_starts makes `start` that of the owned ones. `ends` has room for a number each. */
+void scatter_starts(mpi_state *a, runs from, int64_t count, int64_t *ends, int64_t *start);
+
 /* A stream joins short pieces for one receive_bytes. It starts as {group, receiver}. */
 typedef struct {
     group *group;
@@ -168,15 +189,21 @@ void close_stream(stream *s);
 mf_status plan_sources(mpi_state *a, int64_t terms, arena *scratch);
 void fetch_values(mpi_state *a, void *values);
 
-/* values.c. Loading and scaling leave the leader with the units; collect_values with the values. */
+/* values.c. Loading and scaling leave the leader with the units; collect_values with the values.
+ * hand_out_values does the reverse. */
 mf_status load_owned_rows(mpi_state *a);
 mf_status scale_owned_rows_again(mpi_state *a, bool thoroughly);
 void collect_values(mpi_state *a);
-/* scale_entries, by itself, makes the entries of this process's fronts. */
-void scale_entries(mpi_state *a, double shift);
+mf_status hand_out_values(mpi_state *a);
+/* fetch_ghosts completes an array that has an item for each owned row and ghost. */
+void fetch_ghosts(mpi_state *a, void *items, int64_t size);
+
+/* entries.c. scale_entries makes the entries of this process's fronts. */
+mf_status plan_entries(mpi_state *a, arena *scratch);
+mf_status scale_entries(mpi_state *a, double shift);
 
 /* factor.c. factorize_distributed leaves the summary of all factors in each process's system. */
-mf_status factorize_distributed(mpi_state *a, factor_request request);
+mf_status factorize_distributed(mpi_state *a, factor_request request, bool in_floats);
 void forget_shared_factors(mpi_state *a); /* by itself */
 
 /* node.c. find_node counts the processes and the cores of this node. It is false if MPI fails. */
@@ -202,30 +229,82 @@ void with_team(const mpi_state *a, char *scratch, void (*work)(void *context, ho
                void *context);
 
 /* pivots.c. The search for the rank changes D: it is lent to the leader for that. */
-mf_status list_pivots(mpi_state *a);
-mf_status lend_pivots(mpi_state *a);
+mf_status list_candidates(mpi_state *a);
+/* A front's parts are its panels, or the whole of it if it is not shared. own_part returns an
+ * empty one if another process has it. Each process calls these two by itself. */
+int32_t count_parts_of(const mpi_state *a, int32_t f);
+dense_front own_part(const mpi_state *a, int32_t f, int32_t k);
+mf_status lend_pivots(mpi_state *a, const int32_t **row_of_pivot);
 void return_pivots(mpi_state *a);
 
-/* sweep.c. x = (S A S)⁻¹ x, where each process has all rows of x but gives and gets only its own.
- * The others start as zeros. */
-mf_status sweep_distributed(mpi_state *a, void *x, int32_t columns);
+/* sweep.c. x = (S A S)⁻¹ x, or its transpose's, in the factors' type. Each process has all rows of
+ * x but gives and gets only its own. The others start as zeros. */
+mf_status sweep_distributed(mpi_state *a, void *x, int32_t columns, bool transposed);
+/* sweep_leaders_vectors does that, or a part of it, for an x that the leader alone has. */
+mf_status sweep_leaders_vectors(mpi_state *a, void *x, int32_t columns, bool transposed,
+                                mf_part part);
+
+/* vectors.c. All processes take the same steps on their own rows of the vectors, with `solving`,
+ * between begin_steps and end_steps. One that has failed may skip any; end_steps returns its
+ * failure on all, or else the status given. */
+vector_side owned_vectors(void);
+void begin_steps(mpi_state *a, unsigned flags);
+bool stays_in_step(mpi_state *a);
+mf_status end_steps(mpi_state *a, mf_status status);
 
 /* solve.c */
 mf_status solve_collectively(mpi_state *a, public_call call);
+mf_status solve_part_collectively(mpi_state *a, public_call call);
 mf_status null_space_collectively(mpi_state *a, public_call call);
 
 static inline int64_t scalar_bytes_of(const mpi_state *a) {
     return a->system->run.kernels->scalar_bytes;
 }
 
-/* front_in describes a block's body: its columns, and then room for a panel's D and order. */
+static inline const host_front_kernels *shared_kernels(const mpi_state *a) {
+    return a->subtrees.run.front_kernels;
+}
+
+static inline int64_t front_bytes_of(const mpi_state *a) { return shared_kernels(a)->scalar_bytes; }
+
+/* swept_rows describes the x of a sweep. */
+static inline vectors swept_rows(const mpi_state *a, void *x, int32_t columns) {
+    return (vectors){x, columns, 1, front_bytes_of(a)};
+}
+
+static inline bool has_moved_columns(const mpi_state *a) {
+    const assembly_tree *tree = &a->system->tree;
+    return original_of(tree, COLUMNS) != tree->original;
+}
+
+static inline int threads_for_rows(const mpi_state *a) {
+    const csr_matrix *rows = &a->plan.owned.matrix.csr;
+    return threads_for(&a->subtrees.run, (double)rows->start[rows->n]);
+}
+
+/* A block's body has its columns in each half, room for a panel's D, and each half's order. */
+static inline int64_t block_bytes(const mpi_state *a, int32_t rows, int32_t columns) {
+    const int halves = shared_kernels(a)->halves;
+    return columns * ((halves * leading_dimension(rows) + 2) * front_bytes_of(a) +
+                      halves * (int64_t)sizeof(int32_t));
+}
+
 static inline dense_front front_in(const mpi_state *a, message *block) {
     const message_label *label = &block->label;
-    const int64_t ld = leading_dimension(label->rows);
-    char *d = block->body + ld * label->candidates * scalar_bytes_of(a);
-    char *unknowns = d + 2 * scalar_bytes_of(a) * label->candidates;
-    return (dense_front){label->rows, label->candidates,  label->pivots, ld, block->body,
-                         d,           (int32_t *)unknowns};
+    const int halves = shared_kernels(a)->halves;
+    const int64_t ld = leading_dimension(label->rows),
+                  half_bytes = ld * label->candidates * front_bytes_of(a);
+    char *d = block->body + halves * half_bytes;
+    int32_t *order = (int32_t *)(d + 2 * front_bytes_of(a) * label->candidates);
+    return (dense_front){label->rows,
+                         label->candidates,
+                         label->pivots,
+                         ld,
+                         block->body,
+                         d,
+                         order,
+                         .u = halves > 1 ? block->body + half_bytes : NULL,
+                         .row_order = halves > 1 ? order + label->candidates : NULL};
 }
 
 #endif

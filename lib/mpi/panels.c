@@ -15,30 +15,35 @@ static message *new_block(shared_factoring *state, const held_front *front, int3
                           int32_t carried) {
     const int32_t first = first_column(front, k), rows = carried + front->rows - first;
     const int32_t columns = carried + first_column(front, k + 1) - first;
-    const int64_t column_bytes = (leading_dimension(rows) + 2) * scalar_bytes_of(state->a);
     const message_label label = {PANEL,
                                  front->plan->front,
                                  k,
                                  rows,
                                  columns,
                                  UNFINISHED,
-                                 .bytes = columns * (column_bytes + (int64_t)sizeof(int32_t))};
+                                 .bytes = block_bytes(state->a, rows, columns)};
     message *block = new_message(&state->mailbox, label, k < front->plan->panels);
     if (!block) return NULL;
     memset(block->body, 0, label.bytes);
-    memcpy(front_in(state->a, block).order + carried, front->unknown + first,
-           (columns - carried) * sizeof(int32_t));
+    const dense_front both = front_in(state->a, block);
+    for (int half = 0; half < halves_of(&both); half++)
+        memcpy(half_of_front(&both, half).order + carried, front->unknown + first,
+               (columns - carried) * sizeof(int32_t));
     return block;
 }
 
-/* copy_columns copies those from `first` on, which have the same last row in both blocks. */
+/* copy_columns copies those from `first` on, which have the same last row in both blocks. Each row
+ * takes the unknown of its column. */
 static void copy_columns(const mpi_state *a, const dense_front *from, int32_t first,
                          const dense_front *to) {
-    for (int32_t j = first; j < from->candidates; j++) {
-        const int32_t there = j + to->rows - from->rows;
-        memcpy(entry_of_block(a, to, there, there), entry_of_block(a, from, j, j),
-               (from->rows - j) * scalar_bytes_of(a));
-        to->order[there] = from->order[j];
+    for (int half = 0; half < halves_of(from); half++) {
+        const dense_front source = half_of_front(from, half), target = half_of_front(to, half);
+        for (int32_t j = first; j < from->candidates; j++) {
+            const int32_t there = j + to->rows - from->rows;
+            memcpy(entry_of_block(a, &target, there, there), entry_of_block(a, &source, j, j),
+                   (from->rows - j) * front_bytes_of(a));
+            target.order[there] = from->order[j];
+        }
     }
 }
 
@@ -76,7 +81,7 @@ static void send_panel(shared_factoring *state, const held_front *front, int32_t
 }
 
 static void eliminate_panel(shared_factoring *state, held_front *front, int32_t k) {
-    const host_front_kernels *kernels = state->a->system->run.front_kernels;
+    const host_front_kernels *kernels = shared_kernels(state->a);
     if (k > 0 && !take_failed_candidates(state, front, k)) return;
     dense_front panel = front_in(state->a, front->block[k]);
     if (!reserve_scratch(state, kernels->eliminate_scratch_bytes(panel.rows, panel.candidates)))
@@ -159,7 +164,7 @@ void advance_block(shared_factoring *state, held_front *front, int32_t k) {
     } else {
         const dense_front panel = front_in(state->a, front->block[own->applied++]);
         const dense_front block = front_in(state->a, front->block[k]);
-        state->a->system->run.front_kernels->update_block(&panel, &block, state->team);
+        shared_kernels(state->a)->update_block(&panel, &block, state->team);
     }
     if (!is_finished(front, k)) return;
     if (k < front->plan->panels) {

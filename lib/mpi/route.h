@@ -28,16 +28,13 @@ typedef struct {
     int64_t size; /* of a value */
 } vectors;
 
-/* by_rows and by_columns describe vectors of the matrix's scalars. */
-static inline vectors by_rows(const group *g, void *values, int32_t columns) {
-    return (vectors){values, columns, 1, g->run->kernels->scalar_bytes};
-}
-
+/* by_columns describes vectors of the matrix's scalars. */
 static inline vectors by_columns(const group *g, dense_block b) {
     return (vectors){b.values, 1, b.ld, g->run->kernels->scalar_bytes};
 }
 
-/* fetch_rows moves rows from their holders, and return_rows back. Both fail on all, or on none. */
+/* fetch_rows moves rows from their holders, and return_rows back. Both fail on all, or on none.
+ * The two ends may be one array. */
 bool fetch_rows(group *g, const route *r, vectors held, vectors wanted, int32_t columns);
 bool return_rows(group *g, const route *r, vectors wanted, vectors held, int32_t columns);
 

@@ -40,6 +40,14 @@ void scatter(mpi_state *a, runs from, void *own, int64_t count) {
     }
 }
 
+void scatter_starts(mpi_state *a, runs from, int64_t count, int64_t *ends, int64_t *start) {
+    scatter(a, from, start + 1, count);
+    if (from.items) from.items = (int64_t *)from.items + 1;
+    scatter(a, from, ends, count);
+    start[0] = 0;
+    for (int64_t k = 0; k < count; k++) start[k + 1] = start[k] + ends[k] - start[k + 1];
+}
+
 /* `unread` is the leader's own bytes, or else empty. */
 static void receive_runs(mpi_state *a, int from, extent unread, runs to) {
     for (int32_t k = a->plan.owner_start[from]; k < a->plan.owner_start[from + 1]; k++)

@@ -31,11 +31,12 @@ static inline int32_t first_column(const held_front *front, int32_t k) {
 
 static inline char *entry_of_block(const mpi_state *a, const dense_front *block, int32_t i,
                                    int32_t j) {
-    return (char *)block->l + (i + j * block->ld) * scalar_bytes_of(a);
+    return (char *)block->l + (i + j * block->ld) * front_bytes_of(a);
 }
 
 /* The messages from children to a shared front. Each is from one shared child, or from a bundle of
- * subtrees, child after child. Its columns are packed from their diagonals down.
+ * subtrees, child after child. Its columns are packed from their diagonals down, and in an
+ * L D U each is followed by the upper half's.
  *
  * DELAYS go to all members, since they say how many rows the front has, and some of their entries
  * cross the diagonal. For each child there is the number of delayed pivots, their unknowns and
@@ -48,9 +49,14 @@ static inline int64_t heading_bytes(int32_t delayed) {
     return round_up((1 + (int64_t)delayed) * (int64_t)sizeof(int32_t), 2 * sizeof(double));
 }
 
+static inline int halves_in(const shared_factoring *state) {
+    return shared_kernels(state->a)->halves;
+}
+
+/* column_bytes is of one half. */
 static inline int64_t column_bytes(const shared_factoring *state, const contribution *c,
                                    int32_t j) {
-    return (c->delayed + c->border - j) * scalar_bytes_of(state->a);
+    return (c->delayed + c->border - j) * front_bytes_of(state->a);
 }
 
 /* landing_in_block returns the columns of a child's border that land in its parent's block k. */

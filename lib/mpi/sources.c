@@ -63,7 +63,7 @@ mf_status plan_sources(mpi_state *a, int64_t terms, arena *scratch) {
     mf_status status =
         agree_on_memory(g, !scratch->failed && !a->plan.memory.failed, "receiving the pattern");
     if (status != MF_OK) return status;
-    renumber_terms(from->of_rows.term, terms, words, values / 64 + 1);
+    renumber_terms(a->plan.owned.matrix.sources.term, terms, words, values / 64 + 1);
     for (int p = 0; p < g->size; p++) {
         first[p + 1] = first[p] + a->given[p].values;
         from->coming[p + 1] = marked_before(words, first[p + 1]);

@@ -26,12 +26,13 @@ static void choose_gpu(mpi_state *a) {
 
 static factor_forecast forecast_subtrees(const mpi_state *a) {
     const assembly_tree *tree = &a->subtrees.tree;
+    const int halves = shared_kernels(a)->halves;
     factor_forecast own = {.depth = a->system->forecast.depth};
     for (int32_t f = 0; f < tree->fronts; f++) {
         if (a->plan.elsewhere[f]) continue;
-        own.entries += count_entries(own_pivots(tree, f), border_rows(tree, f));
-        own.contribution_entries += count_entries(border_rows(tree, f), 0);
-        own.flops += front_flops(tree, f);
+        own.entries += count_stored(halves, own_pivots(tree, f), border_rows(tree, f));
+        own.contribution_entries += halves * count_entries(border_rows(tree, f), 0);
+        own.flops += halves * front_flops(tree, f);
         own.largest_front_flops = fmax(own.largest_front_flops, front_flops(tree, f));
     }
     own.chained_pivots = a->system->forecast.chained_pivots / a->group.size;
@@ -56,7 +57,8 @@ mf_status factor_subtrees(mpi_state *a, factor_request request) {
     s->forecast = forecast_subtrees(a);
     choose_gpu(a);
     leave_other_gpu(s);
-    const attempt first = {BARE_FACTORS, .where = {NAN}, .request = request};
+    const attempt first = {BARE_FACTORS, .where = {NAN}, .in_floats = is_mixed(&s->run),
+                           .request = request};
     const mf_status status = end_call(s, run_attempts(s, first));
     s->run.progress.callback = NULL;
     return adopt_reports(a, status);

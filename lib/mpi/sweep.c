@@ -1,7 +1,7 @@
 /* Substitution across processes. On the way up each process sums its updates in its own copy of x,
- * and a panel's owner collects those sums for its pivots alone. On the way down it sends them,
- * solved, to all that have something below. All take the panels in one order, so no two wait for
- * each other. */
+ * and a panel's owner takes over those sums for its candidates alone. On the way down it sends
+ * them, solved, to all that have something below. All take the panels in one order, so no two wait
+ * for each other. */
 #include "lib/mpi/mpi.h"
 
 typedef struct {
@@ -10,60 +10,73 @@ typedef struct {
     int32_t columns;
     int64_t row_bytes;
     char *work; /* the rows of any panel */
-    bool upward;
+    mf_part part;
+    bool transposed, upward;
 } shared_sweep;
 
 typedef struct {
     const int32_t *unknown;
     int32_t count;
-} pivot_list;
+} candidate_list;
 
-static void copy_pivot_rows(const shared_sweep *s, pivot_list pivots, bool to_work) {
-    for (int32_t k = 0; k < pivots.count; k++) {
-        char *row = s->x + pivots.unknown[k] * s->row_bytes, *packed = s->work + k * s->row_bytes;
+static void copy_candidate_rows(const shared_sweep *s, candidate_list candidates, bool to_work) {
+    for (int32_t k = 0; k < candidates.count; k++) {
+        char *row = s->x + candidates.unknown[k] * s->row_bytes,
+             *packed = s->work + k * s->row_bytes;
         memcpy(to_work ? packed : row, to_work ? row : packed, s->row_bytes);
     }
 }
 
+static void add_rows(const shared_sweep *s, const char *from, const int32_t *row, int32_t count) {
+    host_kernels_for(shared_kernels(s->a)->type)->add_rows(from, row, count, s->columns, s->x);
+}
+
 static void solve_with_panel(const shared_sweep *s, const held_front *front, int32_t k,
                              host_team team) {
-    const runtime *run = &s->a->system->run;
-    const dense_front panel = front_in(s->a, front->block[k]);
+    const bool takes_u = s->upward == s->transposed;
+    const dense_front panel = front_in(s->a, front->block[k]),
+                      half = half_of_front(&panel, takes_u);
     const int32_t below = panel.rows - panel.candidates;
-    const front_vectors v = {s->x, s->columns, .unknown = panel.order,
-                             .border = front->unknown + front->rows - below, .work = s->work};
+    const front_vectors v = {s->x,
+                             s->columns,
+                             .unknown = panel.order,
+                             .border = front->unknown + front->rows - below,
+                             .work = s->work,
+                             .skips_d = !includes(s->part, MF_DIAGONAL),
+                             .row_unknown = takes_u ? NULL : panel.row_order};
     if (!s->upward) {
-        run->front_kernels->backward(&panel, &v, team);
+        shared_kernels(s->a)->backward(&half, &v, team);
         return;
     }
-    run->front_kernels->forward(&panel, &v, NULL, 0, team);
-    run->kernels->add_rows(s->work + panel.candidates * s->row_bytes, v.border, below, s->columns,
-                           s->x);
+    shared_kernels(s->a)->forward(&half, &v, NULL, 0, team);
+    add_rows(s, s->work + panel.candidates * s->row_bytes, v.border, below);
 }
 
 static void pass_panel(const shared_sweep *s, int32_t number, int32_t k, host_team team) {
     group *g = &s->a->group;
     const shared_factors *stored = &s->a->factors;
     const shared_front *plan = &s->a->plan.map.shared[number];
-    const int32_t *start = stored->pivot_start + plan->first_panel + k;
-    const pivot_list pivots = {stored->pivot + start[0], start[1] - start[0]};
-    const int64_t bytes = pivots.count * s->row_bytes;
+    const int32_t *start = stored->candidate_start + plan->first_panel + k;
+    const candidate_list candidates = {stored->candidate + start[0], start[1] - start[0]};
+    const int64_t bytes = candidates.count * s->row_bytes;
     if (plan->owner[k] != g->rank && s->upward) {
-        copy_pivot_rows(s, pivots, true);
+        copy_candidate_rows(s, candidates, true);
         send_bytes(g, plan->owner[k], s->work, bytes);
+        memset(s->work, 0, bytes);
+        copy_candidate_rows(s, candidates, false);
     } else if (plan->owner[k] != g->rank) {
         receive_bytes(g, plan->owner[k], s->work, bytes);
-        copy_pivot_rows(s, pivots, false);
+        copy_candidate_rows(s, candidates, false);
     } else if (s->upward) {
         for (int p = plan->processes.first; p < plan->processes.end; p++) {
             if (p == g->rank) continue;
             receive_bytes(g, p, s->work, bytes);
-            g->run->kernels->add_rows(s->work, pivots.unknown, pivots.count, s->columns, s->x);
+            add_rows(s, s->work, candidates.unknown, candidates.count);
         }
         solve_with_panel(s, &stored->fronts[number], k, team);
     } else {
         solve_with_panel(s, &stored->fronts[number], k, team);
-        copy_pivot_rows(s, pivots, true);
+        copy_candidate_rows(s, candidates, true);
         for (int p = plan->processes.first; p < plan->processes.end; p++)
             if (p != g->rank) send_bytes(g, p, s->work, bytes);
     }
@@ -77,14 +90,16 @@ static void sweep_shared_fronts(void *context, host_team team) {
         s->upward = step < map->shared_count;
         const int32_t number = s->upward ? step : 2 * map->shared_count - 1 - step;
         const shared_front *plan = &map->shared[number];
-        if (rank < plan->processes.first || rank >= plan->processes.end) continue;
+        if (!includes(s->part, s->upward ? MF_FORWARD : MF_BACKWARD) ||
+            rank < plan->processes.first || rank >= plan->processes.end)
+            continue;
         for (int32_t k = 0; k < plan->panels; k++)
             pass_panel(s, number, s->upward ? k : plan->panels - 1 - k, team);
     }
 }
 
 static int32_t max_rows(const mpi_state *a) {
-    const int32_t *start = a->factors.pivot_start;
+    const int32_t *start = a->factors.candidate_start;
     int32_t rows = 0;
     for (int32_t p = 0; p < a->plan.map.panel_count; p++)
         rows = max32(rows, start[p + 1] - start[p]);
@@ -97,12 +112,64 @@ static mf_status sweep_subtrees(mpi_state *a, void *x, int32_t columns, mf_part 
     return agree(&a->group, adopt_reports(a, sweep_part(&a->subtrees.solving, x, columns, part)));
 }
 
-mf_status sweep_distributed(mpi_state *a, void *x, int32_t columns) {
+/* pass_fronts takes x up, or down, or both ways. */
+static mf_status pass_fronts(mpi_state *a, void *x, int32_t columns, bool transposed,
+                             mf_part part) {
     SCOPED arena scratch = {.counter = &a->subtrees.run.host_memory};
-    const int64_t row_bytes = columns * scalar_bytes_of(a);
-    shared_sweep s = {a, x, columns, row_bytes, arena_allocate(&scratch, max_rows(a), row_bytes)};
-    if (!s.work) return agree_on_memory(&a->group, false, "solving");
-    if (sweep_subtrees(a, x, columns, UPWARD_HALF) != MF_OK) return status_of(a->group.run);
+    const int64_t row_bytes = columns * front_bytes_of(a);
+    shared_sweep s = {
+        a,    x,         columns, row_bytes, arena_allocate(&scratch, max_rows(a), row_bytes),
+        part, transposed};
+    a->subtrees.solving.transposed = transposed;
+    mf_status status = agree_on_memory(&a->group, s.work, "solving");
+    if (status == MF_OK && part != MF_BACKWARD)
+        status = sweep_subtrees(a, x, columns, part == MF_FORWARD ? part : UPWARD_HALF);
+    if (status != MF_OK) return status;
     with_team(a, NULL, sweep_shared_fronts, &s);
-    return sweep_subtrees(a, x, columns, MF_BACKWARD);
+    return part == MF_FORWARD ? MF_OK : sweep_subtrees(a, x, columns, MF_BACKWARD);
+}
+
+mf_status sweep_distributed(mpi_state *a, void *x, int32_t columns, bool transposed) {
+    return pass_fronts(a, x, columns, transposed, WHOLE_SOLVE);
+}
+
+/* Between the parts of a solve, a row of x is where its pivot is. join_pivot_rows puts this
+ * process's into zeros, divided by D if asked, and gives all processes all of them. */
+static void join_pivot_rows(mpi_state *a, char *x, int32_t columns, bool divides, char *joined) {
+    const int64_t row_bytes = columns * front_bytes_of(a);
+    for (int32_t f = 0; f < a->system->tree.fronts; f++)
+        for (int32_t k = 0; k < count_parts_of(a, f); k++) {
+            const dense_front own = own_part(a, f, k);
+            if (divides) shared_kernels(a)->divide(&own, x, columns);
+            for (int32_t j = 0; j < own.pivots; j++)
+                memcpy(joined + own.order[j] * row_bytes, x + own.order[j] * row_bytes, row_bytes);
+        }
+    reduce(&a->group, joined, a->system->tree.n * row_bytes, MPI_BYTE, MPI_BOR);
+}
+
+mf_status sweep_leaders_vectors(mpi_state *a, void *x, int32_t columns, bool transposed,
+                                mf_part part) {
+    group *g = &a->group;
+    const route *owners = &a->plan.from_leader;
+    const int64_t bytes = front_bytes_of(a) * a->system->tree.n * columns;
+    const bool starts_at_pivots = !includes(part, MF_FORWARD),
+               ends_at_pivots = !includes(part, MF_BACKWARD);
+    SCOPED arena scratch = {.counter = &g->run->host_memory};
+    char *own = arena_allocate_zeros(&scratch, bytes, 1);
+    char *joined = arena_allocate_zeros(&scratch, ends_at_pivots ? bytes : 0, 1);
+    const vectors held = swept_rows(a, x, columns), wanted = swept_rows(a, own, columns);
+    mf_status status = agree_on_memory(g, own && joined, "solving");
+    if (status != MF_OK) return status;
+    if (starts_at_pivots)
+        broadcast(g, LEADER, is_leader(g) ? memcpy(own, x, bytes) : own, bytes);
+    else if (!fetch_rows(g, owners, held, wanted, columns))
+        return out_of_memory(g->run, "solving");
+    if (part != MF_DIAGONAL) status = pass_fronts(a, own, columns, transposed, part);
+    if (status != MF_OK) return status;
+    if (!ends_at_pivots)
+        return return_rows(g, owners, wanted, held, columns) ? MF_OK
+                                                             : out_of_memory(g->run, "solving");
+    join_pivot_rows(a, own, columns, part == MF_DIAGONAL, joined);
+    if (is_leader(g)) memcpy(x, joined, bytes);
+    return is_broken(g) ? report_broken(g) : MF_OK;
 }

@@ -2,61 +2,114 @@
  * The leader gets the units alone, unless it asks for more. */
 #include "lib/mpi/mpi.h"
 
-static int own_threads(const mpi_state *a) {
-    const csr_matrix *rows = &a->plan.owned.rows;
-    return threads_for(&a->subtrees.run, (double)rows->start[rows->n]);
+void fetch_ghosts(mpi_state *a, void *items, int64_t size) {
+    const vectors both = {items, 1, 1, size};
+    if (!fetch_rows(&a->group, &a->plan.halo, both, both, 1))
+        out_of_memory(a->group.run, "exchanging rows");
 }
 
-static void fetch_ghost_units(mpi_state *a, double *unit) {
-    const vectors units = {unit, 1, 1, sizeof *unit};
-    if (!fetch_rows(&a->group, &a->plan.halo, units, units, 1))
-        out_of_memory(a->group.run, "scaling");
-}
-
-static row_findings take_step_together(void *state, const scaling_step *step) {
-    mpi_state *a = state;
-    row_findings found =
-        a->group.run->kernels->scale_rows(&a->plan.owned.rows, step, own_threads(a));
-    fetch_ghost_units(a, step->to);
+static row_findings take_step_together(void *matrix, const scaling_step *step) {
+    sparse_matrix *own = matrix;
+    mpi_state *a = own->run->peers;
+    row_findings found = rows_on_host(own).take_step(own, step);
+    fetch_ghosts(a, step->to, sizeof(double));
     if (has_findings(step->kind)) reduce(&a->group, &found.flags, 1, MPI_INT32_T, MPI_BOR);
     if (step->kind == SURVEY_ROWS) reduce(&a->group, &found.sign_balance, 1, MPI_INT32_T, MPI_SUM);
     return is_broken(&a->group) ? (row_findings){0} : found;
 }
 
-static matrix_rows rows_together(mpi_state *a) {
-    return (matrix_rows){a, take_step_together, a->plan.owned.rows.unit, a->plan.owned.work};
+static matrix_rows rows_together(sparse_matrix *own) {
+    matrix_rows rows = rows_on_host(own);
+    rows.take_step = take_step_together;
+    return rows;
 }
 
-static mf_status adopt_units(mpi_state *a, scaling_summary found) {
-    const owned_rows *owned = &a->plan.owned;
-    sparse_matrix *whole = &a->system->matrix;
-    whole->scaling = found;
-    for (int32_t k = 0; k < owned->count + owned->ghosts; k++)
-        owned->scale[k] = rounded_unit(owned->rows.unit[k]);
-    collect(a, owned->rows.unit, owned->count, by_callers_row(a, whole->csr.unit, sizeof(double)));
+static int32_t load_together(sparse_matrix *own, const void *values) {
+    mpi_state *a = own->run->peers;
+    int32_t flags = host_side.load(own, values);
+    reduce(&a->group, &flags, 1, MPI_INT32_T, MPI_BOR);
+    fetch_ghosts(a, own->work, sizeof(double));
+    if (flags & ROW_CLEARED) fetch_ghosts(a, own->other.cleared, sizeof(bool));
+    return flags;
+}
 
-    return is_broken(&a->group) ? report_broken(&a->group) : status_of(a->group.run);
+static bool all_are_symmetric(sparse_matrix *own, const void *values) {
+    return holds_for_all(&own->run->peers->group, host_side.is_symmetric(own, values));
+}
+
+typedef enum { TO_LEADER, TO_OWNERS } direction;
+
+static void move(mpi_state *a, direction way, runs whole, void *own, int64_t count) {
+    way == TO_LEADER ? collect(a, own, count, whole) : scatter(a, whole, own, count);
+}
+
+static void move_by_row(mpi_state *a, direction way, void *whole, void *own, int64_t size) {
+    move(a, way, by_callers_row(a, whole, size), own, a->plan.owned.count);
+}
+
+static void move_units(mpi_state *a, direction way) {
+    const sparse_matrix *own = &a->plan.owned.matrix, *whole = &a->system->matrix;
+    for (int turned = 0; turned <= (own->form != SYMMETRIC_FORM); turned++) {
+        const csr_matrix *part = turned ? &own->other.transposed : &own->csr,
+                         *all = turned ? &whole->other.transposed : &whole->csr;
+        move_by_row(a, way, all->unit, part->unit, sizeof(double));
+        move_by_row(a, way, all->row_sum, part->row_sum, sizeof(double));
+        move_by_row(a, way, all->scaled_sum, part->scaled_sum, sizeof(double));
+        if (way == TO_OWNERS) fetch_ghosts(a, part->unit, sizeof(double));
+    }
+}
+
+static void move_values(mpi_state *a, direction way) {
+    const sparse_matrix *own = &a->plan.owned.matrix, *whole = &a->system->matrix;
+    runs all = {whole->csr.values, scalar_bytes_of(a), whole->csr.start, a->system->tree.original};
+    move(a, way, all, own->csr.values, own->csr.start[own->csr.n]);
+    if (own->form == SYMMETRIC_FORM) return;
+    all.items = whole->other.transposed.values;
+    move(a, way, all, own->other.transposed.values, own->csr.start[own->csr.n]);
+    if (own->form == GENERAL_FORM) return;
+    move_by_row(a, way, whole->other.cleared, own->other.cleared, sizeof(bool));
+    if (way == TO_OWNERS) fetch_ghosts(a, own->other.cleared, sizeof(bool));
+}
+
+static mf_status outcome(group *g) { return is_broken(g) ? report_broken(g) : status_of(g->run); }
+
+static mf_status tell_leader(mpi_state *a) {
+    const sparse_matrix *own = &a->plan.owned.matrix;
+    sparse_matrix *whole = &a->system->matrix;
+    set_form(whole, own->form);
+    whole->scaling = own->scaling;
+    whole->scaled_on = ON_PEERS;
+    move_units(a, TO_LEADER);
+    return outcome(&a->group);
+}
+
+/* hear_leader gives the owned rows the form of the leader's matrix. Only a general one's units are
+ * followed by later values. */
+static void hear_leader(mpi_state *a) {
+    const sparse_matrix *whole = &a->system->matrix;
+    sparse_matrix *own = &a->plan.owned.matrix;
+    int32_t told[] = {whole->form, whole->stays_general,
+                      whole->scaled_on && whole->form == GENERAL_FORM};
+    broadcast(&a->group, LEADER, told, sizeof told);
+    set_form(own, (matrix_form)told[0]);
+    own->stays_general = told[1];
+    own->scaled_on = told[2] ? ON_HOST : 0;
 }
 
 static mf_status load_and_scale(mpi_state *a) {
     group *g = &a->group;
+    sparse_matrix *own = &a->plan.owned.matrix;
     SCOPED arena scratch = {.counter = &g->run->host_memory};
     void *values = arena_allocate(&scratch, a->plan.sources.coming[g->size], scalar_bytes_of(a));
     if (agree_on_memory(g, values, "receiving the values") != MF_OK) return status_of(g->run);
     fetch_values(a, values);
-    const owned_rows *owned = &a->plan.owned;
-    const csr_sources *sources = &a->plan.sources.of_rows;
-    int32_t flags =
-        g->run->kernels->load_values(&owned->rows, sources, values, owned->work, own_threads(a))
-            .flags;
-    reduce(g, &flags, 1, MPI_INT32_T, MPI_BOR);
-    if (flags & ROW_NOT_FINITE) return name_fault(a);
-    fetch_ghost_units(a, owned->work);
-    const mf_status status = adopt_units(a, equilibrate(rows_together(a)));
-    if (status != MF_OK || !(flags & ROW_UNLIKE_COLUMN)) return status;
-    const unequal_pair pair =
-        g->run->kernels->find_asymmetry(&owned->rows, sources, values, own_threads(a));
-    return holds_for_all(g, pair.row < 0) ? MF_OK : name_fault(a);
+    hear_leader(a);
+    if (own->scaled_on) move_units(a, TO_OWNERS);
+    const value_side owners = {ON_HOST, load_together, host_side.peel, all_are_symmetric,
+                               rows_together};
+    const bool are_taken = take_values(own, &owners, values) == VALUES_TAKEN;
+    if (outcome(g) != MF_OK) return status_of(g->run);
+    return are_taken ? tell_leader(a) : name_fault(a);
 }
 
 mf_status load_owned_rows(mpi_state *a) {
@@ -68,20 +121,17 @@ mf_status load_owned_rows(mpi_state *a) {
 }
 
 mf_status scale_owned_rows_again(mpi_state *a, bool thoroughly) {
-    return adopt_units(a, equilibrate_again(rows_together(a), thoroughly));
+    sparse_matrix *own = &a->plan.owned.matrix;
+    own->scaling = equilibrate_again(rows_together(own), thoroughly);
+    return tell_leader(a);
 }
 
-void collect_values(mpi_state *a) {
-    const csr_matrix *own = &a->plan.owned.rows, *all = &a->system->matrix.csr;
-    collect(a, own->values, own->start[own->n],
-            (runs){all->values, scalar_bytes_of(a), all->start, a->system->tree.original});
-    collect(a, own->row_sum, own->n, by_callers_row(a, all->row_sum, sizeof(double)));
-    collect(a, own->scaled_sum, own->n, by_callers_row(a, all->scaled_sum, sizeof(double)));
-}
+void collect_values(mpi_state *a) { move_values(a, TO_LEADER); }
 
-void scale_entries(mpi_state *a, double shift) {
-    const owned_rows *owned = &a->plan.owned;
-    a->group.run->kernels->gather_scaled(
-        &owned->rows, owned->identity, owned->entry_start, a->subtrees.tree.entry_offset,
-        (scaled_copy){owned->scale, shift, owned->entries}, own_threads(a));
+mf_status hand_out_values(mpi_state *a) {
+    hear_leader(a);
+    move_units(a, TO_OWNERS);
+    move_values(a, TO_OWNERS);
+    if (outcome(&a->group) == MF_OK) a->system->matrix.valid |= ON_PEERS;
+    return status_of(a->group.run);
 }

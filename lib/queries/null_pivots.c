@@ -42,23 +42,21 @@ static int32_t visit_null_pivots(const factors *stored, span fronts, scalar valu
     return count;
 }
 
-/* A delayed row has taken the unknown of its column, so a pivot's own row is found by following the
- * fronts' names up the tree. */
-static bool name_dropped_rows(const assembly_tree *tree, factors *stored) {
-    null_space *null = &stored->null;
-    SCOPED arena scratch = {.counter = null->memory.counter};
-    int32_t *row = arena_allocate(&scratch, 2 * (int64_t)tree->n, sizeof *row);
+/* find_pivot_rows returns the row that each column's pivot has eliminated, or NULL. */
+static const int32_t *find_pivot_rows(const assembly_tree *tree, const factors *stored,
+                                      arena *memory) {
+    int32_t *row = arena_allocate(memory, 2 * (int64_t)tree->n, sizeof *row);
+    for (int32_t i = 0; row && i < tree->n; i++) row[i] = i;
+    for (int32_t f = 0; row && f < tree->fronts; f++)
+        follow_rows(&stored->fronts[f], row, row + tree->n);
+    return row;
+}
+
+static bool name_dropped_rows(null_space *null, const int32_t *row_of_pivot) {
     null->dropped[ROWS] = arena_allocate(&null->memory, null->dropped_count, sizeof(int32_t));
-    if (!row || !null->dropped[ROWS]) return false;
-    int32_t *moved = row + tree->n;
-    for (int32_t i = 0; i < tree->n; i++) row[i] = i;
-    for (const dense_front *front = stored->fronts; front < stored->fronts + tree->fronts;
-         front++) {
-        for (int32_t k = 0; k < front->candidates; k++) moved[k] = row[front->row_order[k]];
-        for (int32_t k = 0; k < front->candidates; k++) row[front->order[k]] = moved[k];
-    }
+    if (!row_of_pivot || !null->dropped[ROWS]) return false;
     for (int32_t k = 0; k < null->dropped_count; k++)
-        null->dropped[ROWS][k] = row[null->dropped[COLUMNS][k]];
+        null->dropped[ROWS][k] = row_of_pivot[null->dropped[COLUMNS][k]];
     return true;
 }
 
@@ -81,7 +79,7 @@ static bool sort_null_pivots(const assembly_tree *tree, factors *stored, double 
             visit_null_pivots(stored, fronts, revived_pivot, NULL);
     }
     stored->summary.zero = null->dropped_count;
-    return tree->kind == LDLT || name_dropped_rows(tree, stored);
+    return true;
 }
 
 mf_status prepare_pivots(solve_context *work, double tolerance, double null_column) {
@@ -89,15 +87,25 @@ mf_status prepare_pivots(solve_context *work, double tolerance, double null_colu
     const double least_pivot = MIN_PIVOT_SHARE * tolerance;
     const bool any_tiny = stored->summary.smallest_pivot < least_pivot;
     if (!any_tiny && stored->summary.zero == 0) return MF_OK;
+    const runtime *run = work->run;
+    const int32_t *row_of_pivot = NULL;
+    if (run->remote && run->remote->lend_pivots(run->peers, &row_of_pivot) != MF_OK)
+        return status_of(run);
     SCOPED arena scratch = {.counter = &work->run->host_memory};
     const char *copy =
         has_gpu_fronts(stored) ? fetch_pivots(&stored->gpu, &scratch, stored->fronts) : NULL;
     bool done = copy || !has_gpu_fronts(stored);
+    const bool any_null = stored->summary.zero > 0;
     if (done && any_tiny) lift_tiny_pivots(work->tree, stored, least_pivot);
-    if (done && stored->summary.zero > 0)
+    if (done && any_null)
         done = sort_null_pivots(work->tree, stored,
                                 tolerance < MIN_REVIVING_TOLERANCE ? 0 : null_column);
+    if (done && any_null && work->tree->kind == LDU)
+        done = name_dropped_rows(&stored->null,
+                                 row_of_pivot ? row_of_pivot
+                                              : find_pivot_rows(work->tree, stored, &scratch));
     if (copy) restore_pivots(&stored->gpu, copy);
+    if (run->remote) run->remote->return_pivots(run->peers);
     if (link_status(link_of(work)) != MF_OK || done) return status_of(work->run);
     return out_of_memory(work->run, "looking for the null space");
 }

@@ -222,7 +222,7 @@ mf_status sweep_part(solve_context *work, void *x, int32_t columns, mf_part part
     runtime *run = work->run;
     if (count_progress(run, 0) != MF_OK || check_chunks(&work->factors->disk) != MF_OK)
         return status_of(run);
-    if (run->remote) return run->remote->sweep(run->peers, x, columns);
+    if (run->remote) return run->remote->sweep(run->peers, x, columns, part);
     if (!has_host_fronts(work->factors, work->tree)) return sweep_on_gpu(work, x, columns, part);
     if (!plan_sweeps(work) ||
         !workspace_fit(run, work->space, &work->space->spare, work->walk.threads, work->tree->n))

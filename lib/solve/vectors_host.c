@@ -27,7 +27,7 @@ static mf_status sweep_in_floats(solve_context *work, void *x, int32_t columns) 
     const runtime *run = work->run;
     const int64_t count = (int64_t)work->tree->n * columns;
     const int64_t bytes = count * run->front_kernels->scalar_bytes;
-    int32_t exponent[HOST_MAX_COLUMNS];
+    int32_t exponent[HOST_MAX_COLUMNS] = {0};
     const narrowed_block block = {x, allocate(work, bytes), work->tree->n, columns, exponent};
     if (!block.narrow) return status_of(run);
     run->kernels->narrow(block, threads_for(run, (double)count));
@@ -149,9 +149,8 @@ static void residual(const solve_context *work, const residual_job *job, double 
 
 /* All fused kernels get the product's threads, so that each finds its rows in its own cache. */
 static void run_fused(const solve_context *work, fused_kernel *kernel) {
-    const csr_matrix *a = kernel->steps[0].kind == MULTIPLY || work->transposed
-                              ? oriented_on_host(work->matrix, work->transposed)
-                              : units_on_host(work->matrix);
+    (kernel->steps[0].kind == MULTIPLY ? matrix_on_host : units_on_host)(work->matrix);
+    const csr_matrix *a = oriented(work->matrix, work->transposed);
     kernel->matrix = *a;
     work->run->kernels->run_fused(kernel, threads_for(work->run, (double)a->start[a->n]));
 }

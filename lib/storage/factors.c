@@ -57,6 +57,11 @@ void name_candidates(const assembly_tree *tree, const factors *result, int32_t f
     }
 }
 
+void follow_rows(const dense_front *front, int32_t *row, int32_t *work) {
+    for (int32_t k = 0; k < front->candidates; k++) work[k] = row[front->row_order[k]];
+    for (int32_t k = 0; k < front->candidates; k++) row[front->order[k]] = work[k];
+}
+
 void describe_involved(const factors *stored, int32_t n, int base, char *text, size_t bytes) {
     const bool *involved = stored->null.involved;
     size_t used = 0;

@@ -80,6 +80,10 @@ static inline bool is_singular(const factors *stored) {
  * ...". */
 void describe_involved(const factors *stored, int32_t n, int base, char *text, size_t bytes);
 
+/* A delayed row takes the unknown of its column. follow_rows takes the row that each unknown stands
+ * for through one front of an L D U. `work` has a place for each of its candidates. */
+void follow_rows(const dense_front *front, int32_t *row, int32_t *work);
+
 /* name_candidates turns front f's orders into unknowns. Its children must have had their turn. */
 void name_candidates(const assembly_tree *tree, const factors *result, int32_t f);
 

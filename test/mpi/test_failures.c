@@ -1,5 +1,6 @@
 /* What goes wrong on one process is one status and one message on all, and the solver goes on. */
 #include "test/mpi/spread.h"
+#include "test/support/general.h"
 #include "test/support/models.h"
 #include "test/support/random.h"
 #include "test/support/structures.h"
@@ -92,26 +93,18 @@ static void a_negative_pivot_anywhere(void) {
 }
 
 static void refusals_name_what_is_missing(void) {
-    static const char *const options[][3] = {{"method", "cg", "direct"},
-                                             {"precision", "mixed", "native"}};
     matrix a = grid_matrix(4, 4, 4, 1, DEFINITE);
     double x[64];
     mf_solver *solver = new_mpi_solver();
     CHECK_OK(solver, analyze_slices(solver, &a));
     CHECK_OK(solver, factor_slices(solver, &a));
-    for (int k = 0; k < COUNT(options); k++) {
-        set(solver, options[k][0], options[k][1]);
-        CHECK_FAILS(solver, factor_slices(solver, &a), MF_BAD_CALL, options[k][0]);
-        set(solver, options[k][0], options[k][2]);
-    }
+    set(solver, "batch", "2");
+    CHECK_FAILS(solver, analyze_slices(solver, &a), MF_BAD_CALL, "a batch is not available");
+    set(solver, "batch", "1");
     CHECK_FAILS(solver, mf_factor(solver, a.value, MF_ON_GPU), MF_BAD_CALL,
                 "MF_ON_GPU is not available");
-    CHECK_FAILS(solver, mf_update_values(solver, a.value, 0), MF_BAD_CALL,
-                "mf_update_values is not");
     CHECK_FAILS(solver, mf_inverse_diagonal(solver, x, 0), MF_BAD_CALL,
                 "mf_inverse_diagonal is not");
-    CHECK_FAILS(solver, mf_solve_part(solver, MF_FORWARD, 1, x, 64, x, 64, 0), MF_BAD_CALL,
-                "mf_solve_part is not");
     CHECK_FAILS(solver, mf_set_schur(solver, 0, NULL, 0), MF_BAD_CALL, "mf_set_schur is not");
     CHECK_FAILS(solver, mf_share_analysis(solver, solver), MF_BAD_CALL, "mf_share_analysis is not");
     check_recovers(solver, &a);
@@ -188,10 +181,45 @@ static void memory_runs_out_anywhere(void) {
     fail_each_allocation(neumann_matrix(5, 4, 3), 0);
 }
 
+/* The first process passes all, and the others serve. */
+static void fail_each_allocation_of_lu(const char *option, const char *value, int victim) {
+    general a = flow(4, 0);
+    shuffle(&a);
+    number *b = random_numbers(a.n, 0), *x = allocate(a.n, sizeof *x);
+    int refused = 0;
+    for (int k = 1, was_reached = true; was_reached; k++) {
+        note(NOTE_OPTIONS, "%s=%s, allocation %d of process %d", option, value, k, victim);
+        mf_solver *solver = new_mpi_solver();
+        set(solver, option, value);
+        set(solver, "preconditioner", "factor");
+        allocations_left = this_process() == victim ? k : 0;
+        mf_status status =
+            this_process() > 0 ? mf_serve(solver) : analyze_general(solver, &a, false);
+        if (this_process() == 0 && status == MF_OK) status = factor_general(solver, &a);
+        if (this_process() == 0 && status == MF_OK) status = solve_general(solver, &a, 0, 1, b, x);
+        if (status != MF_OK)
+            refused += CHECK_STATUS(solver, status, MF_NO_MEMORY);
+        else if (this_process() == 0)
+            CHECK_BELOW(general_error(&a, 0, b, x), 1e-11);
+        mf_destroy(solver);
+        was_reached = atomic_exchange(&allocations_left, 0) <= 0;
+        MPI_Bcast(&was_reached, 1, MPI_INT, victim, MPI_COMM_WORLD);
+    }
+    if (this_process() == 0) CHECK_BELOW(40, refused);
+    free(x), free(b);
+    free_general(&a);
+}
+
+static void memory_runs_out_in_an_lu(void) {
+    fail_each_allocation_of_lu("precision", "mixed", 0);
+    fail_each_allocation_of_lu("method", "gmres", processes() - 1);
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {
         CASE(bad_input_on_the_last_process), CASE(processes_that_disagree),
         CASE(a_negative_pivot_anywhere),     CASE(refusals_name_what_is_missing),
-        CASE(cancelled_at_any_time),         CASE(memory_runs_out_anywhere)};
+        CASE(cancelled_at_any_time),         CASE(memory_runs_out_anywhere),
+        CASE(memory_runs_out_in_an_lu)};
     return run_mpi_cases(argc, argv, cases, COUNT(cases));
 }

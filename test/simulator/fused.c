@@ -41,7 +41,9 @@ static narrowed_block expected(const gpu *g, narrowed_block block) {
 }
 
 void run_narrow(gpu *g, const command *c) {
-    host_kernels_for(SCALAR_TYPE)->narrow(expected(g, c->narrowed), 1);
+    const narrowed_block block = expected(g, c->narrowed);
+    for (int32_t k = 0; k < block.columns; k++) block.exponent[k] = 0;
+    host_kernels_for(SCALAR_TYPE)->narrow(block, 1);
 }
 
 void run_widen(gpu *g, const command *c) {

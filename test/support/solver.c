@@ -155,5 +155,6 @@ int run_on_device(int argc, char **argv, const test_case *cases, int count) {
     const int status =
         on_gpu() && gpu_is_missing() ? EXIT_SKIPPED : run_cases(cases, count, argv[2]);
     mf_destroy(shared);
+    shared = NULL;
     return status;
 }

@@ -6,6 +6,10 @@ static void form_contribution(const dense_front *front, const front_inputs *inpu
     contribute_half(front, front, inputs, result, team);
 }
 
+static void update_block(const dense_front *front, const dense_front *block, host_team team) {
+    update_half_block(front, front, block, team);
+}
+
 extern const host_front_kernels table OF_VARIANT(ldlt);
 
 const host_front_kernels table = {
@@ -20,7 +24,7 @@ const host_front_kernels table = {
     .eliminate_scratch_bytes = scratch_to_eliminate,
     .eliminate = eliminate_front,
     .contribute = form_contribution,
-    .update_block = update_block_by,
+    .update_block = update_block,
     .factor_small = factor_small_front,
     .summarize = summarize_pivots,
     .summarize_range = summarize_fronts,

@@ -24,6 +24,12 @@ static void contribute_halves(const dense_front *front, const front_inputs *inpu
     contribute_half(&upper, front, &of_upper, &upper_result, team);
 }
 
+static void update_halves(const dense_front *front, const dense_front *block, host_team team) {
+    const dense_front upper = half_of_front(front, 1), upper_block = half_of_front(block, 1);
+    update_half_block(front, &upper, block, team);
+    update_half_block(&upper, front, &upper_block, team);
+}
+
 extern const host_front_kernels table OF_VARIANT(ldu);
 
 const host_front_kernels table = {
@@ -38,6 +44,7 @@ const host_front_kernels table = {
     .eliminate_scratch_bytes = scratch_for_square,
     .eliminate = eliminate_square,
     .contribute = contribute_halves,
+    .update_block = update_halves,
     .factor_small = factor_small_square,
     .summarize = summarize_pivots,
     .summarize_range = summarize_fronts,

@@ -6,7 +6,7 @@ void narrow_block(narrowed_block block, int threads) {
     const scalar *from = block.wide;
     narrow_scalar *to = block.narrow;
     const int32_t columns = block.columns;
-    int32_t *exponent = memset(block.exponent, 0, columns * sizeof *exponent);
+    int32_t *exponent = block.exponent;
 #pragma omp parallel for num_threads(threads) reduction(max : exponent[:columns])
     for (int64_t i = 0; i < block.rows; i++)
         for (int32_t c = 0; c < columns; c++)

@@ -45,11 +45,12 @@ void peel_columns(const csr_matrix *a, const other_sides *other, int threads) {
 
 static row_findings lift_rows(const void *context, span rows) {
     const job *j = context;
+    const int64_t *start = j->other.transposed.start;
     for (int32_t i = rows.first; i < rows.end; i++)
         for (int32_t c = 0; c < j->block.columns && is_lifted(&j->other, j->transposed, i); c++) {
             scalar *x = (scalar *)j->block.values + c * j->block.ld;
             wide_scalar sum = x[i];
-            for (int64_t p = j->a.start[i]; p < j->a.start[i + 1]; p++)
+            for (int64_t p = start[i]; p < start[i + 1]; p++)
                 sum -= lifted_term(&j->a, &j->other, i, p, x);
             x[i] = sum;
         }
