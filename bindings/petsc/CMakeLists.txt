@@ -4,7 +4,11 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "")
   set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "")
   project(mfsolve_petsc LANGUAGES C)
-  find_package(mfsolve REQUIRED)
+  option(MFSOLVE_MPI "Solve across ranks, with an mfsolve that has PETSc's MPI" ON)
+  if(MFSOLVE_MPI)
+    set(components OPTIONAL_COMPONENTS MPI)
+  endif()
+  find_package(mfsolve REQUIRED ${components})
   set(MFSOLVE_PETSC ON)
 else()
   set(MFSOLVE_PETSC AUTO CACHE STRING "Build PETSc's solver type: AUTO (where found), ON or OFF")
@@ -22,7 +26,13 @@ endif()
 
 add_library(mfsolve_petsc MODULE entries.c factor.c halves.c options.c queries.c ranks.c register.c
                                  singular.c solve.c)
-target_link_libraries(mfsolve_petsc PRIVATE mfsolve::mfsolve PETSc::PETSc m)
+# Our MPI's header comes first, so that PETSc's own header refuses it if it is another MPI's.
+if(TARGET mfsolve::mpi)
+  target_compile_definitions(mfsolve_petsc PRIVATE HAS_MFSOLVE_MPI)
+  target_link_libraries(mfsolve_petsc PRIVATE mfsolve::mpi PETSc::PETSc m)
+else()
+  target_link_libraries(mfsolve_petsc PRIVATE mfsolve::mfsolve PETSc::PETSc m)
+endif()
 # nodelete: PETSc unloads its libraries, while OpenMP's threads still wait in the code they brought.
 target_link_options(mfsolve_petsc PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)

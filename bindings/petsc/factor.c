@@ -27,10 +27,11 @@ typedef struct {
 
 /* Complex values may be symmetric or Hermitian. Real ones are both, and as Hermitian they have an
  * inertia. Of one triangle only the caller can tell; of two, this is a first guess. */
-static unsigned choose_symmetry(const factorization *self, Mat matrix, const entries *whole,
+static unsigned choose_symmetry(const factorization *self, Mat matrix, const entries *own,
                                 PetscBool upper_triangle) {
     if (!PetscDefined(USE_COMPLEX)) return 0;
-    if (matrix->hermitian == PETSC_BOOL3_TRUE || all_real(whole)) return MF_HERMITIAN;
+    if (matrix->hermitian == PETSC_BOOL3_TRUE || holds_for_all(self, all_real(own)))
+        return MF_HERMITIAN;
     return !upper_triangle && self->flags & MF_HERMITIAN ? MF_HERMITIAN : MF_COMPLEX;
 }
 
@@ -48,36 +49,37 @@ static kinds list_kinds(Mat factor, unsigned symmetry, PetscBool upper_triangle,
 }
 
 /* `reusable` says whether the solver holds an analysis of this pattern, before and after. */
-static mf_status factor_as(factorization *self, const entries *whole, unsigned flags,
+static mf_status factor_as(factorization *self, PetscInt n, const entries *own, unsigned flags,
                            PetscBool *reusable) {
     if (!*reusable || flags != self->flags) {
-        const mf_status status = mf_analyze_csr(self->solver, whole->rows, whole->start,
-                                                whole->column, whole->values, flags);
+        const mf_status status =
+            mf_analyze_csr(self->solver, n, own->start, own->column, own->values, flags);
         self->flags = flags;
         *reusable = status == MF_OK;
         if (status != MF_OK) return status;
     }
-    return mf_factor(self->solver, whole->values, 0);
+    return mf_factor(self->solver, own->values, 0);
 }
 
-/* Factors on the first rank, and keeps the matrix if it was analyzed. */
-static PetscErrorCode factor_entries(Mat factor, Mat matrix, PetscBool upper_triangle,
-                                     entries *whole, mf_status *status, PetscBool *not_finite) {
+/* Factors, and keeps the matrix if it was analyzed. */
+static PetscErrorCode factor_entries(Mat factor, Mat matrix, PetscBool upper_triangle, entries *own,
+                                     mf_status *status, PetscBool *not_finite) {
     PetscFunctionBegin;
     factorization *self = factor->data;
-    PetscBool reusable = same_pattern(&self->given, whole);
-    const kinds list = list_kinds(factor, choose_symmetry(self, matrix, whole, upper_triangle),
+    PetscBool reusable = holds_for_all(self, same_pattern(&self->given, own));
+    const kinds list = list_kinds(factor, choose_symmetry(self, matrix, own, upper_triangle),
                                   upper_triangle, reusable);
     *status = MF_BAD_INPUT;
     for (int k = 0; k < list.count && *status == MF_BAD_INPUT && !*not_finite; k++) {
-        *status = factor_as(self, whole, build_flags | list.flags[k], &reusable);
-        *not_finite = *status == MF_BAD_INPUT && !all_finite(whole->values, count_entries(whole));
+        *status = factor_as(self, factor->rmap->N, own, build_flags | list.flags[k], &reusable);
+        *not_finite = *status == MF_BAD_INPUT &&
+                      !holds_for_all(self, all_finite(own->values, count_entries(own)));
     }
 
     PetscCall(free_entries(&self->given));
     if (reusable) {
-        self->given = *whole;
-        *whole = (entries){0};
+        self->given = *own;
+        *own = (entries){0};
     }
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -98,10 +100,9 @@ static PetscErrorCode report_failure(Mat factor, Mat matrix) {
     if (last->status == MF_NO_MEMORY) {
         factor->factorerrortype = MAT_FACTOR_OUTMEMORY;
     } else if (last->status == MF_SINGULAR || last->status == MF_NOT_DEFINITE || last->not_finite) {
-        double row;
-        PetscCall(share_statistic(factor, "failed_unknown", -1, &row));
         factor->factorerrortype = MAT_FACTOR_NUMERIC_ZEROPIVOT;
-        factor->factorerror_zeropivot_row = (PetscInt)row;
+        factor->factorerror_zeropivot_row =
+            (PetscInt)statistic_or(factor->data, "failed_unknown", -1);
         factor->factorerror_zeropivot_value = 0;
         code =
             factor->factortype == MAT_FACTOR_LU ? PETSC_ERR_MAT_LU_ZRPVT : PETSC_ERR_MAT_CH_ZRPVT;
@@ -109,6 +110,16 @@ static PetscErrorCode report_failure(Mat factor, Mat matrix) {
     /* Other values will not bring back a GPU, and PETSc would not say what went wrong. */
     REQUIRE(!matrix->erroriffailure && factor->factorerrortype != MAT_FACTOR_OTHER, ranks, code,
             "mfsolve: %s", last->message);
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode record_outcome(Mat factor, mf_status status, PetscBool not_finite) {
+    PetscFunctionBegin;
+    factorization *self = factor->data;
+    self->last.status = status;
+    self->last.not_finite = not_finite;
+    PetscCall(PetscStrncpy(self->last.message, mf_message(self->solver), TEXT_BYTES));
+    if (self->last.message[0]) PetscCall(PetscInfo(factor, "mfsolve: %s\n", self->last.message));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -135,14 +146,13 @@ PetscErrorCode factor_numeric(Mat factor, Mat matrix, const MatFactorInfo *info)
                                             MATMPISBAIJ, ""));
     upper_triangle = upper_triangle || self->upper_triangle;
 
-    entries whole;
+    entries own;
     mf_status status = MF_OK;
     PetscCall(drop_derived(self));
-    PetscCall(gather_entries(matrix, upper_triangle, &whole));
-    if (self->rank == FIRST_RANK)
-        PetscCall(factor_entries(factor, matrix, upper_triangle, &whole, &status, &not_finite));
-    PetscCall(free_entries(&whole));
-    PetscCall(share_outcome(factor, status, not_finite));
+    PetscCall(read_entries(matrix, upper_triangle, &own));
+    PetscCall(factor_entries(factor, matrix, upper_triangle, &own, &status, &not_finite));
+    PetscCall(free_entries(&own));
+    PetscCall(record_outcome(factor, status, not_finite));
 
     factor->assembled = PETSC_TRUE;
     factor->factorerrortype = MAT_FACTOR_NOERROR;

@@ -1,7 +1,8 @@
 /* The factor matrix that PETSc gets for the solver type "mfsolve".
  *
- * A matrix on several ranks is gathered on the first, which factors and solves. Every function here
- * is collective and gives all ranks the same outcome, unless its comment says otherwise. */
+ * On several ranks the solver is one of libmfsolve_mpi, and each gives it its own rows. Every
+ * function here is collective and gives all ranks the same outcome, unless its comment says
+ * otherwise. */
 #ifndef MFSOLVE_PETSC_FACTOR_H
 #define MFSOLVE_PETSC_FACTOR_H
 #include <mfsolve.h>
@@ -22,7 +23,7 @@
 
 enum { FIRST_RANK = 0, TEXT_BYTES = 1024 };
 
-/* The whole matrix by rows on the first rank, and no rows on the others. */
+/* This rank's rows of the matrix. */
 typedef struct {
     PetscInt rows, *start, *column;
     PetscScalar *values;
@@ -37,7 +38,9 @@ typedef struct {
 /* What a factor matrix has as its `data`. */
 typedef struct {
     mf_solver *solver;
-    PetscMPIInt rank, ranks;
+    MPI_Comm ranks;
+    PetscMPIInt rank_count;
+    PetscInt first_row;       /* of this rank */
     PetscBool upper_triangle; /* -mat_mfsolve_upper_triangle */
     PetscBool singular;       /* the last factorization found a null space */
     PetscBool best_effort;    /* a singular system that has no solution stops nothing */
@@ -46,7 +49,7 @@ typedef struct {
     char options[TEXT_BYTES]; /* those that were set, for the view */
     outcome last;             /* of the last factorization or solve */
 
-    /* Solves on the first rank find the following when they need it, and new factors drop it. */
+    /* Solves find the following when they need it, and new factors drop it. */
     PetscScalar *inverse_root; /* D^(−1/2) of a positive definite matrix */
     PetscScalar *null_bases;   /* `nullity` orthonormal columns for A, then as many for Aᴴ */
     PetscInt nullity;
@@ -56,16 +59,13 @@ typedef struct {
 static inline MPI_Comm communicator(Mat matrix) { return PetscObjectComm((PetscObject)matrix); }
 
 /* entries.c */
-PetscErrorCode gather_entries(Mat matrix, PetscBool upper_triangle, entries *whole);
+PetscErrorCode read_entries(Mat matrix, PetscBool upper_triangle, entries *own);
 PetscErrorCode free_entries(entries *matrix);
 
-/* ranks.c. gather and scatter move `count` items of each rank, in the order of the ranks. */
-PetscErrorCode gather(MPI_Comm ranks, MPI_Datatype type, PetscInt count, const void *part,
-                      void *whole);
-PetscErrorCode scatter(MPI_Comm ranks, MPI_Datatype type, PetscInt count, const void *whole,
-                       void *part);
-PetscErrorCode share_outcome(Mat factor, mf_status status, PetscBool not_finite);
-PetscErrorCode share_statistic(Mat factor, const char *name, double absent, double *value);
+/* ranks.c */
+PetscErrorCode create_solver(factorization *self, PetscInt rows);
+PetscBool holds_for_all(const factorization *self, PetscBool holds);
+PetscScalar sum_over_ranks(const factorization *self, PetscScalar part);
 
 /* print_cause writes a line to PETSc's error output, on the first of these ranks alone. */
 void print_cause(MPI_Comm ranks, const char *format, ...) PETSC_ATTRIBUTE_FORMAT(2, 3);
@@ -73,6 +73,8 @@ void print_cause(MPI_Comm ranks, const char *format, ...) PETSC_ATTRIBUTE_FORMAT
 /* factor.c */
 PetscErrorCode factor_numeric(Mat factor, Mat matrix, const MatFactorInfo *info);
 PetscErrorCode drop_derived(factorization *self);
+/* record_outcome sets `last`, whose message -info prints. */
+PetscErrorCode record_outcome(Mat factor, mf_status status, PetscBool not_finite);
 
 /* solve.c */
 PetscErrorCode solve_vector(Mat factor, Vec b, Vec x);
@@ -82,7 +84,7 @@ PetscErrorCode solve_backward(Mat factor, Vec b, Vec x);
 PetscErrorCode solve_matrix(Mat factor, Mat b, Mat x);
 PetscErrorCode solve_matrix_transposed(Mat factor, Mat b, Mat x);
 
-/* halves.c and singular.c solve for one whole vector, on the first rank alone. x may be b. */
+/* halves.c and singular.c solve for one vector. x may be b. */
 PetscErrorCode solve_half(factorization *self, mf_part half, const PetscScalar *b, PetscScalar *x,
                           mf_status *status);
 PetscErrorCode solve_singular(factorization *self, PetscBool transposed, const PetscScalar *b,
@@ -96,6 +98,12 @@ PetscErrorCode get_inertia(Mat factor, PetscInt *negative, PetscInt *zero, Petsc
 PetscErrorCode get_info(Mat factor, MatInfoType scope, MatInfo *info);
 PetscErrorCode view(Mat factor, PetscViewer viewer);
 
+static inline double statistic_or(const factorization *self, const char *name, double absent) {
+    double value;
+    return mf_get(self->solver, name, &value) == MF_OK ? value : absent;
+}
+
+/* all_finite is of this rank alone. */
 static inline PetscBool all_finite(const PetscScalar *values, PetscInt count) {
     for (PetscInt k = 0; k < count; k++)
         if (PetscIsInfOrNanScalar(values[k])) return PETSC_FALSE;

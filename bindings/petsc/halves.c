@@ -12,25 +12,28 @@ static mf_status apply(const factorization *self, mf_part part, const PetscScala
 }
 
 static PetscBool is_positive_definite(const factorization *self) {
-    double positive;
-    return mf_get(self->solver, "positive", &positive) == MF_OK && positive == self->given.rows;
+    return statistic_or(self, "positive", -1) == statistic_or(self, "n", 0);
 }
 
 /* Weights from 1 to 2, which the golden ratio keeps far apart for neighbouring unknowns. */
-static PetscReal weight(PetscInt unknown) { return 1 + fmod(0.6180339887498949 * unknown, 1); }
+static PetscReal weight(const factorization *self, PetscInt row) {
+    return 1 + fmod(0.6180339887498949 * (self->first_row + row), 1);
+}
 
 /* Sets `sums` to D⁻¹ times ones. That is the diagonal of D⁻¹ unless D has 2×2 blocks, which show
  * in that D⁻¹ does not commute with the weights. */
 static mf_status probe_diagonal(const factorization *self, PetscScalar *sums, PetscScalar *weighted,
                                 PetscBool *has_blocks) {
     const PetscReal rounding = 16 * PETSC_MACHINE_EPSILON;
-    for (PetscInt i = 0; i < self->given.rows; i++) sums[i] = 1, weighted[i] = weight(i);
+    for (PetscInt i = 0; i < self->given.rows; i++) sums[i] = 1, weighted[i] = weight(self, i);
     mf_status status = apply(self, MF_DIAGONAL, sums, sums);
     if (status == MF_OK) status = apply(self, MF_DIAGONAL, weighted, weighted);
     *has_blocks = PETSC_FALSE;
     for (PetscInt i = 0; i < self->given.rows && status == MF_OK; i++)
-        if (PetscAbsScalar(weighted[i] / weight(i) - sums[i]) > rounding * PetscAbsScalar(sums[i]))
+        if (PetscAbsScalar(weighted[i] / weight(self, i) - sums[i]) >
+            rounding * PetscAbsScalar(sums[i]))
             *has_blocks = PETSC_TRUE;
+    *has_blocks = !holds_for_all(self, !*has_blocks);
     return status;
 }
 
@@ -46,8 +49,8 @@ static PetscErrorCode find_inverse_root(factorization *self, mf_status *status) 
     PetscFunctionBegin;
     PetscScalar *root, *scratch;
     PetscBool has_blocks;
-    PetscCall(PetscMalloc1(self->given.rows, &root));
-    PetscCall(PetscMalloc1(self->given.rows, &scratch));
+    PetscCall(PetscMalloc1(self->given.rows + 1, &root));
+    PetscCall(PetscMalloc1(self->given.rows + 1, &scratch));
     *status = probe_diagonal(self, root, scratch, &has_blocks);
     if (has_blocks) *status = factor_in_order(self);
     if (has_blocks && *status == MF_OK) *status = probe_diagonal(self, root, scratch, &has_blocks);

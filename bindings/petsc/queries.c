@@ -7,8 +7,7 @@ PetscErrorCode get_inertia(Mat factor, PetscInt *negative, PetscInt *zero, Petsc
     const char *const names[] = {"negative", "zero", "positive"};
     PetscInt *const counts[] = {negative, zero, positive};
     for (int k = 0; k < 3; k++) {
-        double count;
-        PetscCall(share_statistic(factor, names[k], -1, &count));
+        const double count = statistic_or(self, names[k], -1);
         REQUIRE(count >= 0 || self->last.status >= MF_OK, communicator(factor), PETSC_ERR_LIB,
                 "mfsolve: there is no inertia, since the factorization failed: %s",
                 self->last.message);
@@ -20,19 +19,21 @@ PetscErrorCode get_inertia(Mat factor, PetscInt *negative, PetscInt *zero, Petsc
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* MAT_LOCAL is not collective, and the first rank holds everything. */
+/* It is not collective. A rank takes the mean for its own share. */
 PetscErrorCode get_info(Mat factor, MatInfoType scope, MatInfo *info) {
     PetscFunctionBegin;
     const factorization *self = factor->data;
-    double given = 0;
-    *info = (MatInfo){.block_size = 1};
-    if (mf_get(self->solver, "factor_entries", &info->nz_used) == MF_OK &&
-        mf_get(self->solver, "host_bytes", &info->memory) == MF_OK &&
-        mf_get(self->solver, "entries", &given) == MF_OK && given > 0)
-        info->fill_ratio_needed = info->nz_used / given;
-    info->nz_allocated = info->nz_used;
-    if (scope != MAT_LOCAL)
-        PetscCallMPI(MPI_Bcast(info, sizeof *info, MPI_BYTE, FIRST_RANK, communicator(factor)));
+    const double stored = statistic_or(self, "factor_entries", 0),
+                 given = statistic_or(self, "entries", 0);
+    const double share = scope == MAT_LOCAL        ? 1.0 / self->rank_count
+                         : scope == MAT_GLOBAL_MAX ? statistic_or(self, "largest_share", 1)
+                                                   : 1;
+    *info = (MatInfo){.block_size = 1,
+                      .nz_used = round(share * stored),
+                      .nz_allocated = round(share * stored),
+                      .memory = statistic_or(self, "host_bytes", 0) *
+                                (scope == MAT_GLOBAL_SUM ? self->rank_count : 1),
+                      .fill_ratio_needed = given > 0 ? stored / given : 0};
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -43,8 +44,7 @@ PetscErrorCode view(Mat factor, PetscViewer viewer) {
     PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
     if (!ascii) PetscFunctionReturn(PETSC_SUCCESS);
 
-    PetscCall(PetscViewerASCIIPrintf(viewer, "mfsolve %s, on %s\n", mf_version(),
-                                     self->ranks == 1 ? "one rank" : "the first rank alone"));
+    PetscCall(PetscViewerASCIIPrintf(viewer, "mfsolve %s\n", mf_version()));
     PetscCall(PetscViewerASCIIPushTab(viewer));
     if (self->options[0]) PetscCall(PetscViewerASCIIPrintf(viewer, "options:%s\n", self->options));
     if (self->upper_triangle) PetscCall(PetscViewerASCIIPrintf(viewer, "upper triangle only\n"));
@@ -53,8 +53,7 @@ PetscErrorCode view(Mat factor, PetscViewer viewer) {
         PetscCall(PetscViewerASCIIPrintf(viewer, "message: %s\n", self->last.message));
     for (int k = 0; mf_describe_statistic(k); k++) {
         const char *name = mf_describe_statistic(k)->name;
-        double value;
-        PetscCall(share_statistic(factor, name, NAN, &value));
+        const double value = statistic_or(self, name, NAN);
         if (isnan(value)) continue;
         if (isfinite(value) && value == floor(value))
             PetscCall(PetscViewerASCIIPrintf(viewer, "%s: %.0f\n", name, value));

@@ -74,10 +74,10 @@ static PetscErrorCode create_factor(Mat matrix, MatFactorType kind, Mat *created
     PetscCall(PetscNew(&self));
     factor->data = self;
     set_operations(factor->ops);
-    PetscCallMPI(MPI_Comm_rank(ranks, &self->rank));
-    PetscCallMPI(MPI_Comm_size(ranks, &self->ranks));
-    REQUIRE(mf_create(&self->solver) == MF_OK, PETSC_COMM_SELF, PETSC_ERR_MEM,
-            "mfsolve: out of memory for a new solver");
+    self->ranks = communicator(factor);
+    self->first_row = factor->rmap->rstart;
+    PetscCallMPI(MPI_Comm_size(ranks, &self->rank_count));
+    PetscCall(create_solver(self, factor->rmap->n));
     *created = factor;
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -10,10 +10,14 @@
  * far: a residual keeps the errors of the one that it came from, however small it gets. */
 #define ROUNDING_SHARE PETSC_SQRT_MACHINE_EPSILON
 
-static PetscReal length(PetscInt n, const PetscScalar *v) {
-    PetscReal square = 0;
-    for (PetscInt i = 0; i < n; i++) square += PetscRealPart(PetscConj(v[i]) * v[i]);
-    return PetscSqrtReal(square);
+static PetscScalar dot(const factorization *self, const PetscScalar *u, const PetscScalar *v) {
+    PetscScalar sum = 0;
+    for (PetscInt i = 0; i < self->given.rows; i++) sum += PetscConj(u[i]) * v[i];
+    return sum_over_ranks(self, sum);
+}
+
+static PetscReal length(const factorization *self, const PetscScalar *v) {
+    return PetscSqrtReal(PetscRealPart(dot(self, v, v)));
 }
 
 static void conjugate(PetscInt n, PetscScalar *v) {
@@ -22,12 +26,13 @@ static void conjugate(PetscInt n, PetscScalar *v) {
 
 /* v −= Q Qᴴ v for the first `count` columns of the basis Q, and again for what rounding left.
  * It returns the length of what it removed. */
-static PetscReal project(PetscInt n, const PetscScalar *basis, PetscInt count, PetscScalar *v) {
+static PetscReal project(const factorization *self, const PetscScalar *basis, PetscInt count,
+                         PetscScalar *v) {
+    const PetscInt n = self->given.rows;
     PetscReal square = 0;
     for (PetscInt k = 0; k < 2 * count; k++) {
         const PetscScalar *q = basis + (size_t)(k % count) * n;
-        PetscScalar share = 0;
-        for (PetscInt i = 0; i < n; i++) share += PetscConj(q[i]) * v[i];
+        const PetscScalar share = dot(self, q, v);
         for (PetscInt i = 0; i < n; i++) v[i] -= share * q[i];
         square += PetscRealPart(PetscConj(share) * share);
     }
@@ -47,8 +52,8 @@ static mf_status form_basis(const factorization *self, PetscBool adjoint) {
     const mf_status status = mf_null_space(self->solver, basis, n, flags_of(adjoint));
     for (PetscInt k = 0; k < self->nullity && status >= MF_OK; k++) {
         PetscScalar *q = basis + (size_t)k * n;
-        project(n, basis, k, q);
-        const PetscReal size = length(n, q);
+        project(self, basis, k, q);
+        const PetscReal size = length(self, q);
         for (PetscInt i = 0; i < n; i++) q[i] /= size;
     }
     return status;
@@ -71,12 +76,12 @@ static mf_status solve_projected(const factorization *self, PetscBool adjoint, c
                                  PetscScalar *x) {
     const PetscInt n = self->given.rows;
     for (PetscInt i = 0; i < n; i++) x[i] = b[i];
-    const PetscReal unbalanced = project(n, basis_of(self, !adjoint), self->nullity, x);
+    const PetscReal unbalanced = project(self, basis_of(self, !adjoint), self->nullity, x);
     /* Where the program wants a true solution, the library says why there is none. */
     if (!self->best_effort && unbalanced > ROUNDING_SHARE * self->longest_side)
         return mf_solve(self->solver, 1, b, n, x, n, flags_of(adjoint));
     const mf_status status = mf_solve(self->solver, 1, x, n, x, n, flags_of(adjoint));
-    project(n, basis_of(self, adjoint), self->nullity, x);
+    project(self, basis_of(self, adjoint), self->nullity, x);
     return status;
 }
 
@@ -86,10 +91,10 @@ PetscErrorCode solve_singular(factorization *self, PetscBool transposed, const P
     PetscFunctionBegin;
     const PetscInt n = self->given.rows;
     PetscScalar *side;
-    PetscCall(PetscMalloc1(n, &side));
+    PetscCall(PetscMalloc1(n + 1, &side));
     PetscCall(PetscArraycpy(side, b, n));
     if (transposed) conjugate(n, side);
-    self->longest_side = PetscMax(self->longest_side, length(n, side));
+    self->longest_side = PetscMax(self->longest_side, length(self, side));
     if (!self->null_bases) {
         *status = mf_solve(self->solver, 1, side, n, x, n, flags_of(transposed));
         if (*status == MF_INACCURATE) PetscCall(find_null_bases(self, status));

@@ -40,54 +40,20 @@ static PetscErrorCode solve_finite(factorization *self, operation kind, block si
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* On the first rank, with `status` at MF_OK. */
-static PetscErrorCode solve_whole(factorization *self, operation kind, block sides,
-                                  mf_status *status) {
-    PetscFunctionBegin;
-    if (sides.rows == 0 || sides.columns == 0) PetscFunctionReturn(PETSC_SUCCESS);
-    /* PETSc's solvers expect a NaN to come out again, and take it as the sign to back off. */
-    if (!has_finite_sides(sides)) {
-        fill_with_infinity(sides);
-        PetscFunctionReturn(PETSC_SUCCESS);
-    }
-    PetscCall(solve_finite(self, kind, sides, status));
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode solve_gathered(Mat factor, operation kind, block part, mf_status *status) {
-    PetscFunctionBegin;
-    factorization *self = factor->data;
-    const PetscInt n = self->rank == FIRST_RANK ? factor->rmap->N : 0;
-    PetscScalar *whole;
-    PetscCall(PetscMalloc1((size_t)n * part.columns + 1, &whole));
-    for (size_t j = 0; j < (size_t)part.columns; j++)
-        PetscCall(gather(communicator(factor), MPIU_SCALAR, part.rows, part.b + j * part.ldb,
-                         whole + j * n));
-    const block sides = {
-        .rows = n, .columns = part.columns, .b = whole, .ldb = n, .x = whole, .ldx = n};
-    PetscCall(solve_whole(self, kind, sides, status));
-    for (size_t j = 0; j < (size_t)part.columns; j++)
-        PetscCall(scatter(communicator(factor), MPIU_SCALAR, part.rows, whole + j * n,
-                          part.x + j * part.ldx));
-    PetscCall(PetscFree(whole));
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /* `failed` is left to the caller, which first has arrays to give back. */
 static PetscErrorCode solve_block(Mat factor, operation kind, block part, PetscBool *failed) {
     PetscFunctionBegin;
     factorization *self = factor->data;
     *failed = PETSC_FALSE;
-    if (factor->factorerrortype != MAT_FACTOR_NOERROR) {
+    /* PETSc's solvers expect a NaN to come out again, and take it as the sign to back off. */
+    if (factor->factorerrortype != MAT_FACTOR_NOERROR ||
+        !holds_for_all(self, has_finite_sides(part))) {
         fill_with_infinity(part);
         PetscFunctionReturn(PETSC_SUCCESS);
     }
     mf_status status = MF_OK;
-    if (self->ranks == 1)
-        PetscCall(solve_whole(self, kind, part, &status));
-    else
-        PetscCall(solve_gathered(factor, kind, part, &status));
-    PetscCall(share_outcome(factor, status, PETSC_FALSE));
+    if (factor->rmap->N > 0 && part.columns > 0) PetscCall(solve_finite(self, kind, part, &status));
+    PetscCall(record_outcome(factor, status, PETSC_FALSE));
     *failed = self->last.status != MF_OK;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
