@@ -74,7 +74,7 @@ mf_status mf_get(mf_solver *solver, const char *statistic, double *value);
  * status, whose message names the member. A member that has failed gets NaN for its x. mf_get gives
  * sums and the worst errors. This gives a statistic of member 0, 1, ..., or its "status" after the
  * last of those two calls. */
-mf_status mf_get_member(mf_solver *solver, int64_t member, const char *statistic, double *value);
+mf_status mf_get_member(mf_solver *solver, int64_t number, const char *name, double *value);
 
 /* An option or a statistic, for help texts and reports. The library owns it. */
 typedef struct {

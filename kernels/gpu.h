@@ -107,8 +107,8 @@ typedef struct {
     int32_t columns;
     void *x;              /* by unknown: b, and in the end the solution */
     void *y;              /* by slot: L⁻¹ b */
-    const void *received; /* the updates of the wave before */
-    void *passed;         /* and of this one */
+    const void *received; /* the updates of earlier waves */
+    void *passed;         /* and of this one, which may lie elsewhere in the same array */
     span fronts;          /* the others of a wave are left out */
     bool skips_d;
     bool transposed; /* the halves of L D U change places */

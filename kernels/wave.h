@@ -27,8 +27,8 @@ typedef struct {
     const int32_t *border, *parent_row, *entry_row, *schur_rows;
 
     /* A wave's updates are its fronts' border rows, and those of front f start at update_at[f].
-     * The front's row i, were no pivot delayed, receives the updates `source[k]` of the wave
-     * before, for k from source_start[first[f] + border_start[f] + i] to the next of those. */
+     * The front's row i, were no pivot delayed, receives the updates `source[k]` of earlier
+     * waves, for k from source_start[first[f] + border_start[f] + i] to the next of those. */
     const int32_t *update_at;
     const int64_t *source_start;
     const int32_t *source;

@@ -26,10 +26,10 @@ add_layer(matrix
   SOURCES element_errors.c forms.c import_elements.c import_pattern.c on_gpu.c on_host.c scaling.c
           sparse.c values.c)
 add_layer(analysis
-  SOURCES analyze.c block_form.c block_tree.c blocks.c elimination_tree.c fronts.c graphs.c
+  SOURCES analyze.c block_form.c block_tree.c blocks.c chains.c elimination_tree.c fronts.c graphs.c
           interleave.c join_pairs.c look.c order.c pairs.c reduce.c supernodes.c supervariables.c)
 add_layer(schedule
-  SOURCES jobs.c streamed_waves.c walk.c waves.c)
+  SOURCES jobs.c walk.c wave_memory.c waves.c)
 add_layer(storage
   SOURCES factors.c front_memory.c gpu_factors.c load_factors.c load_tree.c out_of_core.c save.c)
 add_layer(factor

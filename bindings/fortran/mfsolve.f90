@@ -329,12 +329,12 @@ module mfsolve
             real(c_double), intent(out) :: value
         end function c_get
 
-        integer(c_int) function c_get_member(solver, member, statistic, value) &
+        integer(c_int) function c_get_member(solver, number, name, value) &
             bind(c, name="mf_get_member")
             import
             type(c_ptr), value :: solver
-            integer(c_int64_t), value :: member
-            character(kind=c_char), intent(in) :: statistic(*)
+            integer(c_int64_t), value :: number
+            character(kind=c_char), intent(in) :: name(*)
             real(c_double), intent(out) :: value
         end function c_get_member
 

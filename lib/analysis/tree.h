@@ -128,6 +128,17 @@ mf_status analyze_pattern(runtime *run, const sparse_matrix *a, ordering_request
  * for `border_start`. It returns false when memory runs out. */
 bool link_fronts(int32_t fronts, const int32_t *own, const int32_t *parent, assembly_tree *tree);
 
+/* A front_limit is the entries in a front's own columns: that it should have at most, and that it
+ * may have for the sake of deep products. */
+typedef struct {
+    double usual, largest;
+} front_limit;
+
+/* split_fronts turns each front over the limit into a chain of fronts, its links, which has the
+ * same factors. It returns false, and leaves the fronts as they were, when memory runs out. */
+bool has_fronts_over(const assembly_tree *tree, front_limit limit);
+bool split_fronts(front_limit limit, assembly_tree *tree);
+
 /* is_built is false after the analysis for an iteration without factors, which sets n alone. */
 static inline bool is_built(const assembly_tree *tree) { return tree->original; }
 

@@ -78,7 +78,7 @@ mf_status adopt_array(mf_solver *s, const char *name, const void *array, bool an
     linear_system *system = &s->system;
     gpu_link *link = &system->link;
     if (!link->device && open_gpu(&system->settings, link) != MF_OK) return status_of(&system->run);
-    const bool stays = !anew && has_gpu_copy(&system->matrix);
+    const bool stays = !anew && lies_on_gpu(system);
     const int device =
         stays ? link->number : device_meant(link, (int)system->settings.value[OPTION_GPU_DEVICE]);
     link_enter(link, "check an array");

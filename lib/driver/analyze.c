@@ -169,6 +169,16 @@ mf_status repair_pairs(linear_system *s) {
     return status_of(&s->run);
 }
 
+/* Without the memory for that the old tree serves, only more slowly. */
+void split_large_fronts(linear_system *s) {
+    if (s->tree.is_loaded || s->matrix.is_forest) return;
+    const front_limit limit = limit_fronts(&s->factoring);
+    if (!has_fronts_over(&s->tree, limit)) return;
+    free_factor_memory(s);
+    forget_plans(&s->solving);
+    if (split_fronts(limit, &s->tree)) s->forecast = forecast_factors(&s->run, &s->tree);
+}
+
 /* An ordering is of the rows, and stays good while they keep their columns. */
 static ordering_request ordering_after(const assembly_tree *tree, const block_form *form) {
     const bool keeps = is_fixed(tree->ordering) || has_diagonal(tree, form);

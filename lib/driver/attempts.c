@@ -1,6 +1,7 @@
 /* The one loop that factors. An attempt fixes the side, the precision, the scale and the pivot
  * threshold. Where it fails, `mend` chooses the next: this is the fallback from a full GPU to
- * streaming and on to the host, and from floats to doubles. Nothing below tries again by itself. */
+ * smaller waves, to streaming and on to the host, and from floats to doubles. Nothing below tries
+ * again by itself. */
 #include "lib/driver/system.h"
 
 #include "lib/queries/spectrum.h"
@@ -73,6 +74,7 @@ static mf_status take_values_alone(linear_system *s, const attempt *a) {
 /* The values go to the GPU if that has all the fronts, and into memory that those will take over.
  */
 static mf_status place_and_load(linear_system *s, const attempt *a) {
+    if (a->where.way > WHOLE_WAVES && a->goal == JUDGED_FACTORS) split_large_fronts(s);
     mf_status status = place_fronts(&s->factoring, a->where, true);
     if (status == MF_OK && a->values && !s->matrix.valid)
         status =
@@ -198,6 +200,7 @@ static void allow_pivoting(attempt *a) {
 static bool mend(linear_system *s, attempt *a, reasons *why) {
     const failure_cause cause = s->run.failure.cause;
     const mf_status status = status_of(&s->run);
+    const gpu_storage *placed = &s->stored.gpu;
     const bool pivots_failed =
         s->matrix.valid && (status == MF_NOT_DEFINITE || status == MF_BAD_INPUT);
     if (s->tree.kind == LDU &&
@@ -234,8 +237,8 @@ static bool mend(linear_system *s, attempt *a, reasons *why) {
         allow_pivoting(a);
         a->request.spare_flops = 0;
         why->pivots_after_all = true;
-    } else if (cause == GPU_IS_FULL && has_gpu_fronts(&s->stored) && !a->where.streams) {
-        a->where.streams = true;
+    } else if (cause == GPU_IS_FULL && placed->plan.fronts > 0 && placed->way < WHOLLY_STREAMED) {
+        a->where.way = placed->way + 1;
     } else if ((status == MF_GPU_FAILED || status == MF_NO_MEMORY) && may_leave_gpu(s, a)) {
         a->where = (placement){INFINITY};
         snprintf(why->on_host, sizeof why->on_host, "%s", s->run.failure.text);
@@ -398,10 +401,13 @@ mf_status require_one_level(linear_system *s) {
 mf_status require_host_factors(linear_system *s) {
     if (!has_gpu_fronts(&s->stored)) return require_full_precision(s);
     attempt a = s->made_by;
-    a.where = (placement){INFINITY};
+    const bool is_large = s->stored.gpu.way > WHOLE_WAVES;
+    a.where =
+        is_large ? (placement){a.where.gpu_threshold, WHOLLY_STREAMED} : (placement){INFINITY};
     a.in_floats = false;
     const mf_status status = run_or_forget(s, a);
     if (status == MF_OK)
-        add_note(&s->run, "factored again on the host, where this call reads the factors");
+        add_note(&s->run, "factored again %s the host, where this call reads the factors",
+                 is_large ? "for" : "on");
     return status;
 }

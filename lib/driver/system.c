@@ -38,7 +38,7 @@ mf_status end_call(linear_system *s, mf_status status) {
     if (!link_error(&s->link)) return status;
     s->run.notes[0] = '\0';
     status = blame_gpu(s, status);
-    if (has_gpu_copy(&s->matrix)) forget_factors(s);
+    if (lies_on_gpu(s)) forget_factors(s);
     link_close(&s->link);
     return status;
 }
@@ -84,7 +84,7 @@ void leave_other_gpu(linear_system *s) {
     if (!link->device ||
         link->number == device_meant(link, (int)s->settings.value[OPTION_GPU_DEVICE]))
         return;
-    if (has_gpu_copy(&s->matrix) || s->stored.gpu.streams) forget_factors(s);
+    if (has_gpu_copy(&s->matrix) || streams(&s->stored.gpu)) forget_factors(s);
     link_close(link);
 }
 

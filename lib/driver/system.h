@@ -60,6 +60,9 @@ static inline bool is_analyzed(const linear_system *s) {
     return s->matrix.csr.start || is_built(&s->tree);
 }
 static inline bool has_values(const linear_system *s) { return s->matrix.version > 0; }
+static inline bool lies_on_gpu(const linear_system *s) {
+    return has_gpu_copy(&s->matrix) || has_gpu_fronts(&s->stored);
+}
 static inline bool has_factors(const linear_system *s) { return s->stored.version > 0; }
 
 /* system.c has the system's life. */
@@ -104,6 +107,9 @@ void prepare_gpu(linear_system *s);
 double tolerated_flops(const linear_system *s, const attempt *a);
 /* repair_pairs matches the present values, and orders anew if the tree keeps their pairs apart. */
 mf_status repair_pairs(linear_system *s);
+
+/* split_large_fronts gives the tree chains for the fronts that would crowd the open GPU. */
+void split_large_fronts(linear_system *s);
 
 /* reshape_tree builds the tree anew for the form of the present values: if they are general, with a
  * new matching, and `whole` or in blocks. It keeps what it can of the old one. */

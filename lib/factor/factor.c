@@ -31,7 +31,7 @@ static bool levels_need_host(const assembly_tree *tree, double gpu_threshold) {
 }
 
 /* A front follows its children to the GPU, so that contributions only ever travel one way. */
-static bool divide_fronts(factorization *work, double gpu_threshold, bool streams) {
+static bool divide_fronts(factorization *work, double gpu_threshold, gpu_way way) {
     const assembly_tree *tree = work->tree;
     factors *result = work->result;
     factorization_clear(work);
@@ -45,14 +45,13 @@ static bool divide_fronts(factorization *work, double gpu_threshold, bool stream
     for (int32_t f = 0; f < tree->fronts; f++) {
         const bool is_other = is_elsewhere(result, tree, f);
         on_gpu[f] = !is_other && (on_gpu[f] || front_flops(tree, f) >= gpu_threshold);
-        work->off_walk[f] = is_other || on_gpu[f];
-        result->off_host[f] = is_other || (on_gpu[f] && !streams);
+        result->off_host[f] = work->off_walk[f] = is_other || on_gpu[f];
         on_gpu[tree->parent[f]] |= on_gpu[f];
     }
     on_gpu[tree->fronts] = false;
     work->handed_bytes = predict_handed_bytes(work);
-    if (!plan_waves(work->run, tree, on_gpu, 0, &result->gpu.plan)) return false;
-    result->gpu.streams = streams && result->gpu.plan.fronts > 0;
+    if (!plan_waves(work->run, tree, on_gpu, (wave_limits){0}, &result->gpu.plan)) return false;
+    result->gpu.way = result->gpu.plan.fronts > 0 ? way : WHOLE_WAVES;
     if (!has_host_fronts(result, tree)) return true;
     const int64_t entries = tree->entry_start[tree->n],
                   size = work->run->front_kernels->scalar_bytes;
@@ -67,6 +66,15 @@ static bool divide_fronts(factorization *work, double gpu_threshold, bool stream
     return !work->memory.failed && !result->memory.failed;
 }
 
+/* Neither levels nor a Schur complement can have factors on both sides. */
+static gpu_way way_for(const factorization *work, placement where) {
+    const assembly_tree *tree = work->tree;
+    const bool keeps_none = work->result->elsewhere ||
+                            levels_need_host(tree, where.gpu_threshold) ||
+                            (where.way == PARTLY_STREAMED && (tree->levels || tree->schur_count));
+    return keeps_none ? WHOLLY_STREAMED : where.way;
+}
+
 mf_status place_fronts(factorization *work, placement where, bool for_factors) {
     runtime *run = work->run;
     const factors *result = work->result;
@@ -74,17 +82,15 @@ mf_status place_fronts(factorization *work, placement where, bool for_factors) {
     const memory_limits *before = &work->placed_limits;
     const bool divided = work->placed_threads && work->placed_at == where.gpu_threshold &&
                          before->gpu == run->limits.gpu && !is_inherited(&result->disk) &&
-                         (!where.streams || result->gpu.streams);
+                         where.way <= result->gpu.way;
     const bool planned =
         divided && work->placed_threads == run->threads && before->host == run->limits.host;
     work->placed_threads = 0;
-    const bool streams =
-        where.streams || result->elsewhere || levels_need_host(work->tree, where.gpu_threshold);
-    if (!divided && !divide_fronts(work, where.gpu_threshold, streams))
+    if (!divided && !divide_fronts(work, where.gpu_threshold, way_for(work, where)))
         return out_of_memory(run, "making room for the factors");
     work->placed_at = where.gpu_threshold;
     work->placed_limits = run->limits;
-    if (!has_gpu_fronts(result)) leave_gpu(work->matrix);
+    if (result->gpu.plan.fronts == 0 || streams(&result->gpu)) leave_gpu(work->matrix);
 
     mf_status status = result->gpu.plan.fronts ? make_room_on_gpu(work, for_factors) : MF_OK;
     if (status == MF_OK && !planned && has_host_fronts(result, work->tree))
@@ -115,9 +121,12 @@ void explain_memory(const factorization *work) {
     runtime *run = work->run;
     const factors *result = work->result;
     if (run->remote) return;
-    if (result->gpu.streams && isinf(run->limits.gpu) && !result->elsewhere &&
-        !levels_need_host(work->tree, work->placed_at))
-        add_note(run, "the factors are on the host, since the GPU has too little free memory");
+    const wave_plan *plan = &result->gpu.plan;
+    if (plan->fetched_bytes > 0 && streams(&result->gpu) && isinf(run->limits.gpu) &&
+        !result->elsewhere && !levels_need_host(work->tree, work->placed_at))
+        add_note(run, "%s%sthe factors are on the host, since the GPU has too little free memory",
+                 plan->kept_bytes ? in_words((double)plan->fetched_bytes).text : "",
+                 plan->kept_bytes ? " of " : "");
     if (result->disk.places && isinf(run->limits.host))
         add_note(run, "%s of the factors are in the scratch folder %.200s, for want of memory",
                  in_words((double)result->disk.file_bytes).text,
@@ -179,8 +188,8 @@ static mf_status factor_on_both(factorization *work) {
     result->summary.negative += tree->is_odd;
     result->gpu_fronts = result->gpu.plan.fronts;
     result->gpu_flops = on_gpu.flops;
-    for (int32_t f = 0; f < tree->fronts && result->gpu.streams; f++)
-        if (result->gpu.holds[f])
+    for (int32_t f = 0; f < tree->fronts && streams(&result->gpu); f++)
+        if (result->gpu.holds[f] && !result->off_host[f])
             result->gpu_flops += halves_of(&result->fronts[f]) *
                                  count_flops(result->fronts[f].pivots,
                                              result->fronts[f].rows - result->fronts[f].pivots);
@@ -225,7 +234,7 @@ static void mark_as_present(const factorization *work) {
 
 mf_status place_loaded_fronts(factorization *work, bool on_gpu) {
     if (on_gpu) return place_fronts(work, (placement){0}, false);
-    if (!divide_fronts(work, INFINITY, false)) return out_of_memory(work->run, "loading");
+    if (!divide_fronts(work, INFINITY, WHOLE_WAVES)) return out_of_memory(work->run, "loading");
     work->result->disk.cap = work->run->limits.host;
     return MF_OK;
 }

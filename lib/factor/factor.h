@@ -56,13 +56,17 @@ enum { MAX_GPU_LEVELS = 256 };
 /* A placement says which side factors which fronts. */
 typedef struct {
     double gpu_threshold; /* fronts of so many flops go to the GPU, and their ancestors with them */
-    bool streams;         /* the GPU's factors go on to the host */
+    gpu_way way;
 } placement;
 
-/* place_fronts plans for a placement, whose GPU must be open. Factors that have had to stream go on
- * doing so. With `for_factors` it also reserves their memory, which ends the life of earlier ones.
+/* place_fronts plans for a placement, whose GPU must be open. Factors that have had to take a
+ * later way keep to it. With `for_factors` it also reserves their memory, which ends the life of
+ * earlier ones.
  */
 mf_status place_fronts(factorization *work, placement where, bool for_factors);
+
+/* limit_fronts says how large a front the GPU has room to work on. */
+front_limit limit_fronts(const factorization *work);
 
 /* factorize factors the matrix's present values once, as they are placed. After MF_NOT_DEFINITE the
  * summary's weakest unknown is the pivot at fault. */

@@ -29,15 +29,13 @@ static bool begin_stage(const gpu_factoring *state, const char *name, const plan
 enum { SPARE_STEPS = 2 };
 
 /* eliminate_wave queues all the steps that are foreseen, and then those that failed pivots add. */
-static mf_status eliminate_wave(gpu_factoring *state, const wave_memory *memory, planned_wave *wave,
-                                planned_wave *next) {
+static mf_status eliminate_wave(gpu_factoring *state, planned_wave *wave, planned_wave *next) {
     gpu_link *link = state->link;
     const gpu_front_kernels *kernels = front_kernels_of(link);
     const bool timed = begin_stage(state, "eliminate", wave);
     kernels->eliminate(link->device, state->device, &wave->device,
                        (int32_t)wave->device.total.of[PANEL_STEPS]);
-    const mf_status status =
-        memory->while_eliminating ? memory->while_eliminating(state, wave) : MF_OK;
+    const mf_status status = fetch_before(state, wave);
     for (survey(state, wave, next); state->report.open > 0 && !link_error(link);
          survey(state, wave, next)) {
         if (state->report.searching > 0)
@@ -49,60 +47,67 @@ static mf_status eliminate_wave(gpu_factoring *state, const wave_memory *memory,
     return status == MF_OK ? link_status(link) : status;
 }
 
-static mf_status factor_wave(gpu_factoring *state, const wave_memory *memory, planned_wave *wave,
-                             planned_wave *next) {
+static mf_status unless_full(const gpu_factoring *state, bool has_room) {
+    factors *result = state->work->result;
+    return has_room                ? MF_OK
+           : streams(&result->gpu) ? report_no_memory(&result->disk, "factoring on the GPU")
+                                   : gpu_is_full(state->link, "hold the pivots that were delayed");
+}
+
+/* Where there is room for both, the wave before is fetched while this one is eliminated. */
+static mf_status take_for_fronts(gpu_factoring *state, planned_wave *wave) {
+    const mf_status status =
+        may_overlap_fetching(&state->link->space, wave) ? MF_OK : fetch_before(state, wave);
+    const bool follows_kept = wave > state->plan->waves + state->plan->first_kept;
+    wave->device.first_candidate =
+        follows_kept ? wave[-1].device.first_candidate + wave[-1].device.total.of[CANDIDATES] : 0;
+    return status == MF_OK ? unless_full(state, allocate_for_fronts(pools_of(state), wave))
+                           : status;
+}
+
+static mf_status factor_wave(gpu_factoring *state, planned_wave *wave, planned_wave *next) {
     gpu_link *link = state->link;
     factorization *work = state->work;
     mf_status status =
         count_delays(work, fmax(0, (double)wave->device.total.of[FLOPS] - wave->flops));
-    if (status == MF_OK) status = memory->take_for_fronts(state, wave);
+    if (status == MF_OK) status = take_for_fronts(state, wave);
     if (status != MF_OK) return status;
     bool timed = begin_stage(state, "assemble", wave);
     front_kernels_of(link)->assemble(link->device, state->device, &wave->device);
     end_gpu_span(link, timed);
 
-    status = eliminate_wave(state, memory, wave, next);
+    status = eliminate_wave(state, wave, next);
     if (status == MF_OK && !state->report.stuck)
-        status = memory->take_for_contributions(state, wave);
+        status = unless_full(state, allocate_for_contributions(pools_of(state), wave));
     if (status != MF_OK || state->report.stuck) return status;
     if (next || work->tree->schur_count || work->result->elsewhere) {
         timed = begin_stage(state, "contribute", wave);
         front_kernels_of(link)->contribute(link->device, state->device, &wave->device);
         end_gpu_span(link, timed);
     }
-    memory->give_back(state, wave);
+    free_wave(pools_of(state), state->plan, wave);
     return count_progress(work->run, wave->flops);
 }
 
-static mf_status factor_waves(gpu_factoring *state, const wave_memory *memory) {
+static mf_status factor_waves(gpu_factoring *state) {
     planned_wave *first = state->plan->waves, *last = first + state->plan->count - 1;
     survey(state, NULL, first);
     mf_status status = link_status(state->link);
     for (planned_wave *wave = first; wave <= last && status == MF_OK && !state->report.stuck;
          wave++)
-        status = factor_wave(state, memory, wave, wave < last ? wave + 1 : NULL);
+        status = factor_wave(state, wave, wave < last ? wave + 1 : NULL);
     if (status == MF_OK && state->device->asynchronous)
         download(state->link, &state->report, state->device->report, sizeof state->report);
-    return status == MF_OK && !state->report.stuck ? memory->finish(state) : status;
+    return status;
 }
 
-static mf_status unless_full(const gpu_factoring *state, bool has_room) {
-    return has_room ? MF_OK : gpu_is_full(state->link, "hold the pivots that were delayed");
-}
-
-static mf_status take_for_fronts(gpu_factoring *state, planned_wave *wave) {
-    gpu_wave *w = &wave->device, *before = wave == state->plan->waves ? NULL : &wave[-1].device;
-    w->first_candidate = before ? before->first_candidate + before->total.of[CANDIDATES] : 0;
-    if (before) before->delays = w->total.of[CANDIDATES] > wave->own_pivots;
-    return unless_full(state, allocate_for_fronts(&state->link->space, wave));
-}
-
-static mf_status take_for_contributions(gpu_factoring *state, planned_wave *wave) {
-    return unless_full(state, allocate_for_contributions(&state->link->space, wave));
-}
-
-static void give_back(gpu_factoring *state, planned_wave *wave) {
-    free_wave(&state->link->space, wave, wave == state->plan->waves ? NULL : wave - 1);
+/* A wave may have delayed pivots if any wave that it feeds has more candidates than its own. */
+static void mark_delays(const wave_plan *plan) {
+    for (int32_t w = plan->count - 1, receiver = INT32_MAX; w >= 0; w--) {
+        planned_wave *wave = &plan->waves[w];
+        wave->device.delays = receiver <= wave->last_reader;
+        if (wave->device.total.of[CANDIDATES] > wave->own_pivots) receiver = w;
+    }
 }
 
 /* The root's contribution keeps its memory until the next factorization. */
@@ -113,10 +118,6 @@ static mf_status find_root_sum(gpu_factoring *state) {
                  state->device->contributions + tree->slot[tree->fronts - 1], sizeof(contribution));
     return link_status(state->link);
 }
-
-/* resident_memory keeps the factors on the GPU. */
-static const wave_memory resident_memory = {take_for_fronts, NULL, take_for_contributions,
-                                            give_back, find_root_sum};
 
 static mf_status run_waves(factorization *work, gpu_factoring *state, bool asynchronous) {
     gpu_storage *stored = &work->result->gpu;
@@ -140,9 +141,7 @@ static mf_status run_waves(factorization *work, gpu_factoring *state, bool async
                      (work->tree->fronts + 1) * (int64_t)sizeof(int32_t));
     const int borrowed = link->borrowed_count;
     mf_status status = hand_over_contributions(work);
-    if (status == MF_OK)
-        status = factor_waves(state, stored->streams ? &streamed_memory : &resident_memory);
-    arena_free(&state->scratch);
+    if (status == MF_OK) status = factor_waves(state);
     link_return(link, borrowed);
     return status;
 }
@@ -156,6 +155,14 @@ static factor_summary sum_up(gpu_storage *stored) {
     for (int k = 0; k < GPU_SUMMARY_PARTS && !link_error(link); k++)
         add_summary(&summary, &parts[k]);
     return summary;
+}
+
+static mf_status finish(gpu_factoring *state, factor_summary *summary) {
+    gpu_storage *stored = &state->work->result->gpu;
+    mark_delays(state->plan);
+    if (streams(stored)) return adopt_factors(state, summary);
+    *summary = sum_up(stored);
+    return find_root_sum(state);
 }
 
 /* gather scales these entries of the matrix's rows, or of its columns. */
@@ -206,15 +213,18 @@ static void send_values(const factorization *work) {
 static mf_status factor_entered(factorization *work, factor_summary *summary) {
     gpu_storage *stored = &work->result->gpu;
     gpu_link *link = stored->link;
-    stored->streams ? send_values(work) : gather_on_gpu(work);
+    streams(stored) ? send_values(work) : gather_on_gpu(work);
 
     gpu_factoring state;
     const bool receives_delays = host_delays_to_gpu(work), watched = work->run->progress.callback;
     const bool asynchronous =
-        work->gpu_history == ALWAYS_ON_PLAN && !receives_delays && !watched && !stored->streams;
+        work->gpu_history == ALWAYS_ON_PLAN && !receives_delays && !watched && !streams(stored);
     mf_status status = run_waves(work, &state, asynchronous);
     if (status == MF_OK && asynchronous && state.report.off_plan)
         status = run_waves(work, &state, false);
+    if (status == MF_OK && !state.report.stuck && !link_error(link))
+        status = finish(&state, summary);
+    arena_free(&state.scratch);
     /* The waves' totals are now partly those of values that may have been off-plan. */
     if (status == MF_CANCELLED && work->gpu_history == ALWAYS_ON_PLAN)
         work->gpu_history = NEVER_FACTORED;
@@ -228,8 +238,6 @@ static mf_status factor_entered(factorization *work, factor_summary *summary) {
     if (state.report.stuck) {
         work->stuck_front = work->tree->fronts - (int32_t)(state.report.stuck >> 32);
         work->stuck_unknown = (int32_t)(uint32_t)state.report.stuck;
-    } else if (!stored->streams) {
-        *summary = sum_up(stored);
     }
     return MF_OK;
 }

@@ -1,4 +1,4 @@
-/* One run of the factorization through the GPU's waves, and the two ways to give those memory. */
+/* One run of the factorization through the GPU's waves. */
 #ifndef LIB_FACTOR_GPU_H
 #define LIB_FACTOR_GPU_H
 #include "lib/factor/factor.h"
@@ -17,17 +17,14 @@ typedef struct {
     int64_t room;                 /* in memory, while there is a disk */
 } gpu_factoring;
 
-/* A wave_memory is what the loop over the waves calls, in this order, for each wave and then once
- * at the end. */
-typedef struct {
-    mf_status (*take_for_fronts)(gpu_factoring *state, planned_wave *wave);
-    mf_status (*while_eliminating)(gpu_factoring *state, planned_wave *wave); /* or NULL */
-    mf_status (*take_for_contributions)(gpu_factoring *state, planned_wave *wave);
-    void (*give_back)(gpu_factoring *state, planned_wave *wave);
-    mf_status (*finish)(gpu_factoring *state);
-} wave_memory;
+static inline wave_pools pools_of(const gpu_factoring *state) {
+    gpu_link *link = state->link;
+    return (wave_pools){&link->space, streams(&state->work->result->gpu) ? &link->mapped : NULL};
+}
 
-/* streamed_memory takes each wave's factors, and the last contributions, to the host. */
-extern const wave_memory streamed_memory;
+/* gpu_streamed.c. fetch_before takes the wave before this one to the host, if it is to go and has
+ * not gone. adopt_factors ends a run that streams, and sums up the factors that have stayed. */
+mf_status fetch_before(gpu_factoring *state, const planned_wave *later);
+mf_status adopt_factors(gpu_factoring *state, factor_summary *summary);
 
 #endif

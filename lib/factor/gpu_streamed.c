@@ -1,8 +1,9 @@
 /* The factorization on a GPU that cannot hold the factors. Each wave's go to the host, or on to its
  * disk, while the GPU works on the next wave; in the end they are like any of the host's fronts.
+ * The last waves' stay, as far as there is room.
  *
  * What the GPU has no room for even then lies in the host's memory, mapped, and the same kernels
- * reach it over the bus. So the panels of a front of any size stream through the device. */
+ * reach it over the bus. */
 #include "lib/factor/gpu.h"
 
 /* The buffer on the way to the disk has between so many bytes. */
@@ -13,10 +14,6 @@ typedef struct fetched_wave {
     char *l, *pivots; /* the first is NULL for the disk */
     int64_t offset;
 } fetched_wave;
-
-static wave_pools pools_of(const gpu_factoring *state) {
-    return (wave_pools){&state->link->space, &state->link->mapped};
-}
 
 static mf_status unless_full(const gpu_factoring *state, bool has_room) {
     return has_room
@@ -38,11 +35,14 @@ static mf_status relay_to_disk(const gpu_factoring *state, extent from, int64_t 
     return status;
 }
 
-/* fetch_before fetches the wave before this one, unless that is done. Kernels that still read its L
- * come before any that reuse the memory. */
-static mf_status fetch_before(gpu_factoring *state, planned_wave *later) {
+/* Kernels that still read the wave's L come before any that reuse the memory. */
+mf_status fetch_before(gpu_factoring *state, const planned_wave *later) {
     const planned_wave *wave = state->plan->waves + state->unfetched;
-    if (wave == later) return MF_OK;
+    if (wave == later || !wave->is_streamed) return MF_OK;
+    if (!state->fetched)
+        state->fetched =
+            arena_allocate(&state->scratch, state->plan->first_kept, sizeof(fetched_wave));
+    if (!state->fetched) return unless_full(state, false);
     factors *result = state->work->result;
     fetched_wave *here = &state->fetched[state->unfetched++];
     const gpu_wave *w = &wave->device;
@@ -59,31 +59,12 @@ static mf_status fetch_before(gpu_factoring *state, planned_wave *later) {
     return MF_OK;
 }
 
-/* Where there is room for both, the wave before is fetched while this one is eliminated. */
-static mf_status take_for_fronts(gpu_factoring *state, planned_wave *wave) {
-    if (!state->fetched)
-        state->fetched = arena_allocate(&state->scratch, state->plan->count, sizeof(fetched_wave));
-    mf_status status = unless_full(state, state->fetched);
-    if (status == MF_OK && pool_largest_gap(&state->link->space) < bytes_at_work(wave))
-        status = fetch_before(state, wave);
-    return status == MF_OK ? unless_full(state, allocate_for_streamed_fronts(pools_of(state), wave))
-                           : status;
-}
-
-static mf_status take_for_contributions(gpu_factoring *state, planned_wave *wave) {
-    return unless_full(state, allocate_for_streamed_contributions(pools_of(state), wave));
-}
-
-static void give_back(gpu_factoring *state, planned_wave *wave) {
-    free_streamed_wave(pools_of(state), state->plan, wave);
-}
-
 static void adopt_fronts(const gpu_factoring *state, const gpu_front *records) {
     const wave_plan *plan = state->plan;
     factors *result = state->work->result;
     const int64_t scalar_bytes = state->link->run->front_kernels->scalar_bytes;
     const int32_t *f = plan->front;
-    for (int32_t w = 0; w < plan->count; w++) {
+    for (int32_t w = 0; w < plan->first_kept; w++) {
         const gpu_wave *there = &plan->waves[w].device;
         const fetched_wave here = state->fetched[w];
         for (int32_t k = 0; k < there->count; k++, f++) {
@@ -130,7 +111,20 @@ static bool fetch_last_contributions(const gpu_factoring *state) {
     return true;
 }
 
-static mf_status adopt_factors(gpu_factoring *state) {
+static mf_status sum_up_kept(gpu_factoring *state, factor_summary *summary) {
+    const factorization *work = state->work;
+    dense_front *fronts = work->result->fronts;
+    if (!fetch_pivots(&work->result->gpu, &state->scratch, fronts))
+        return link_error(state->link) ? link_status(state->link) : unless_full(state, false);
+    for (const int32_t *f = kept_fronts(state->plan); f < state->plan->front + state->plan->fronts;
+         f++) {
+        add_sizes(summary, &fronts[*f], work->tree->first[*f]);
+        work->run->front_kernels->summarize(&fronts[*f], summary);
+    }
+    return MF_OK;
+}
+
+mf_status adopt_factors(gpu_factoring *state, factor_summary *summary) {
     const int64_t fronts = state->work->tree->fronts;
     gpu_front *records = arena_allocate(&state->scratch, fronts, sizeof *records);
     mf_status status = unless_full(state, records);
@@ -139,8 +133,7 @@ static mf_status adopt_factors(gpu_factoring *state) {
     download(state->link, records, state->device->fronts, fronts * (int64_t)sizeof *records);
     if (link_error(state->link)) return link_status(state->link);
     adopt_fronts(state, records);
-    return unless_full(state, fetch_last_contributions(state));
+    return has_gpu_fronts(state->work->result)
+               ? sum_up_kept(state, summary)
+               : unless_full(state, fetch_last_contributions(state));
 }
-
-const wave_memory streamed_memory = {take_for_fronts, fetch_before, take_for_contributions,
-                                     give_back, adopt_factors};

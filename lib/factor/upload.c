@@ -71,7 +71,7 @@ mf_status hand_over_contributions(const factorization *work) {
     arena scratch = {.counter = &work->run->host_memory};
     contribution *described = arena_allocate_zeros(&scratch, tree->fronts, sizeof *described);
     int32_t *received = arena_allocate_zeros(&scratch, tree->fronts, sizeof *received);
-    const bool spills = work->result->gpu.streams && values + names > link->space.capacity / 8;
+    const bool spills = streams(&work->result->gpu) && values + names > link->space.capacity / 8;
     char *block =
         spills ? pool_allocate(&link->mapped, values + names) : link_borrow(link, values + names);
     mf_status status = MF_OK;

@@ -1,5 +1,5 @@
 /* Selected inversion on the GPU, wave by wave from the roots down. Two waves have their Z at a
- * time.
+ * time, which takes whole waves, and more room than any cut ones have left.
  *
  * The host lists the steps of a wave's fronts, and sorts them into rounds. The steps of one kind in
  * one round are a batch, and take one launch; only a large product goes to cuBLAS by itself. Fronts
@@ -294,6 +294,7 @@ static mf_status descend(gpu_descent *state, inverse_request request, const inve
 mf_status invert_on_gpu(solve_context *work, inverse_request request, const inversion *host,
                         arena *memory) {
     gpu_link *link = link_of(work);
+    if (work->factors->gpu.plan.is_cut) return gpu_is_full(link, "invert");
     SCOPED arena scratch = {.counter = &work->run->host_memory};
     gpu_descent state = {
         .work = work,

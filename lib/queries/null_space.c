@@ -70,7 +70,7 @@ mf_status write_null_basis(solve_context *work, void *basis, int64_t ld) {
 
     SCOPED arena scratch = {.counter = &work->run->host_memory};
     dense_block x = allocate_block(&scratch, n, width), image = allocate_block(&scratch, n, width);
-    if (scratch.failed) return out_of_memory(work->run, "writing the null space");
+    if (!x.values || !image.values) return out_of_memory(work->run, "writing the null space");
     if (write_hidden(work, (dense_block){next, ld, n, null->hidden_count}, x) != MF_OK)
         return status_of(work->run);
 

@@ -171,7 +171,7 @@ bool plan_walk(const runtime *run, const assembly_tree *tree, front_cost *cost, 
         plan->stages = arena_allocate(&plan->memory, plan->count, sizeof(walk_stage));
         plan->leaves = arena_allocate(&plan->memory, plan->count, sizeof(int32_t));
     }
-    const bool allocated = !scratch.failed && !plan->memory.failed;
+    const bool allocated = !scratch.failed && plan->in_twig && !plan->memory.failed;
     if (allocated) {
         cut(&c, plan->jobs);
         cut_into_stages(plan);

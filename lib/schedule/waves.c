@@ -1,50 +1,12 @@
 #include "lib/schedule/waves.h"
 
-/* The factors pile up from the pool's low end, with a wave's scratch on top of them, and the
- * contributions come and go at its high end. So no gap opens among the factors. */
-
-bool allocate_for_fronts(pool *space, planned_wave *wave) {
-    gpu_wave *w = &wave->device;
-    w->stored = pool_allocate(space, wave_stored_bytes(&w->total));
-    w->scratch = pool_allocate(space, wave_scratch_bytes(&w->total));
-    w->passed = pool_allocate_high(space, w->total.of[CONTRIBUTION_BYTES]);
-    if (w->stored) w->pivots = w->stored + w->total.of[L_BYTES];
-    return w->stored && w->scratch && w->passed;
-}
-
-bool allocate_for_contributions(pool *space, planned_wave *wave) {
-    wave->device.large_contributions = pool_allocate_high(space, wave->contribution_bytes);
-    return wave->device.large_contributions;
-}
-
-void free_wave(pool *space, const planned_wave *wave, const planned_wave *before) {
-    pool_free(space, wave->device.scratch, wave_scratch_bytes(&wave->device.total));
-    if (!before) return;
-    pool_free(space, before->device.passed, before->device.total.of[CONTRIBUTION_BYTES]);
-    pool_free(space, before->device.large_contributions, before->contribution_bytes);
-}
-
-/* Takes the waves through a pool that has no end and no memory, and sees how much its two ends
- * hold at most. A pool of that size then places everything alike. */
-static int64_t dry_run(wave_plan *plan) {
-    pool space;
-    pool_init_boundless(&space);
-    int64_t peak = 0;
-    for (planned_wave *wave = plan->waves; wave < plan->waves + plan->count; wave++) {
-        if (!allocate_for_fronts(&space, wave) || !allocate_for_contributions(&space, wave))
-            return space.capacity;
-        peak = max64(peak, space.capacity - pool_largest_gap(&space));
-        free_wave(&space, wave, wave > plan->waves ? wave - 1 : NULL);
-    }
-    return peak;
-}
-
-demand planned_demand(const runtime *run, const assembly_tree *tree, int32_t f) {
+static demand planned_demand(const runtime *run, const assembly_tree *tree, int32_t f) {
     return demand_of(own_pivots(tree, f), border_rows(tree, f), child_count(tree, f),
                      run->front_kernels->halves, run->front_kernels->scalar_bytes);
 }
 
-int64_t planned_contribution_bytes(const runtime *run, const assembly_tree *tree, int32_t f) {
+static int64_t planned_contribution_bytes(const runtime *run, const assembly_tree *tree,
+                                          int32_t f) {
     return run->front_kernels->halves *
            gpu_contribution_bytes(contribution_shape(0, border_rows(tree, f)),
                                   run->front_kernels->scalar_bytes);
@@ -53,7 +15,6 @@ int64_t planned_contribution_bytes(const runtime *run, const assembly_tree *tree
 static void measure(const runtime *run, const assembly_tree *tree, wave_plan *plan) {
     const int32_t *front = plan->front;
     for (planned_wave *wave = plan->waves; wave < plan->waves + plan->count; wave++) {
-        int64_t updates = 0;
         for (int32_t k = 0; k < wave->device.count; k++) {
             const int32_t f = *front++, own = own_pivots(tree, f), border = border_rows(tree, f);
             const demand more = planned_demand(run, tree, f);
@@ -62,12 +23,41 @@ static void measure(const runtime *run, const assembly_tree *tree, wave_plan *pl
                 wave->contribution_bytes += planned_contribution_bytes(run, tree, f);
             wave->own_pivots += own;
             wave->flops += front_flops(tree, f);
-            plan->update_at[f] = (int32_t)updates;
-            updates += border;
+            wave->update_rows += border;
         }
-        plan->stored_bytes += round_up(wave_stored_bytes(&wave->device.total), CACHE_LINE);
-        plan->max_updates = max64(plan->max_updates, updates);
     }
+}
+
+static void find_readers(const assembly_tree *tree, const int32_t *wave_of, wave_plan *plan) {
+    const int32_t *front = plan->front;
+    for (int32_t w = 0; w < plan->count; w++) plan->waves[w].first_ended = -1;
+    for (int32_t w = 0; w < plan->count; w++) {
+        planned_wave *wave = &plan->waves[w];
+        wave->last_reader = w + 1;
+        for (int32_t k = 0; k < wave->device.count; k++, front++)
+            if (tree->parent[*front] < tree->fronts || tree->schur_count)
+                wave->last_reader = max32(wave->last_reader, wave_of[tree->parent[*front]]);
+        if (wave->last_reader == plan->count) continue;
+        wave->next_ended = plan->waves[wave->last_reader].first_ended;
+        plan->waves[wave->last_reader].first_ended = w;
+    }
+}
+
+const int32_t *kept_fronts(const wave_plan *plan) {
+    const int32_t *front = plan->front;
+    for (int32_t w = 0; w < plan->first_kept; w++) front += plan->waves[w].device.count;
+    return front;
+}
+
+static void list_kept(const assembly_tree *tree, wave_plan *plan) {
+    const int32_t *f = kept_fronts(plan);
+    for (const planned_wave *wave = plan->waves + plan->first_kept;
+         wave < plan->waves + plan->count; wave++)
+        for (int64_t k = 0, row = wave->first_update; k < wave->device.count; k++, f++) {
+            plan->is_kept[*f] = true;
+            plan->update_at[*f] = (int32_t)row;
+            row += border_rows(tree, *f);
+        }
 }
 
 /* A counting sort: the highest key first, and equal ones as they were. */
@@ -83,6 +73,28 @@ static bool sort_falling(int32_t *front, int32_t count, const int32_t *key, aren
     return true;
 }
 
+/* Pieces are numbered downwards from the number of fronts. */
+static bool cut_into_pieces(const runtime *run, const assembly_tree *tree, const bool *on_gpu,
+                            const int32_t *depth, int64_t wave_bytes, arena *scratch,
+                            int32_t *piece) {
+    struct {
+        int32_t piece;
+        int64_t bytes;
+    } *waves = arena_allocate_zeros(scratch, tree->fronts + 1, sizeof *waves); /* by depth */
+    if (!waves) return false;
+    for (int32_t f = 0, current = tree->fronts; f < tree->fronts; f++) {
+        if (!on_gpu[f]) continue;
+        const demand d = planned_demand(run, tree, f);
+        const int64_t bytes = wave_stored_bytes(&d) + wave_scratch_bytes(&d) +
+                              d.of[CONTRIBUTION_BYTES] + planned_contribution_bytes(run, tree, f);
+        const int64_t before = waves[depth[f]].piece == current ? waves[depth[f]].bytes : 0;
+        const bool overflows = before > 0 && before + bytes > wave_bytes;
+        piece[f] = waves[depth[f]].piece = current -= overflows;
+        waves[depth[f]].bytes = (overflows ? 0 : before) + bytes;
+    }
+    return true;
+}
+
 /* By front, to sort by. Within a piece, those whose parent lies outside it go after the others of
  * their depth, so that their contributions do not keep the others' memory. */
 typedef struct {
@@ -90,14 +102,14 @@ typedef struct {
 } front_keys;
 
 static bool find_keys(const runtime *run, const assembly_tree *tree, const bool *on_gpu,
-                      int64_t capacity, arena *scratch, front_keys *keys) {
+                      int64_t wave_bytes, arena *scratch, front_keys *keys) {
     int32_t *depth = arena_allocate_zeros(scratch, tree->fronts + 1, sizeof *depth);
     *keys = (front_keys){arena_allocate_zeros(scratch, tree->fronts + 1, sizeof(int32_t)),
                          arena_allocate(scratch, tree->fronts, sizeof(int32_t)),
                          arena_allocate(scratch, tree->fronts, sizeof(int32_t))};
     if (scratch->failed) return false;
     for (int32_t f = tree->fronts - 1; f >= 0; f--) depth[f] = depth[tree->parent[f]] + 1;
-    if (capacity && !cut_into_pieces(run, tree, on_gpu, depth, capacity, scratch, keys->piece))
+    if (wave_bytes && !cut_into_pieces(run, tree, on_gpu, depth, wave_bytes, scratch, keys->piece))
         return false;
     for (int32_t f = 0; f < tree->fronts; f++) {
         keys->level[f] = 2 * (depth[f] - 1) + (keys->piece[f] == keys->piece[tree->parent[f]]);
@@ -124,6 +136,7 @@ static bool list_waves(const assembly_tree *tree, const bool *on_gpu, front_keys
     }
     plan->waves = arena_allocate_zeros(&plan->memory, plan->count, sizeof(planned_wave));
     plan->update_at = arena_allocate_zeros(&plan->memory, tree->fronts, sizeof(int32_t));
+    plan->is_kept = arena_allocate_zeros(&plan->memory, tree->fronts, sizeof(bool));
     if (plan->memory.failed) return false;
     for (int32_t f = 0; f <= tree->fronts; f++)
         if (on_gpu[f])
@@ -145,22 +158,23 @@ static bool find_first_waves(const assembly_tree *tree, const int32_t *wave_of, 
     return plan->first_wave;
 }
 
-bool plan_waves(const runtime *run, const assembly_tree *tree, const bool *on_gpu, int64_t capacity,
-                wave_plan *plan) {
+bool plan_waves(const runtime *run, const assembly_tree *tree, const bool *on_gpu,
+                wave_limits limits, wave_plan *plan) {
     arena_free(&plan->memory);
-    *plan = (wave_plan){.memory = plan->memory};
+    *plan = (wave_plan){.memory = plan->memory, .is_cut = limits.wave_bytes > 0};
     for (int32_t f = 0; f < tree->fronts; f++) plan->fronts += on_gpu[f];
     if (plan->fronts == 0) return true;
 
-    arena scratch = {.counter = plan->memory.counter};
+    SCOPED arena scratch = {.counter = plan->memory.counter};
     int32_t *wave_of = arena_allocate(&scratch, tree->fronts + 1, sizeof *wave_of);
     front_keys keys;
-    const bool listed = wave_of && find_keys(run, tree, on_gpu, capacity, &scratch, &keys) &&
-                        list_waves(tree, on_gpu, keys, &scratch, wave_of, plan) &&
-                        find_first_waves(tree, wave_of, plan);
-    if (listed) measure(run, tree, plan);
-    if (listed && capacity) plan_streaming(tree, wave_of, capacity, plan);
-    if (listed && !capacity) plan->peak_bytes = dry_run(plan);
-    arena_free(&scratch);
-    return listed;
+    if (!wave_of || !find_keys(run, tree, on_gpu, limits.wave_bytes, &scratch, &keys) ||
+        !list_waves(tree, on_gpu, keys, &scratch, wave_of, plan) ||
+        !find_first_waves(tree, wave_of, plan))
+        return false;
+    measure(run, tree, plan);
+    find_readers(tree, wave_of, plan);
+    plan_wave_memory(limits, plan);
+    list_kept(tree, plan);
+    return true;
 }

@@ -10,61 +10,71 @@ typedef struct {
     int64_t contribution_bytes; /* of its large fronts, likewise */
     double flops;               /* of one half, if no pivot is delayed */
     int64_t own_pivots;
+    int64_t update_rows, first_update; /* of a solve */
 
-    /* While the factors stream. Its contributions serve until that wave, and then it is on that
-     * one's list of the ended, whose end is -1. */
+    /* Its contributions serve until that wave, and then it is on that one's list of the ended,
+     * whose end is -1. */
     int32_t last_reader, first_ended, next_ended;
-    bool spills; /* they wait in the host's memory */
+    bool spills;      /* they wait in the host's memory */
+    bool is_streamed; /* its factors go to the host */
 } planned_wave;
 
 /* In a wave_plan, a wave is the fronts at one depth, and the deepest goes first. So a contribution
- * is used by the very next wave, and the fronts of a dissection meet others of their own size. */
+ * is used by the very next wave, and the fronts of a dissection meet others of their own size.
+ *
+ * Where that takes too much memory, the fronts are first cut, in their postorder, into pieces. A
+ * wave is then one depth of one piece, and contributions wait for later pieces as on a stack. */
 typedef struct {
     arena memory;
     int32_t count, fronts;
     planned_wave *waves;
-    int32_t *front;       /* wave by wave, and most pivots first */
-    int32_t *update_at;   /* by front, as in gpu_tree */
-    int32_t *first_wave;  /* that has a front of each of the tree's levels */
-    int64_t max_updates;  /* of a wave */
-    int64_t peak_bytes;   /* of the pool, if no pivot is delayed and the factors stay there */
-    int64_t stored_bytes; /* of those factors */
-    int64_t fetched_bytes, mapped_bytes; /* if they stream: all of them, and that pool's peak */
+    int32_t *front;      /* wave by wave, and most pivots first */
+    int32_t *update_at;  /* by front, as in gpu_tree */
+    int32_t *first_wave; /* that has a front of each of the tree's levels */
+    bool is_cut;
+    int32_t first_kept;  /* the factors of the waves before it stream to the host */
+    bool *is_kept;       /* by front */
+    int64_t update_rows; /* that a solve needs at a time */
+    /* These are if no pivot is delayed: the factors that stay and those that stream; the pool's
+     * peak, if all stay; and if not, the mapped memory's. */
+    int64_t kept_bytes, fetched_bytes, peak_bytes, mapped_bytes;
 } wave_plan;
 
+/* Fewer of the factors are not worth splitting a solve for. */
+#define LEAST_KEPT_SHARE 0.1
+
+typedef struct {
+    int64_t wave_bytes; /* at which a piece ends; 0 for no limit */
+    int64_t capacity;   /* of a pool that not all factors are to stay in; else 0 */
+    int64_t for_kept;   /* of that, for the last waves' factors together with their work */
+    int64_t to_solve;   /* of that again, what they must leave in the end */
+} wave_limits;
+
 /* plan_waves sorts the fronts into waves. `on_gpu` holds the ancestors of every front in it, unless
- * the factors are to stream through a pool of this `capacity`; which is 0 otherwise. */
-bool plan_waves(const runtime *run, const assembly_tree *tree, const bool *on_gpu, int64_t capacity,
-                wave_plan *plan);
+ * all factors are to stream. */
+bool plan_waves(const runtime *run, const assembly_tree *tree, const bool *on_gpu,
+                wave_limits limits, wave_plan *plan);
 
-/* allocate_for_fronts takes a wave's first memory; allocate_for_contributions that of the large
- * fronts' contributions, once they are eliminated; and free_wave returns what is dead once those
- * are queued. `before` is NULL for the first wave. */
-bool allocate_for_fronts(pool *space, planned_wave *wave);
-bool allocate_for_contributions(pool *space, planned_wave *wave);
-void free_wave(pool *space, const planned_wave *wave, const planned_wave *before);
+/* kept_fronts returns the fronts of the waves that are kept, which end the plan's list. */
+const int32_t *kept_fronts(const wave_plan *plan);
 
-/* The wave_pools serve a wave while the factors stream. Its L is returned once it has been
- * fetched. */
+/* wave_memory.c. What the device has no room for comes from the mapped pool, unless that is NULL.
+ */
 typedef struct {
     pool *device, *mapped;
 } wave_pools;
 
-int64_t bytes_at_work(const planned_wave *wave);
-bool allocate_for_streamed_fronts(wave_pools pools, planned_wave *wave);
-bool allocate_for_streamed_contributions(wave_pools pools, planned_wave *wave);
-void free_streamed_wave(wave_pools pools, const wave_plan *plan, const planned_wave *wave);
+/* may_overlap_fetching says whether the wave may start before the last one's L has left. */
+bool may_overlap_fetching(const pool *device, const planned_wave *wave);
+/* allocate_for_fronts takes a wave's first memory; allocate_for_contributions that of the large
+ * fronts' contributions, once they are eliminated; and free_wave returns what is dead once those
+ * are queued. A streamed wave's L is returned once it has been fetched. */
+bool allocate_for_fronts(wave_pools pools, planned_wave *wave);
+bool allocate_for_contributions(wave_pools pools, planned_wave *wave);
+void free_wave(wave_pools pools, const wave_plan *plan, const planned_wave *wave);
 void free_wave_factors(wave_pools pools, const planned_wave *wave);
 
-/* planned_demand and planned_contribution_bytes are of front f, if no pivot is delayed. */
-demand planned_demand(const runtime *run, const assembly_tree *tree, int32_t f);
-int64_t planned_contribution_bytes(const runtime *run, const assembly_tree *tree, int32_t f);
-
-/* cut_into_pieces and plan_streaming are steps of plan_waves. Pieces are numbered downwards from
- * the number of fronts. `wave_of` is the plan's count for a front that it does not have. */
-bool cut_into_pieces(const runtime *run, const assembly_tree *tree, const bool *on_gpu,
-                     const int32_t *depth, int64_t capacity, arena *scratch, int32_t *piece);
-void plan_streaming(const assembly_tree *tree, const int32_t *wave_of, int64_t capacity,
-                    wave_plan *plan);
+/* plan_wave_memory is the last step of plan_waves. */
+void plan_wave_memory(wave_limits limits, wave_plan *plan);
 
 #endif

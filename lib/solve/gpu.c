@@ -8,7 +8,7 @@ static int64_t bytes_of(const solve_context *work, int64_t rows, int32_t columns
 
 /* What a sweep needs beside x. */
 typedef struct {
-    void *y, *updates[2];
+    void *y, *updates;
 } sweep_memory;
 
 static bool borrow_for_sweep(const solve_context *work, int32_t columns, sweep_memory *memory) {
@@ -16,10 +16,8 @@ static bool borrow_for_sweep(const solve_context *work, int32_t columns, sweep_m
     const gpu_wave *last = &stored->plan.waves[stored->plan.count - 1].device;
     memory->y = link_borrow(
         stored->link, bytes_of(work, last->first_candidate + last->total.of[CANDIDATES], columns));
-    for (int k = 0; k < 2; k++)
-        memory->updates[k] =
-            link_borrow(stored->link, bytes_of(work, stored->plan.max_updates, columns));
-    return memory->y && memory->updates[0] && memory->updates[1];
+    memory->updates = link_borrow(stored->link, bytes_of(work, stored->plan.update_rows, columns));
+    return memory->y && memory->updates;
 }
 
 int32_t columns_that_fit(const solve_context *work, int32_t wanted) {
@@ -43,21 +41,18 @@ int32_t columns_that_fit(const solve_context *work, int32_t wanted) {
 }
 
 /* sweep_fronts goes up the waves from `first` on, and down again. */
-static void sweep_fronts(const solve_context *work, gpu_sweep sweep, const sweep_memory *memory,
-                         int32_t first, mf_part part) {
+static void sweep_fronts(const solve_context *work, gpu_sweep sweep, int32_t first, mf_part part) {
     const gpu_storage *stored = &work->factors->gpu;
     const wave_plan *plan = &stored->plan;
     gpu_link *link = stored->link;
     const gpu_front_kernels *kernels = front_kernels_of(link);
     bool timed = begin_gpu_span(link, span_named("forward"));
-    for (int32_t w = first; w < plan->count; w++) {
-        sweep.received = memory->updates[(w + 1) % 2], sweep.passed = memory->updates[w % 2];
+    for (int32_t w = first; w < plan->count; w++)
         if (includes(part, MF_FORWARD))
             kernels->forward(link->device, &stored->device, &plan->waves[w].device, sweep);
         else
             kernels->move_candidates(link->device, &stored->device, &plan->waves[w].device, sweep,
                                      true);
-    }
     end_gpu_span(link, timed);
     timed = begin_gpu_span(link, span_named("backward"));
     for (int32_t w = plan->count - 1; w >= first; w--)
@@ -71,7 +66,7 @@ static void sweep_fronts(const solve_context *work, gpu_sweep sweep, const sweep
 
 /* sweep_levels is block substitution, as on the host. All roots are in the last wave, so a level of
  * small blocks has only the last few. */
-static void sweep_levels(const solve_context *work, gpu_sweep sweep, const sweep_memory *memory) {
+static void sweep_levels(const solve_context *work, gpu_sweep sweep) {
     const assembly_tree *tree = work->tree;
     const gpu_storage *stored = &work->factors->gpu;
     const gpu_axis *maps = &stored->along[axis_of_b(work)];
@@ -83,7 +78,7 @@ static void sweep_levels(const solve_context *work, gpu_sweep sweep, const sweep
         const span rows = {tree->first[sweep.fronts.first], tree->first[sweep.fronts.end]};
         if (k > 0)
             kernels->subtract_couplings(stored->link->device, list, rows, sweep.columns, sweep.x);
-        sweep_fronts(work, sweep, memory, stored->plan.first_wave[level], WHOLE_SOLVE);
+        sweep_fronts(work, sweep, stored->plan.first_wave[level], WHOLE_SOLVE);
     }
 }
 
@@ -95,12 +90,14 @@ mf_status sweep_waves(const solve_context *work, void *x, int32_t columns, mf_pa
     const gpu_sweep sweep = {.columns = columns,
                              .x = x,
                              .y = memory.y,
+                             .received = memory.updates,
+                             .passed = memory.updates,
                              .fronts = {0, work->tree->fronts},
                              .skips_d = !includes(part, MF_DIAGONAL),
                              .transposed = work->transposed};
     if (has_room)
-        work->tree->levels ? sweep_levels(work, sweep, &memory)
-                           : sweep_fronts(work, sweep, &memory, 0, part);
+        work->tree->levels ? sweep_levels(work, sweep)
+                           : sweep_fronts(work, sweep, work->factors->gpu.plan.first_kept, part);
     link_return(link, borrowed);
     return has_room ? MF_OK : gpu_is_full(link, "solve");
 }

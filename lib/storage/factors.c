@@ -27,7 +27,7 @@ void free_factors(factors *stored) {
     link_free_factors(stored->gpu.link);
     stored->scale[ROWS] = stored->couplings[ROWS] = NULL;
     stored->gpu.plan.fronts = 0;
-    stored->gpu.streams = false;
+    stored->gpu.way = WHOLE_WAVES;
 }
 
 const double *scale_on_host(factors *stored, axis along) {

@@ -64,12 +64,12 @@ static inline bool is_elsewhere(const factors *stored, const assembly_tree *tree
 
 /* has_gpu_fronts and has_host_fronts say where the factors lie, not who made them. */
 static inline bool has_gpu_fronts(const factors *stored) {
-    return stored->gpu.plan.fronts > 0 && !stored->gpu.streams;
+    return stored->gpu.plan.fronts > 0 && stored->gpu.plan.first_kept < stored->gpu.plan.count;
 }
 
-/* has_host_fronts counts an empty tree as the host's. */
+/* has_host_fronts counts an empty tree as the host's, and any whose factors may stream. */
 static inline bool has_host_fronts(const factors *stored, const assembly_tree *tree) {
-    return stored->gpu.streams || stored->gpu.plan.fronts < max32(tree->fronts, 1);
+    return streams(&stored->gpu) || stored->gpu.plan.fronts < max32(tree->fronts, 1);
 }
 
 static inline bool is_singular(const factors *stored) {

@@ -15,14 +15,14 @@ static void list_sources_of(const assembly_tree *tree, const gpu_storage *stored
     const int32_t *children = tree->child + tree->child_start[f];
     for (int32_t c = 0; c < child_count(tree, f); c++) {
         const int32_t *row = tree->parent_row + tree->border_start[children[c]];
-        if (!stored->holds[children[c]]) continue;
+        if (!stored->plan.is_kept[children[c]]) continue;
         for (int32_t k = 0; k < border_rows(tree, children[c]); k++) start[row[k]]++;
     }
     for (int32_t i = 0; i < own_pivots(tree, f) + border_rows(tree, f); i++)
         start[i] = first += start[i];
     for (int32_t c = child_count(tree, f) - 1; c >= 0; c--) {
         const int32_t *row = tree->parent_row + tree->border_start[children[c]];
-        if (!stored->holds[children[c]]) continue;
+        if (!stored->plan.is_kept[children[c]]) continue;
         for (int32_t k = 0; k < border_rows(tree, children[c]); k++)
             lists.source[--start[row[k]]] = stored->plan.update_at[children[c]] + k;
     }
@@ -37,7 +37,7 @@ static source_lists list_sources(const assembly_tree *tree, const gpu_storage *s
                                 arena_allocate(scratch, borders, sizeof(int32_t))};
     if (scratch->failed) return lists;
     for (int32_t f = 0; f < tree->fronts; f++) {
-        if (stored->holds[f]) first[tree->parent[f] + 1] += border_rows(tree, f);
+        if (stored->plan.is_kept[f]) first[tree->parent[f] + 1] += border_rows(tree, f);
         first[f + 1] += first[f];
     }
     lists.start[rows] = first[tree->fronts];
@@ -60,10 +60,11 @@ static void complete_axes(const assembly_tree *tree, gpu_storage *stored) {
     if (tree->kind != LDU) columns->original = rows->original, columns->position = rows->position;
 }
 
-/* All that factoring needs but the entries of A; and after that, if there are `lists`, the rest. */
+/* place_maps places all that factoring needs but the entries of A; if there are `lists`, what
+ * solving needs; and unless the factors stream, the rest. */
 static bool place_maps(const assembly_tree *tree, const source_lists *lists, gpu_memory kind,
                        gpu_storage *stored) {
-    enum { FOR_FACTORING = 15 };
+    enum { FOR_FACTORING = 15, FOR_SOLVING = 18 };
     const int64_t n = tree->n, fronts = tree->fronts;
     const int64_t borders = tree->border_start[fronts], entries = tree->entry_start[n];
     const int64_t rows = interior_unknowns(tree) + borders;
@@ -95,6 +96,10 @@ static bool place_maps(const assembly_tree *tree, const source_lists *lists, gpu
         {(void *)&device->received, NULL, fronts + 1, narrow},
         {(void *)&device->report, NULL, 1, sizeof(gpu_report)},
 
+        {(void *)&t->border, tree->border, borders, narrow},
+        {(void *)&t->source_start, lists ? lists->start : NULL, rows + 1, wide},
+        {(void *)&t->source, lists ? lists->source : NULL, lists ? lists->start[rows] : 0, narrow},
+
         {(void *)&t->entry_row, tree->entry_row, entries, narrow},
         {(void *)&device->values, NULL, entries, kernels->scalar_bytes},
         {(void *)&device->upper_values, NULL, upper_entries, kernels->scalar_bytes},
@@ -112,16 +117,15 @@ static bool place_maps(const assembly_tree *tree, const source_lists *lists, gpu
         {(void *)&of_columns->couplings.unknown, tree->couplings[COLUMNS].unknown, coupled, narrow},
         {(void *)&of_columns->couplings.offset, tree->couplings[COLUMNS].offset, coupled, narrow},
         {(void *)&of_columns->coupling_values, NULL, coupled, kernels->scalar_bytes},
-        {(void *)&t->border, tree->border, borders, narrow},
-        {(void *)&t->source_start, lists ? lists->start : NULL, rows + 1, wide},
-        {(void *)&t->source, lists ? lists->source : NULL, lists ? lists->start[rows] : 0, narrow},
         {(void *)&device->scale, NULL, n + column_count, sizeof(double)},
         {(void *)&stored->summary_parts, NULL, GPU_SUMMARY_PARTS, sizeof(factor_summary)}};
     if (!link_place(stored->link, kind, &stored->link->maps, arrays,
-                    lists ? (int)(sizeof arrays / sizeof *arrays) : FOR_FACTORING))
+                    !streams(stored) ? (int)(sizeof arrays / sizeof *arrays)
+                    : lists          ? FOR_SOLVING
+                                     : FOR_FACTORING))
         return false;
     if (!tree->schur_rows) t->schur_rows = NULL;
-    if (lists) complete_axes(tree, stored);
+    if (!streams(stored)) complete_axes(tree, stored);
     for (int32_t w = 0, first = 0; w < plan->count; first += plan->waves[w++].device.count) {
         plan->waves[w].device.front = stored->all.front + first;
         plan->waves[w].device.counters = stored->all.counters + w;
@@ -129,12 +133,20 @@ static bool place_maps(const assembly_tree *tree, const source_lists *lists, gpu
     return true;
 }
 
-/* From above: there are no more waves than fronts. */
-int64_t streamed_tree_bytes(const assembly_tree *tree) {
-    const int64_t a_front =
-        sizeof(gpu_front) + sizeof(contribution) + sizeof(wave_counters) + 10 * sizeof(int32_t);
-    return (tree->fronts + 8) * a_front + tree->n * (int64_t)sizeof(int64_t) +
-           tree->border_start[tree->fronts] * (int64_t)sizeof(int32_t);
+/* There are no more waves than fronts. */
+map_sizes measure_maps(const runtime *run, const assembly_tree *tree) {
+    const double n = tree->n, borders = (double)tree->border_start[tree->fronts];
+    const double entries = (double)(tree->entry_start[tree->n] + count_couplings(tree));
+    const double narrow = sizeof(int32_t), wide = sizeof(int64_t),
+                 halves = run->front_kernels->halves;
+    const double a_front =
+        sizeof(gpu_front) + sizeof(contribution) + sizeof(wave_counters) + 10 * narrow;
+    return (map_sizes){.factoring = (tree->fronts + 8) * a_front + n * wide + borders * narrow,
+                       .solving = n * wide + borders * (wide + 2 * narrow),
+                       .entries =
+                           entries * (halves * (double)run->front_kernels->scalar_bytes + narrow),
+                       .gathering = halves * (entries * narrow + 2 * n * wide) +
+                                    sizeof(factor_summary[GPU_SUMMARY_PARTS])};
 }
 
 mf_status upload_streamed_maps(const assembly_tree *tree, gpu_storage *stored, bool tree_on_device,
@@ -147,9 +159,15 @@ mf_status upload_streamed_maps(const assembly_tree *tree, gpu_storage *stored, b
         {(void *)&stored->device.tree.entry_row, tree->entry_row, count, sizeof(int32_t)},
         {(void *)&stored->device.values, NULL, count, kernels->scalar_bytes},
         {(void *)&stored->device.upper_values, NULL, count, kernels->scalar_bytes}};
+    SCOPED arena scratch = {.counter = &link->run->host_memory};
+    const bool keeps_any = stored->plan.first_kept < stored->plan.count;
+    const source_lists sources =
+        keeps_any ? list_sources(tree, stored, &scratch) : (source_lists){0};
+    const source_lists *lists = keeps_any ? &sources : NULL;
+    if (scratch.failed) return out_of_memory(link->run, "planning for the GPU");
     const bool placed =
-        ((tree_on_device && place_maps(tree, NULL, DEVICE_MEMORY, stored)) ||
-         place_maps(tree, NULL, MAPPED_MEMORY, stored)) &&
+        ((tree_on_device && place_maps(tree, lists, DEVICE_MEMORY, stored)) ||
+         place_maps(tree, lists, MAPPED_MEMORY, stored)) &&
         ((entries_on_device && link_place(link, DEVICE_MEMORY, &link->entries, entries, arrays)) ||
          link_place(link, MAPPED_MEMORY, &link->entries, entries, arrays));
     return placed ? MF_OK : gpu_is_full(link, "hold the tree, and the host cannot lend it any");
@@ -189,7 +207,8 @@ static char *fetch(const gpu_storage *stored, bool with_l, arena *memory, dense_
     const wave_plan *plan = &stored->plan;
     const int64_t all_fronts = stored->device.tree.fronts;
     int64_t bytes = 0;
-    for (int32_t w = 0; w < plan->count; w++) bytes += part_of(&plan->waves[w], with_l).bytes;
+    for (int32_t w = plan->first_kept; w < plan->count; w++)
+        bytes += part_of(&plan->waves[w], with_l).bytes;
     gpu_front *records = arena_allocate(memory, all_fronts, sizeof *records);
     char *copy = arena_allocate(memory, bytes, 1), *next = copy;
     if (memory->failed) return NULL;
@@ -197,8 +216,8 @@ static char *fetch(const gpu_storage *stored, bool with_l, arena *memory, dense_
     link_enter(stored->link, "fetch the factors");
     if (with_l) prepare_staging(stored->link, bytes);
     download(stored->link, records, stored->device.fronts, all_fronts * (int64_t)sizeof *records);
-    const int32_t *f = plan->front;
-    for (int32_t w = 0; w < plan->count && !link_error(stored->link); w++) {
+    const int32_t *f = kept_fronts(plan);
+    for (int32_t w = plan->first_kept; w < plan->count && !link_error(stored->link); w++) {
         const extent there = part_of(&plan->waves[w], with_l);
         download(stored->link, next, there.data, there.bytes);
         for (int32_t k = 0; k < plan->waves[w].device.count; k++, f++) {
@@ -223,7 +242,7 @@ bool fetch_fronts(const gpu_storage *stored, arena *memory, dense_front *fronts)
 
 void restore_pivots(const gpu_storage *stored, const char *copy) {
     link_enter(stored->link, "restore the pivots");
-    for (int32_t w = 0; w < stored->plan.count; w++) {
+    for (int32_t w = stored->plan.first_kept; w < stored->plan.count; w++) {
         const extent there = pivots_of(&stored->plan.waves[w]);
         upload(stored->link, there.data, copy, there.bytes);
         copy += there.bytes;

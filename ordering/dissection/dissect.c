@@ -15,13 +15,14 @@ void count_ordered(dissection *d, int64_t weight) {
 
 void dissect_sides(dissection *d, subgraph g, cut c, uint64_t seed, int32_t *order) {
     subgraph parts[2] = {{0}, {0}};
-    if (!d->stopped) {
+    const bool is_cut = !d->stopped && c.side;
+    if (is_cut) {
 #pragma omp taskloop grainsize(1) shared(parts) if (is_large_graph(&g))
         for (int k = LEFT; k <= RIGHT; k++)
             if (!extract_subgraph(&g, c.side, (uint8_t)k, &parts[k])) d->stopped = true;
     }
     int32_t *next = order + parts[LEFT].vertices + parts[RIGHT].vertices;
-    for (int32_t v = 0, end = d->stopped ? 0 : g.vertices; v < end; v++)
+    for (int32_t v = 0, end = is_cut ? g.vertices : 0; v < end; v++)
         if (c.side[v] == SEPARATOR) *next++ = name_of(&g, v);
     count_ordered(d, c.weight[SEPARATOR]);
     free(c.side);
@@ -51,7 +52,7 @@ void dissect(dissection *d, subgraph g, uint64_t seed, int32_t *order) {
         if (g.first != d->whole->first) free_subgraph(&g);
         return;
     }
-    cut c = {malloc(g.vertices), .effort = d->effort};
+    cut c = {calloc(g.vertices, 1), .effort = d->effort};
     if (d->stopped || !c.side || !find_cut(&g, d->whole, seed, &c)) d->stopped = true;
     dissect_sides(d, g, c, seed, order);
 }

@@ -123,7 +123,7 @@ void dissect_lattice(dissection *d, int32_t *order) {
     } else {
         d->stopped = true;
     }
-    if (!d->stopped && level.cost <= FIRST_TRIAL_SHARE * cost_of(general.weight)) {
+    if (points && !d->stopped && level.cost <= FIRST_TRIAL_SHARE * cost_of(general.weight)) {
         free(general.side);
 #pragma omp taskgroup
         cut_region(d, all, level);

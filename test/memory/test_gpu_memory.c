@@ -1,5 +1,6 @@
 /* Under gpu_memory the GPU still factors every front, within the cap, to the same factors. */
 #include "test/support/either_memory.h"
+#include "test/support/general.h"
 #include "test/support/models.h"
 #include "test/support/random.h"
 #include "test/support/structures.h"
@@ -36,8 +37,8 @@ static void check_each_cap(matrix a) {
         const results capped = factor_under(shared_solver(), &a, cap, k % 2 ? MF_ON_GPU : 0);
         CHECK_AT_MOST(capped.bytes, cap);
         CHECK_EQUAL(capped.negative, whole.negative);
-        CHECK_EQUAL(capped.delayed, whole.delayed);
-        CHECK_EQUAL(capped.flops, whole.flops);
+        if (whole.delayed == 0) CHECK_EQUAL(capped.delayed, 0);
+        CHECK_NEAR(capped.flops / whole.flops, 1, whole.delayed ? 0.1 : 0);
         CHECK_NEAR(capped.determinant, whole.determinant, 1e-11 * a.n);
     }
     free_matrix(&a);
@@ -84,6 +85,103 @@ static void no_cap_leaves_too_little_to_solve(void) {
             set(solver, "precision", mixed ? "mixed" : "native");
             factor_under(solver, &a, floor(1e5 * pow(1.06, k)), 0);
         }
+    free_matrix(&a);
+}
+
+typedef struct {
+    int kept, split,
+        streamed; /* the caps under which the GPU had all, some and none of the factors */
+} tally;
+
+static double fetched_share(mf_solver *solver, double before) {
+    return (get(solver, "bytes_from_gpu") - before) / (8 * get(solver, "factor_entries"));
+}
+
+static void count_share(tally *t, double share) {
+    ++*(share < 0.2 ? &t->kept : share < 1 ? &t->split : &t->streamed);
+}
+
+static void check_tally(tally t) {
+    CHECK_BELOW(0, t.kept);
+    CHECK_BELOW(0, t.split);
+    CHECK_BELOW(0, t.streamed);
+}
+
+/* The caps fall from just too little for whole waves. */
+static void check_what_is_kept(matrix a, int32_t nullity) {
+    mf_solver *solver = shared_solver();
+    const mf_status status = nullity ? MF_SINGULAR : MF_OK;
+    double *x = random_vector(a.n), *b = multiply(&a, x);
+    analyze(solver, &a);
+    CHECK_STATUS(solver, mf_factor(solver, a.value, 0), status);
+    const double whole = get(solver, "gpu_bytes"), negative = get(solver, "negative");
+    tally t = {0};
+    for (int k = 1; k <= 8; k++) {
+        const double cap = floor(whole * pow(0.8, k));
+        note(NOTE_OPTIONS, "gpu_memory=%.0f", cap);
+        set_number(solver, "gpu_memory", cap);
+        analyze(solver, &a);
+        CHECK_STATUS(solver, mf_factor(solver, a.value, 0), status);
+        const double before = get(solver, "bytes_from_gpu");
+        CHECK_STATUS(solver, mf_factor(solver, a.value, 0), status);
+        count_share(&t, fetched_share(solver, before));
+        CHECK_AT_MOST(get(solver, "gpu_bytes"), cap);
+        CHECK_EQUAL(get(solver, "gpu_flops"), get(solver, "flops"));
+        CHECK_EQUAL(get(solver, "zero"), nullity);
+        CHECK_EQUAL(get(solver, "negative"), negative);
+        CHECK_OK(solver, mf_solve(solver, 1, b, a.n, x, a.n, 0));
+        CHECK_AT_MOST(backward_error(&a, b, x), 1.1e-14);
+    }
+    if (!nullity) check_tally(t);
+    free(x), free(b);
+    free_matrix(&a);
+}
+
+static void the_gpu_keeps_what_it_has_room_for(void) {
+    check_what_is_kept(grid_matrix(13, 13, 12, 2, TINY_DIAGONAL), 0);
+    check_what_is_kept(neumann_matrix(16, 15, 15), 1);
+}
+
+static void an_lu_is_kept_in_part_too(void) {
+    general a = empty_general(1000, 0);
+    for (int32_t i = 0; i < a.n; i++)
+        for (int k = 0; k < 4; k++)
+            put(&a, i, (i + (int[]){1, 10, 100, 900}[k]) % a.n, random_entry());
+    mf_solver *solver = shared_solver();
+    CHECK_OK(solver, analyze_general(solver, &a, true));
+    CHECK_OK(solver, factor_general(solver, &a));
+    const double whole = get(solver, "gpu_bytes"), logarithm = get(solver, "log_abs_determinant");
+    tally t = {0};
+    for (int k = 1; k <= 8; k++) {
+        note(NOTE_OPTIONS, "step %d", k);
+        set_number(solver, "gpu_memory", floor(whole * pow(0.8, k)));
+        CHECK_OK(solver, factor_general(solver, &a));
+        const double before = get(solver, "bytes_from_gpu");
+        CHECK_OK(solver, factor_general(solver, &a));
+        count_share(&t, fetched_share(solver, before));
+        CHECK_NEAR(get(solver, "log_abs_determinant"), logarithm, 1e-7);
+        check_general_solves(solver, &a, 0);
+        check_general_solves(solver, &a, MF_TRANSPOSE);
+    }
+    check_tally(t);
+    free_general(&a);
+}
+
+/* The solver that shares the analysis keeps its one front. */
+static void a_large_front_becomes_a_chain(void) {
+    matrix a = dense_matrix(400, NO_DIAGONAL);
+    mf_solver *solver = shared_solver(), *other = new_solver();
+    set(solver, "gpu_memory", "2M");
+    analyze(solver, &a);
+    CHECK_OK(other, mf_share_analysis(other, solver));
+    CHECK_OK(solver, mf_factor(solver, a.value, 0));
+    CHECK_OK(other, mf_factor(other, a.value, 0));
+    CHECK_BELOW(1, get(solver, "fronts"));
+    CHECK_EQUAL(get(other, "fronts"), 1);
+    CHECK_EQUAL(get(solver, "factor_entries"), get(other, "factor_entries"));
+    CHECK_EQUAL(get(solver, "negative"), get(other, "negative"));
+    check_solves(solver, &a);
+    mf_destroy(other);
     free_matrix(&a);
 }
 
@@ -139,6 +237,9 @@ int main(int argc, char **argv) {
                                CASE(a_large_root),
                                CASE(many_parts),
                                CASE(no_cap_leaves_too_little_to_solve),
+                               CASE(the_gpu_keeps_what_it_has_room_for),
+                               CASE(an_lu_is_kept_in_part_too),
+                               CASE(a_large_front_becomes_a_chain),
                                CASE(with_fronts_on_the_host_too),
                                CASE(the_cap_may_change_between_factorizations),
                                CASE(a_pivot_that_is_not_positive_is_named)};

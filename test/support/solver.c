@@ -88,8 +88,16 @@ void check_solves(mf_solver *solver, const matrix *a) {
     free(x);
 }
 
+/* A split needs a leaf below the average, which a chain of links does not have. */
 int count_placements(mf_solver *solver) {
-    return on_gpu() && get(solver, "fronts") >= FEWEST_FRONTS_TO_SPLIT ? PLACEMENTS : 1;
+    if (!on_gpu() || get(solver, "fronts") < FEWEST_FRONTS_TO_SPLIT) return 1;
+    const double average = get(solver, "predicted_flops") / get(solver, "fronts");
+    for (int64_t f = 0, parent_of_last = -1; mf_describe_front(solver, f); f++) {
+        const mf_front *front = mf_describe_front(solver, f);
+        if (parent_of_last != f && front->flops < average) return PLACEMENTS;
+        parent_of_last = front->parent;
+    }
+    return 1;
 }
 
 static mf_status factor_at(mf_solver *solver, const matrix *a, double gpu_threshold) {

@@ -46,7 +46,7 @@ static double now(void) {
 static void print_result(const char *name, const problem *p, result r) {
     if (p->a.rows == 0) return;
     double *image = zeros(p->a.rows, sizeof(double)), distance = 0, size = 0;
-    triplets_multiply(&p->a, p->x, image);
+    triplets_multiply(&p->a, false, p->x, image);
     for (int64_t i = 0; i < p->a.rows; i++) {
         distance = hypot(distance, image[i] - p->b[i]);
         size = hypot(size, p->b[i]);
@@ -130,7 +130,7 @@ int main(int argc, char **argv) {
     p.x = zeros(p.a.rows, sizeof(double));
     p.order = zeros(p.a.rows, sizeof(int64_t));
     for (int64_t i = 0; i < p.a.rows; i++) p.x[i] = sin((double)i);
-    triplets_multiply(&p.a, p.x, p.b);
+    triplets_multiply(&p.a, false, p.x, p.b);
 
     print_result("mfsolve", &p, run_mfsolve(&p));
     print_result("MUMPS " MUMPS_VERSION, &p, run_mumps(&p, false));
