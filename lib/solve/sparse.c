@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* A pruned sweep touches few rows of x, so it can afford more columns than a whole one. */
+enum { PRUNED_COLUMNS = 4 * HOST_MAX_COLUMNS };
+
 static const char *value_at(const solve_context *work, const void *values, int64_t k) {
     return (const char *)values + k * work->run->kernels->scalar_bytes;
 }
@@ -100,7 +103,7 @@ mf_status solve_pruned(solve_context *work, const sparse_system *given) {
     runtime *run = work->run;
     const assembly_tree *tree = work->tree;
     const int base = work->matrix->base;
-    const int32_t width = columns_that_fit(work, (int32_t)min64(given->columns, HOST_MAX_COLUMNS));
+    const int32_t width = columns_that_fit(work, (int32_t)min64(given->columns, PRUNED_COLUMNS));
     const int64_t row_bytes = width * run->kernels->scalar_bytes;
     const int32_t most_rows = (int32_t)min64(tree->n, given->start[given->columns] - base);
     SCOPED arena scratch = {.counter = &run->host_memory};
