@@ -26,18 +26,15 @@ void free_subgraph(subgraph *g) {
 
 bool is_large_graph(const subgraph *g) { return g->edges >= LARGE_EDGES; }
 
-/* clang 14 crashes on a compound literal in a task loop. */
-static chunk chunk_number(int32_t vertices, int64_t k) {
-    return (chunk){(int32_t)(vertices * k / CHUNKS), (int32_t)(vertices * (k + 1) / CHUNKS),
-                   (int)k};
-}
-
 int64_t for_each_chunk(int32_t vertices, bool shared, int64_t (*work)(void *context, chunk c),
                        void *context) {
     if (!shared) return work(context, (chunk){0, vertices});
     int64_t results[CHUNKS], sum = 0;
-#pragma omp taskloop grainsize(1) shared(results)
-    for (int64_t k = 0; k < CHUNKS; k++) results[k] = work(context, chunk_number(vertices, k));
+    /* clang 14 crashes unless the function is listed. */
+#pragma omp taskloop grainsize(1) shared(results) firstprivate(work)
+    for (int64_t k = 0; k < CHUNKS; k++)
+        results[k] = work(context, (chunk){(int32_t)(vertices * k / CHUNKS),
+                                           (int32_t)(vertices * (k + 1) / CHUNKS), (int)k});
     for (int k = 0; k < CHUNKS; k++) sum += results[k];
     return sum;
 }
