@@ -27,7 +27,7 @@ static mf_status complete(solve_context *work, dense_block x, dense_block image)
 /* start_in_hidden_parts makes x random in those, and zero elsewhere. */
 static void start_in_hidden_parts(const null_space *null, dense_block x) {
     clear_block(x);
-    for (const singular_part *part = null->parts; part < null->parts + null->part_count; part++)
+    for (const singular_part *part = null->parts; part != end_of_parts(null); part++)
         if (part->basis.columns == 0)
             fill_randomly(sub_block(x, part->unknowns, (span){0, x.columns}));
 }
@@ -63,7 +63,7 @@ mf_status write_null_basis(solve_context *work, void *basis, int64_t ld) {
     const null_space *null = &work->factors->null;
     const int32_t n = work->tree->n, width = max32(1, min32(null->dropped_count, HOST_MAX_COLUMNS));
     scalar *next = basis;
-    for (const singular_part *part = null->parts; part < null->parts + null->part_count; part++)
+    for (const singular_part *part = null->parts; part != end_of_parts(null); part++)
         for (int32_t c = 0; c < part->basis.columns; c++, next += ld)
             export_vector(work, part->unknowns,
                           vector_of(work->transposed ? part->left : part->basis, c), next);
@@ -125,7 +125,7 @@ mf_status find_involved_unknowns(solve_context *work, double cutoff) {
     clear_block(x);
     for (int32_t c = 0; c < PROBES; c++) {
         const scalar *weight = vector_of(weights, c);
-        for (const singular_part *part = null->parts; part < null->parts + null->part_count; part++)
+        for (const singular_part *part = null->parts; part != end_of_parts(null); part++)
             combine(part->basis, weight + part->unknowns.first,
                     vector_of(x, c) + part->unknowns.first);
         for (int32_t k = 0; k < null->dropped_count; k++)

@@ -57,7 +57,7 @@ bool has_no_solution(solve_context *work, const residual_job *column, double tol
         load[position_of(work->tree, axis_of_b(work))[i]] =
             ((const scalar *)column->b.values)[i] * null->unit[axis_of_b(work)][i] / s.largest_b;
     double null_part = s.r_at_dropped;
-    for (const singular_part *part = null->parts; part < null->parts + null->part_count; part++)
+    for (const singular_part *part = null->parts; part != end_of_parts(null); part++)
         for (int32_t k = 0; k < part->basis.columns; k++) {
             const scalar *v = vector_of(work->transposed ? part->basis : part->left, k),
                          *own = load + part->unknowns.first;

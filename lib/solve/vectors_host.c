@@ -41,7 +41,7 @@ static mf_status sweep_in_floats(solve_context *work, void *x, int32_t columns) 
 static void project(const solve_context *work, bool is_b, char *x, int32_t columns) {
     const null_space *null = &work->factors->null;
     const host_kernels *kernels = work->run->kernels;
-    for (const singular_part *part = null->parts; part < null->parts + null->part_count; part++)
+    for (const singular_part *part = null->parts; part != end_of_parts(null); part++)
         kernels->project(is_b != work->transposed ? part->left : part->basis, is_b, columns,
                          x + kernels->scalar_bytes * part->unknowns.first * columns);
 }

@@ -25,6 +25,10 @@ typedef struct {
     double *rounding[2]; /* S / U, in the order of elimination */
 } null_space;
 
+static inline const singular_part *end_of_parts(const null_space *null) {
+    return null->parts ? null->parts + null->part_count : NULL;
+}
+
 typedef struct {
     int64_t version;        /* of the values that were factored; 0 if there are no factors */
     factor_summary summary; /* its inertia is the matrix's, once the rank has been judged */

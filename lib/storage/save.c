@@ -90,7 +90,7 @@ static void write_null_space(saving *s) {
     const bool is_general = s->tree->kind == LDU;
     write_list(s, (int32_t[]){null->part_count, null->dropped_count, null->hidden_count}, 3);
     if (!is_singular(s->stored)) return;
-    for (const singular_part *part = null->parts; part < null->parts + null->part_count; part++) {
+    for (const singular_part *part = null->parts; part != end_of_parts(null); part++) {
         const int64_t bytes =
             s->file.run->kernels->scalar_bytes * length(part->unknowns) * part->basis.columns;
         write_list(s,
