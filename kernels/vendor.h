@@ -5,13 +5,16 @@
 #define KERNELS_VENDOR_H
 #include "kernels/gpu.h"
 
-/* A dense_product is C −= A B, all by columns and of one scalar type. */
+/* A dense_product is C −= A B, or C −= A Bᵀ without conjugating, all by columns and of one scalar
+ * type. */
 typedef struct {
     int type;
     int32_t rows, columns, depth;
     const void *a, *b;
     void *c;
     int64_t lda, ldb, ldc;
+    bool transposes_b;
+    bool may_emulate; /* doubles by integers, where the library can and finds that faster */
 } dense_product;
 
 typedef struct vendor_operations {

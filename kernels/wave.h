@@ -213,7 +213,8 @@ typedef struct {
 typedef struct {
     const int32_t *front;
     int32_t count;
-    bool delays; /* whether any front may have delayed a pivot; the sweeps alone need it */
+    bool delays;         /* whether any front may have delayed a pivot; the sweeps alone need it */
+    int32_t vendor_side; /* or 0; see is_left_to_vendor */
     demand total;
     int64_t first_candidate;
     wave_counters *counters;
@@ -221,6 +222,13 @@ typedef struct {
      * two until those are used, as the delayed unknowns in `pivots` must be. */
     char *stored, *pivots, *scratch, *passed, *large_contributions;
 } gpu_wave;
+
+/* The contribution of a front with so many own pivots and border rows is only gathered. The host
+ * then has the vendor's library subtract L times `scaled`, transposed, from the border's columns.
+ */
+HOST_AND_DEVICE bool is_left_to_vendor(const gpu_wave *wave, int32_t own, int32_t border) {
+    return wave->vendor_side > 0 && min32(own, border) >= wave->vendor_side;
+}
 
 /* `stored` holds L and U.  `pivots` holds D and the unknowns, and then the solve's tasks in the
  * order of their kinds. */

@@ -67,7 +67,9 @@ __global__ void __launch_bounds__(Tiling::THREADS, Tiling::RESIDENT)
         const int32_t pivots = front.factor.pivots, rows = front.factor.rows;
         typename Tiling::tile t(wave, task, pivots, rows, rows);
 
-        Tiling::compute(t, front, {0, pivots},
+        const bool only_gathers =
+            is_left_to_vendor(&wave, front.own, rows - front.factor.candidates);
+        Tiling::compute(t, front, {0, only_gathers ? 0 : pivots},
                         [&] { t.template sum_mapped_children<false>(front); });
         if (!t.warp_has_work()) return;
 

@@ -30,6 +30,7 @@ struct blas_calls {
     int (*create)(cublasContext **);
     int (*destroy)(cublasContext *);
     int (*set_stream)(cublasContext *, cudaStream_t);
+    int (*set_math_mode)(cublasContext *, int);
     gemm *product[2][2]; /* by whether it is complex, and whether it is of floats */
     bool is_loaded;
 
@@ -38,6 +39,7 @@ struct blas_calls {
         is_loaded = library && look_up(library, "cublasCreate_v2", create) &&
                     look_up(library, "cublasDestroy_v2", destroy) &&
                     look_up(library, "cublasSetStream_v2", set_stream) &&
+                    look_up(library, "cublasSetMathMode", set_math_mode) &&
                     look_up(library, "cublasDgemm_v2", product[0][0]) &&
                     look_up(library, "cublasSgemm_v2", product[0][1]) &&
                     look_up(library, "cublasZgemm_v2", product[1][0]) &&
@@ -65,9 +67,12 @@ void subtract_product(gpu *g, const dense_product *p) {
     alignas(8) const float narrow[2][2] = {{-1, 0}, {1, 0}};
     const void *alpha = of_floats ? (const void *)narrow[0] : wide[0];
     const void *beta = of_floats ? (const void *)narrow[1] : wide[1];
+    /* A cuBLAS that does not know the mode refuses it, and stays with its own. */
+    constexpr int DEFAULT_MATH = 0, FP64_EMULATED_FIXEDPOINT_MATH = 8;
+    blas().set_math_mode(g->blas, p->may_emulate ? FP64_EMULATED_FIXEDPOINT_MATH : DEFAULT_MATH);
     const int status = blas().product[p->type >= COMPLEX_SYMMETRIC][of_floats](
-        g->blas, false, false, p->rows, p->columns, p->depth, alpha, p->a, (int)p->lda, p->b,
-        (int)p->ldb, beta, p->c, (int)p->ldc);
+        g->blas, false, p->transposes_b, p->rows, p->columns, p->depth, alpha, p->a, (int)p->lda,
+        p->b, (int)p->ldb, beta, p->c, (int)p->ldc);
     if (status != 0)
         snprintf(g->error, sizeof g->error, "cuBLAS has the status %d, while multiplying", status);
 }

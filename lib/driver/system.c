@@ -24,6 +24,7 @@ void begin_call(linear_system *s) {
     orient(&s->solving, 0);
     restart_progress(&s->run.progress);
     s->run.times.recording = s->settings.value[OPTION_TIMELINE] != 0;
+    s->factoring.asks_for_vendor = s->settings.value[OPTION_GPU_PRODUCTS] == PRODUCTS_CUBLAS;
     s->run.limits = limits_of(&s->settings);
     s->run.threads = usable_threads(threads ? threads : default_threads());
 }

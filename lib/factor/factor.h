@@ -29,6 +29,7 @@ typedef struct {
     enum { NEVER_FACTORED, ALWAYS_ON_PLAN, ONCE_OFF_PLAN } gpu_history;
 
     factor_request request;
+    bool asks_for_vendor;        /* to form the products of the GPU's largest fronts */
     _Atomic int64_t delay_flops; /* that delayed pivots have added so far */
     /* stuck_front is the lowest front that must eliminate a pivot and cannot, or `fronts`. */
     _Atomic int32_t stuck_front;

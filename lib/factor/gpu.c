@@ -82,11 +82,12 @@ static mf_status factor_wave(gpu_factoring *state, planned_wave *wave, planned_w
     if (status != MF_OK || state->report.stuck) return status;
     if (next || work->tree->schur_count || work->result->elsewhere) {
         timed = begin_stage(state, "contribute", wave);
-        front_kernels_of(link)->contribute(link->device, state->device, &wave->device);
+        status = contribute(state, wave);
         end_gpu_span(link, timed);
     }
     free_wave(pools_of(state), state->plan, wave);
-    return count_progress(work->run, wave->flops);
+    state->front += wave->device.count;
+    return status == MF_OK ? count_progress(work->run, wave->flops) : status;
 }
 
 static mf_status factor_waves(gpu_factoring *state) {
@@ -127,6 +128,7 @@ static mf_status run_waves(factorization *work, gpu_factoring *state, bool async
                              &stored->device,
                              work,
                              .scratch.counter = &work->run->host_memory,
+                             .front = stored->plan.front,
                              .room = work->room_for_waves};
     stored->device.rule = work->request.rule;
     stored->device.halves = work->run->front_kernels->halves;
@@ -217,8 +219,9 @@ static mf_status factor_entered(factorization *work, factor_summary *summary) {
 
     gpu_factoring state;
     const bool receives_delays = host_delays_to_gpu(work), watched = work->run->progress.callback;
-    const bool asynchronous =
-        work->gpu_history == ALWAYS_ON_PLAN && !receives_delays && !watched && !streams(stored);
+    const bool has_vendor = choose_vendor(work);
+    const bool asynchronous = !has_vendor && work->gpu_history == ALWAYS_ON_PLAN &&
+                              !receives_delays && !watched && !streams(stored);
     mf_status status = run_waves(work, &state, asynchronous);
     if (status == MF_OK && asynchronous && state.report.off_plan)
         status = run_waves(work, &state, false);

@@ -300,6 +300,24 @@ static void inverting_with_and_without_cublas(void) {
     free_matrix(&a);
 }
 
+static void products_go_to_cublas_if_asked_and_there(void) {
+    matrix a = two_front_matrix(270, 300, 290, DEFINITE);
+    for (int k = 0; k < 3; k++) {
+        simulate((simulation){.lacks_blas = k == 1});
+        mf_solver *solver = new_solver();
+        set(solver, "device", "gpu");
+        set(solver, "ordering", "natural");
+        set(solver, "gpu_products", k < 2 ? "cublas" : "own");
+        analyze(solver, &a);
+        CHECK_OK(solver, mf_factor(solver, a.value, 0));
+        CHECK_EQUAL(simulated_so_far().vendor_products > 0, k == 0);
+        CHECK_EQUAL(strstr(mf_message(solver), "cuBLAS cannot be loaded") != NULL, k == 1);
+        check_solves(solver, &a);
+        mf_destroy(solver);
+    }
+    free_matrix(&a);
+}
+
 /* The arrays claim to be on a GPU that is not there. Factors on the host outlive such a
  * solve, and must not outlive such a factorization. */
 static void arrays_without_a_gpu(void) {
@@ -410,6 +428,7 @@ int main(int argc, char **argv) {
                                CASE(during_the_estimate_of_the_condition),
                                CASE(while_inverting),
                                CASE(inverting_with_and_without_cublas),
+                               CASE(products_go_to_cublas_if_asked_and_there),
                                CASE(arrays_without_a_gpu),
                                CASE(another_device_is_meant),
                                CASE(full_gpu_takes_fewer_columns_at_a_time)};

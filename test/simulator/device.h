@@ -50,7 +50,6 @@ typedef struct {
     enum { AT_PANELS, AT_SEARCH, AT_LAST_PANEL, AT_END, AT_REST } stage;
     int32_t done, end;   /* candidates before `done` are eliminated; from `end` on, have failed */
     int32_t round_start; /* `done` as this pass over the candidates began */
-    int64_t contribution_at;
 } large_front;
 
 typedef struct allocation allocation;

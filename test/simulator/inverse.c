@@ -33,11 +33,15 @@ static void run_product(gpu *g, const command *c) {
     const dense_product *p = &c->product;
     const int64_t size = host_kernels_for(p->type)->scalar_bytes;
     expect_on_device(g, p->a, (p->lda * (p->depth - 1) + p->rows) * size, "A in device memory");
-    expect_on_device(g, p->b, (p->ldb * (p->columns - 1) + p->depth) * size, "B in device memory");
+    const int64_t of_b = p->transposes_b ? p->ldb * (p->depth - 1) + p->columns
+                                         : p->ldb * (p->columns - 1) + p->depth;
+    expect_on_device(g, p->b, of_b * size, "B in device memory");
     expect_on_device(g, p->c, (p->ldc * (p->columns - 1) + p->rows) * size, "C in device memory");
     insist(blas_is_safe(), "a BLAS to simulate with");
-    blas_subtract(p->type, (product_shape){p->rows, p->columns, p->depth, p->lda, p->ldb, p->ldc},
-                  p->a, p->b, p->c);
+    blas_subtract(
+        p->type,
+        (product_shape){p->rows, p->columns, p->depth, p->lda, p->ldb, p->ldc, p->transposes_b},
+        p->a, p->b, p->c);
 }
 
 static void subtract_product(gpu *g, const dense_product *product) {

@@ -2,8 +2,10 @@
  *
  * The real kernels may write all the memory that a wave is given. So each block is filled with NaN
  * as its life begins, and the scratch again as it ends: what shares memory with one is lost. */
+#include "kernels/pivot.h"
 #include "test/simulator/typed.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static int32_t own_of(const gpu_tree *t, int32_t f) { return t->first[f + 1] - t->first[f]; }
@@ -82,6 +84,7 @@ static dense_front *place_front(const command *c, int32_t f, const demand *start
                                                  c->wave.pivots + start->of[PIVOT_BYTES], rows,
                                                  candidates, c->factors.halves, sizeof(scalar)),
                          .first_candidate = c->wave.first_candidate + start->of[CANDIDATES]};
+    front->scaled = c->wave.scratch + start->of[SCRATCH_BYTES];
     if (t->schur_rows) front->factor.schur_rows = t->schur_rows[f];
     return &front->factor;
 }
@@ -201,7 +204,7 @@ static void survey_front(const command *c, large_front *large) {
         large->stage = AT_REST;
         c->factors.fronts[large->number].factor.pivots = large->done;
         const contribution *result = close_front(&c->factors, large->number);
-        large->contribution_at = c->wave.counters->contribution_bytes;
+        c->factors.fronts[large->number].contribution_at = c->wave.counters->contribution_bytes;
         if (has_room(&c->factors, large))
             c->wave.counters->contribution_bytes +=
                 c->factors.halves * gpu_contribution_bytes(*result, sizeof(scalar));
@@ -219,6 +222,27 @@ void run_survey(gpu *g, const command *c) {
     report->next = measure(&c->factors, &c->next);
 }
 
+/* leave_to_vendor forms the contribution without the pivots' product, and the second operand of
+ * that.
+ */
+static void leave_to_vendor(const gpu *g, const gpu_factors *factors, int32_t f, char *block) {
+    const gpu_front *front = &factors->fronts[f];
+    const dense_front last = half_of_front(&front->factor, 1);
+    const size_t bytes = 2 * sizeof(scalar) * last.pivots;
+    scalar *d = memcpy(resized(NULL, (int64_t)bytes), last.d, bytes), *scaled = front->scaled;
+    memset(last.d, 0, bytes);
+    form_contribution(g, factors, f, block);
+    memcpy(last.d, d, bytes);
+    for (int32_t k = 0; k < last.pivots; k++) {
+        const pivot_row row = row_of_d(d, k);
+        const scalar *l = last.l;
+        for (int32_t i = last.candidates; i < last.rows; i++)
+            scaled[i + k * last.ld] = mirrored(l[i + k * last.ld]) * row.diagonal +
+                                      mirrored(l[i + row.partner * last.ld]) * row.beside;
+    }
+    free(d);
+}
+
 void run_contribute(gpu *g, const command *c) {
     const gpu_wave *wave = &c->wave;
     if (!is_at_hand(g, c)) return;
@@ -227,11 +251,15 @@ void run_contribute(gpu *g, const command *c) {
     spoil_scratch(g, wave);
     for (const large_front *large = g->large; large < g->large + g->large_count; large++) {
         insist(large->stage == AT_REST || c->factors.asynchronous, "closed fronts to contribute");
+        const int32_t f = large->number;
+        const gpu_tree *t = &c->factors.tree;
         if (large->stage == AT_REST && has_room(&c->factors, large))
-            form_contribution(g, &c->factors, large->number,
-                              wave->large_contributions + large->contribution_at);
+            (is_left_to_vendor(wave, own_of(t, f), border_of(t, f)) ? leave_to_vendor
+                                                                    : form_contribution)(
+                g, &c->factors, f,
+                wave->large_contributions + c->factors.fronts[f].contribution_at);
     }
-    spoil_scratch(g, wave);
+    if (!wave->vendor_side) spoil_scratch(g, wave);
 }
 
 void run_summarize(gpu *g, const command *c) {
