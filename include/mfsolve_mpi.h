@@ -4,8 +4,8 @@
  * These calls on such a solver are collective, and return the same status, message and statistics
  * on every process: mf_analyze_*, mf_factor, mf_update_values, mf_solve, mf_solve_part,
  * mf_free_factors, mf_null_space, mf_null_unknowns, mf_estimate_condition and mf_destroy. All give
- * the same n, flags and columns. The options, the ordering and the progress callback of process 0
- * hold for all.
+ * the same n, flags, columns and part. The options, the ordering and the progress callback of
+ * process 0 hold for all.
  *
  * The matrix is the sum of what the processes give, in global indices: any triplets or elements, or
  * in CSR and CSC the lines of the own rows alone. b, x and a null space have the own rows too. */

@@ -24,7 +24,8 @@ static public_call hear_leader(mpi_state *a, public_call own) {
                          NULL,
                          own.flags,
                          {own.pattern.layout, own.pattern.n, .flags = own.flags},
-                         .vectors.columns = own.vectors.columns};
+                         .vectors.columns = own.vectors.columns,
+                         .part = own.part};
     broadcast(&a->group, LEADER, &heard, sizeof heard);
     if (heard.kind != CALL_DESTROY)
         broadcast(&a->group, LEADER, &a->system->settings, sizeof(options));
@@ -42,13 +43,14 @@ static mf_status check_same(runtime *run, public_call own, public_call leaders) 
                           : own.pattern.layout != leaders.pattern.layout   ? "a format"
                           : own.pattern.n != leaders.pattern.n             ? "an n"
                           : own.vectors.columns != leaders.vectors.columns ? "columns"
+                          : own.part != leaders.part                       ? "a part"
                                                                            : NULL;
     return differs ? report(run, MF_BAD_CALL, "%s has %s other than on process 0", name, differs)
                    : MF_OK;
 }
 
 static mf_status check_available(mf_solver *s, public_call call) {
-    const bool is_batch = call.kind <= CALL_SOLVE && s->system.settings.value[OPTION_BATCH] > 1;
+    const bool is_batch = call.kind == CALL_ANALYZE && s->system.settings.value[OPTION_BATCH] > 1;
     if (is_batch || call.flags & MF_ON_GPU)
         return report(run_of(s), MF_BAD_CALL, "%s is not available across processes",
                       is_batch ? "a batch" : "MF_ON_GPU");

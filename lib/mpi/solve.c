@@ -128,6 +128,22 @@ static mf_status solve_whole(mf_solver *s, const public_call *call) {
     return solve_vectors(s, call->vectors, call->flags);
 }
 
+static mf_status iterate_on_leader(mpi_state *a, public_call call) {
+    const mf_status status = through_leader(a, call, solve_whole);
+    growing_list *history = &a->solver->residuals;
+    int64_t count = history->count;
+    bool fits = true;
+    broadcast(&a->group, LEADER, &count, sizeof count);
+    for (int64_t k = 0; k < count; k++) {
+        mf_iterate step = is_leader(&a->group) ? *mf_history(a->solver, k) : (mf_iterate){0};
+        broadcast(&a->group, LEADER, &step, sizeof step);
+        if (!is_leader(&a->group)) fits = fits && append_item(history, &step, sizeof step);
+    }
+    if (status < MF_OK) return status;
+    const mf_status kept = agree_on_memory(&a->group, fits, "keeping the history");
+    return kept == MF_OK ? status : kept;
+}
+
 static mf_status prepare_iteration(mf_solver *s, const public_call *call) {
     (void)call;
     return check_iteration(s);
@@ -200,7 +216,7 @@ mf_status solve_collectively(mpi_state *a, public_call call) {
     forget_from(s, FIRST_OF_SOLVE);
     if (!iterates(a->system)) return solve_by_factors(a, call, start);
     return suits_owners(a, call) ? iterate_on_owners(a, call.vectors, call.flags, start)
-                                 : through_leader(a, call, solve_whole);
+                                 : iterate_on_leader(a, call);
 }
 
 mf_status solve_part_collectively(mpi_state *a, public_call call) {
@@ -214,6 +230,8 @@ mf_status solve_part_collectively(mpi_state *a, public_call call) {
 mf_status null_space_collectively(mpi_state *a, public_call call) {
     mf_solver *s = a->solver;
     mf_status status = require_factors(s, "mf_null_space");
+    if (status == MF_OK && is_leader(&a->group)) status = require_present_factors(s, call.name);
+    status = agree(&a->group, status);
     if (status != MF_OK || s->stats.value[STAT_ZERO] == 0) return status;
     dense_block *basis = &call.vectors.x;
     basis->rows = (int32_t)a->given[a->group.rank].rows;

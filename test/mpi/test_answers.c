@@ -151,6 +151,10 @@ static void singular_matrices(void) {
     double *b = random_vector(a.n);
     CHECK_STATUS(solver, solve_slices(solver, a.n, b, b), MF_INACCURATE);
     CHECK_CONTAINS(mf_message(solver), "there is no solution");
+    set(solver, "method", "gmres");
+    set(solver, "preconditioner", "factor");
+    check_solves_slices(solver, &a);
+    CHECK(mf_history(solver, (int64_t)get(solver, "iterations")));
     mf_destroy(solver);
     free(b), free(unknowns);
     free_matrix(&a);

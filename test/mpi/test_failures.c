@@ -64,6 +64,12 @@ static void processes_that_disagree(void) {
     CHECK_OK(solver, analyze_slices(solver, &a));
     CHECK_FAILS(solver, is_last_process() ? mf_free_factors(solver) : factor_slices(solver, &a),
                 MF_BAD_CALL, "while process 0 calls mf_factor");
+    CHECK_OK(solver, factor_slices(solver, &a));
+    double x[64] = {0};
+    CHECK_FAILS(
+        solver,
+        mf_solve_part(solver, is_last_process() ? MF_FORWARD : MF_BACKWARD, 1, x, a.n, x, a.n, 0),
+        MF_BAD_CALL, "a part other than on process 0");
     check_recovers(solver, &a);
 
     solver = new_mpi_solver();

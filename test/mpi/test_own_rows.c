@@ -79,6 +79,8 @@ static void old_factors_serve_new_values(void) {
     give(solver, &next, mf_update_values);
     CHECK_BELOW(1, check_both_ways(solver, &next, 2e-14));
     CHECK_EQUAL(*mf_message(solver), 0);
+    CHECK_STATUS(solver, mf_null_space(solver, NULL, 0, 0), MF_BAD_CALL);
+    CHECK_CONTAINS(mf_message(solver), "needs mf_factor after");
     mf_destroy(solver);
     free_general(&first), free_general(&next);
 }
