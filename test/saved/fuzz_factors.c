@@ -22,8 +22,9 @@ static void use(mf_solver *solver) {
     const int64_t rows = (int64_t)n,
                   bytes = LARGEST_SCALAR * (rows + 1) * (COLUMNS + (int64_t)zero);
     char *x = memset(malloc(bytes), 0x3F, bytes);
-    mf_solve_part(solver, MF_DIAGONAL, 1, x, rows, x, rows, 0);
-    mf_null_space(solver, x, rows, MF_TRANSPOSE);
+    mf_null_space(solver, x, rows,
+                  MF_TRANSPOSE); /* before a call factors again, and changes `zero` */
+    mf_solve_part(solver, MF_DIAGONAL, 1, memset(x, 0x3F, bytes), rows, x, rows, 0);
     mf_estimate_condition(solver, &condition);
     mf_inverse_diagonal(solver, x, 0);
     mf_solve(solver, 1, memset(x, 0x3F, bytes), rows, x, rows, 0);
