@@ -211,8 +211,11 @@ void flush_subnormals_end(unsigned callers_mode);
  * overlap. */
 void blas_serial_begin(void);
 void blas_serial_end(void);
-/* Within such a span, each thread of a parallel region calls blas_thread_begin and its end. */
-int blas_thread_begin(void);
-void blas_thread_end(int callers_setting);
+/* Within such a span, each thread that calls BLAS does so between blas_thread_begin and its end. */
+typedef struct {
+    int of_openmp, of_blas;
+} thread_counts;
+thread_counts blas_thread_begin(void);
+void blas_thread_end(thread_counts callers);
 
 #endif

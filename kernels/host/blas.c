@@ -88,14 +88,16 @@ static void find_blas(void) {
     pthread_atfork(take_lock, release_lock, release_lock);
 }
 
-/* OpenMP's setting, which a BLAS on OpenMP follows, ends with the region. */
-int blas_thread_begin(void) {
+/* A BLAS on OpenMP follows OpenMP's setting. */
+thread_counts blas_thread_begin(void) {
+    const int of_openmp = omp_get_max_threads();
     omp_set_num_threads(1);
-    return blas.set_own_threads ? blas.set_own_threads(1) : 0;
+    return (thread_counts){of_openmp, blas.set_own_threads ? blas.set_own_threads(1) : 0};
 }
 
-void blas_thread_end(int callers_setting) {
-    if (blas.set_own_threads) blas.set_own_threads(callers_setting);
+void blas_thread_end(thread_counts callers) {
+    if (blas.set_own_threads) blas.set_own_threads(callers.of_blas);
+    omp_set_num_threads(callers.of_openmp);
 }
 
 static atomic_bool safe;

@@ -63,15 +63,11 @@ bool solve_eigenproblem(dense_block a, real *values, scalar *work) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (a.rows == 0) return true;
     pthread_once(&once, find_routine);
-    bool solved = false;
     blas_serial_begin();
-#pragma omp parallel num_threads(1)
-    {
-        const int callers_setting = blas_thread_begin();
-        solved = routine && blas_is_safe() ? call_lapack(a, values, work) == 0
-                                           : solve_by_rotations(a, values);
-        blas_thread_end(callers_setting);
-    }
+    const thread_counts callers_setting = blas_thread_begin();
+    const bool solved = routine && blas_is_safe() ? call_lapack(a, values, work) == 0
+                                                  : solve_by_rotations(a, values);
+    blas_thread_end(callers_setting);
     blas_serial_end();
     return solved;
 }

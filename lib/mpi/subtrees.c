@@ -78,7 +78,7 @@ void with_team(const mpi_state *a, char *scratch, void (*work)(void *context, ho
     blas_serial_begin();
 #pragma omp parallel num_threads(gather_team(a->subtrees.run.threads, INFINITY))
     {
-        const int callers_setting = blas_thread_begin();
+        const thread_counts callers_setting = blas_thread_begin();
         const unsigned callers_mode = flushes_subnormals ? flush_subnormals_begin() : 0;
 #pragma omp master
         work(context, (host_team){omp_get_num_threads(), scratch});

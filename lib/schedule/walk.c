@@ -115,7 +115,7 @@ void walk_up(const schedule *plan, workspace *space, visitor *visit, void *conte
     blas_serial_begin();
 #pragma omp parallel num_threads(gather_team(plan->threads, plan->cost))
     {
-        const int callers_setting = blas_thread_begin();
+        const thread_counts callers_setting = blas_thread_begin();
         const unsigned callers_mode = plan->flushes_subnormals ? flush_subnormals_begin() : 0;
         for (const walk_stage *s = plan->stages; s < plan->stages + plan->stage_count; s++) {
 #pragma omp for schedule(dynamic)
@@ -153,7 +153,7 @@ void walk_down(const schedule *plan, workspace *space, visitor *visit, void *con
     blas_serial_begin();
 #pragma omp parallel num_threads(gather_team(plan->threads, plan->cost))
     {
-        const int callers_setting = blas_thread_begin();
+        const thread_counts callers_setting = blas_thread_begin();
         for (int32_t s = plan->stage_count - 1; s >= 0; s--) {
 #pragma omp single
             descend(&w, spawn_siblings(&w, plan->stages[s].first_root));

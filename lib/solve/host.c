@@ -199,7 +199,7 @@ static void sweep_levels(sweep *s) {
                               work->factors->couplings[axis_of_b(work)]};
     const host_kernels *kernels = host_kernels_for(work->run->front_kernels->type);
     blas_serial_begin();
-    const int callers_setting = blas_thread_begin();
+    const thread_counts callers_setting = blas_thread_begin();
     for (int32_t k = 0; k < tree->levels; k++) {
         const int32_t level = work->transposed ? tree->levels - 1 - k : k;
         const span fronts = fronts_of_level(tree, level);

@@ -78,7 +78,7 @@ mf_status sweep_pruned(solve_context *work, const pruned_sweep *sweep) {
     blas_serial_begin();
 #pragma omp parallel num_threads(threads)
     {
-        const int callers_setting = blas_thread_begin();
+        const thread_counts callers_setting = blas_thread_begin();
 #pragma omp single
         {
             const host_team team = {omp_get_num_threads(), work->space->scratch};

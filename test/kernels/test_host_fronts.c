@@ -149,7 +149,7 @@ static void check_in_a_team(test_tree *t) {
     blas_serial_begin();
 #pragma omp parallel num_threads(THREADS)
     {
-        const int callers_setting = blas_thread_begin();
+        const thread_counts callers_setting = blas_thread_begin();
 #pragma omp master /* which has the seed */
         check_kernels(t);
 #pragma omp barrier

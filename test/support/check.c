@@ -3,6 +3,7 @@
 #include "test/support/random.h"
 
 #include <math.h>
+#include <omp.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -73,7 +74,9 @@ static bool passes(test_case c) {
     failures = 0;
     memset(notes, 0, sizeof notes);
     seed_random(1);
+    const int threads = omp_get_max_threads();
     c.run();
+    CHECK_EQUAL(omp_get_max_threads(), threads); /* on no path may the library change it */
     if (failures)
         printf("FAILED %s: %d checks\n", c.name, failures);
     else
