@@ -7,7 +7,6 @@
 #include "lib/base/ranges.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Entries that are read at a time. Their indices stay in the first cache. */
@@ -267,37 +266,52 @@ static void add_starts(const void *context, span shares) {
 }
 
 typedef struct {
-    int32_t column;
-    int64_t term;
-} keyed_term;
+    int32_t *column;
+    int64_t *term;
+    int64_t length;
+} term_row;
 
-/* Duplicates keep the caller's order, so that A(i,j) and A(j,i) are the same sum. */
-static int by_column(const void *left, const void *right) {
-    const keyed_term *a = left, *b = right;
-    if (a->column != b->column) return a->column < b->column ? -1 : 1;
-    return value_of_term(a->term) < value_of_term(b->term) ? -1 : 1;
+static int64_t end_of_run(term_row row, int64_t t) {
+    while (t + 1 < row.length && row.column[t] <= row.column[t + 1]) t++;
+    return min64(t + 1, row.length);
+}
+
+/* merge_runs merges the ascending runs in pairs, and returns how many that leaves at most.
+ * Duplicates keep the caller's order, so that A(i,j) and A(j,i) are the same sum. */
+static int64_t merge_runs(term_row from, term_row to) {
+    int64_t runs = 0;
+    for (int64_t next = 0; next < from.length; runs++) {
+        const int64_t middle = end_of_run(from, next), end = end_of_run(from, middle);
+        for (int64_t left = next, right = middle; next < end; next++) {
+            const bool takes_left =
+                right == end || (left < middle && from.column[left] <= from.column[right]);
+            const int64_t t = takes_left ? left++ : right++;
+            to.column[next] = from.column[t], to.term[next] = from.term[t];
+        }
+    }
+    return runs;
 }
 
 /* A thread's room for sorting. It grows, so that only the thread with a dense row pays for it. */
 typedef struct {
     arena memory;
-    keyed_term *work;
-    int64_t length;
+    term_row row;
 } sorting_room;
 
-static bool sort_row(int32_t *column, int64_t *term, int64_t length, sorting_room *room) {
-    int64_t sorted = 1;
-    while (sorted < length && column[sorted - 1] <= column[sorted]) sorted++;
-    if (sorted >= length) return true;
-    if (room->length < length) {
+/* Sorted rows of both triangles arrive as three runs, on which qsort took up to a third of an
+ * analysis. */
+static bool sort_row(term_row row, sorting_room *room) {
+    if (end_of_run(row, 0) == row.length) return true;
+    if (room->row.length < row.length) {
         arena_free(&room->memory);
-        room->work = arena_allocate(&room->memory, room->length = length, sizeof *room->work);
+        room->row =
+            (term_row){arena_allocate(&room->memory, row.length, sizeof *row.column),
+                       arena_allocate(&room->memory, row.length, sizeof *row.term), row.length};
     }
-    keyed_term *work = room->work;
-    if (!work) return false;
-    for (int64_t t = 0; t < length; t++) work[t] = (keyed_term){column[t], term[t]};
-    qsort(work, length, sizeof *work, by_column);
-    for (int64_t t = 0; t < length; t++) column[t] = work[t].column, term[t] = work[t].term;
+    const term_row spare = {room->row.column, room->row.term, row.length};
+    if (!spare.column || !spare.term) return false;
+    do merge_runs(row, spare);
+    while (merge_runs(spare, row) > 1);
     return true;
 }
 
@@ -313,8 +327,9 @@ static bool sort_rows(term_rows rows, sparse_matrix *a) {
         sorting_room room = {.memory.counter = a->memory.counter};
 #pragma omp for schedule(dynamic, 1024)
         for (int32_t i = 0; i < n; i++) {
-            failed |= !sort_row(rows.column + start[i], rows.term + start[i],
-                                start[i + 1] - start[i], &room);
+            failed |= !sort_row(
+                (term_row){rows.column + start[i], rows.term + start[i], start[i + 1] - start[i]},
+                &room);
             int64_t distinct = 0;
             for (int64_t t = start[i]; t < start[i + 1]; t++)
                 distinct += t == start[i] || rows.column[t] != rows.column[t - 1];
