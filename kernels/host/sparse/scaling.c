@@ -39,6 +39,8 @@ static row_findings scale_part(const void *context, span rows) {
         return scale_some_rows(*job->a, BID_FOR_ANCHORS, plain, rows);
     case CLIP_ANCHORS:
         return scale_some_rows(*job->a, CLIP_ANCHORS, plain, rows);
+    case BALANCE_MEANS:
+        return scale_some_rows(*job->a, BALANCE_MEANS, plain, rows);
     case BALANCE_SUMS:
         return step.argument
                    ? scale_some_rows(*job->a, BALANCE_SUMS, plain, rows)
