@@ -64,8 +64,8 @@ static void sweep_fronts(const solve_context *work, gpu_sweep sweep, int32_t fir
     end_gpu_span(link, timed);
 }
 
-/* sweep_levels is block substitution, as on the host. All roots are in the last wave, so a level of
- * small blocks has only the last few. */
+/* sweep_levels is block substitution, as on the host. Unless the waves are cut, all roots
+ * are in the last, so a level of small blocks has only the last few. */
 static void sweep_levels(const solve_context *work, gpu_sweep sweep) {
     const assembly_tree *tree = work->tree;
     const gpu_storage *stored = &work->factors->gpu;

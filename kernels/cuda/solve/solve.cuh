@@ -34,6 +34,11 @@ __device__ inline bool leaves_out(const gpu_sweep &sweep, int32_t f) {
     return f < sweep.fronts.first || f >= sweep.fronts.end;
 }
 
+/* A wave may have no front of the level. The next kernel must still wait for the one before. */
+__device__ inline void sit_out() {
+    if (blockIdx.x == 0) follow_previous_kernel();
+}
+
 /* A solved_front's `order` holds the unknowns of its `l`'s rows. */
 struct solved_front : dense_front {
     const sweep_view &sweep;

@@ -204,7 +204,7 @@ template <direction WAY>
 __global__ void __launch_bounds__(BLOCK_THREADS, BLOCK_RESIDENT)
     solve_many_columns(const sweep_view sweep) {
     const gpu_task task = sweep.tasks[blockIdx.x];
-    if (leaves_out(sweep.vectors, task.front)) return;
+    if (leaves_out(sweep.vectors, task.front)) return sit_out();
     const solved_front front(sweep, sweep.fronts[task.front]);
     block_solver solver(front, draw_tile(sweep, task, WAY));
     follow_previous_kernel();

@@ -246,7 +246,7 @@ __global__ void __launch_bounds__(SOLVE_THREADS, resident(WAY == FORWARD ? 3 : 2
     const int32_t light = ((int32_t)blockIdx.x - sweep.task_count) * SOLVE_WARPS + warp();
     if (light >= sweep.light_count) return;
     const gpu_task task = light < 0 ? sweep.tasks[blockIdx.x] : sweep.light_fronts[light];
-    if (leaves_out(sweep.vectors, task.front)) return;
+    if (leaves_out(sweep.vectors, task.front)) return sit_out();
     const solved_front front(sweep, sweep.fronts[task.front]);
     if (light >= 0) return WAY == FORWARD ? forward_light(front) : backward_light(front);
     const int32_t tile = draw_tile(sweep, task, WAY);
