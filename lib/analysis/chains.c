@@ -39,7 +39,7 @@ static void fill_link(const assembly_tree *old, int32_t f, int32_t link, assembl
     for (int64_t k = tree->entry_start[tree->first[link]];
          k < tree->entry_start[tree->first[link + 1]]; k++)
         tree->entry_row[k] = old->entry_row[k] - done;
-    if (tree->schur_rows) tree->schur_rows[link] = old->schur_rows[f];
+    if (old->schur_rows) tree->schur_rows[link] = old->schur_rows[f];
 }
 
 /* The links of front f start at first_link[f]. */

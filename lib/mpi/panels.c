@@ -26,9 +26,9 @@ static message *new_block(shared_factoring *state, const held_front *front, int3
     if (!block) return NULL;
     memset(block->body, 0, label.bytes);
     const dense_front both = front_in(state->a, block);
-    for (int half = 0; half < halves_of(&both); half++)
-        memcpy(half_of_front(&both, half).order + carried, front->unknown + first,
-               (columns - carried) * sizeof(int32_t));
+    const size_t bytes = (columns - carried) * sizeof(int32_t);
+    memcpy(both.order + carried, front->unknown + first, bytes);
+    if (both.row_order) memcpy(both.row_order + carried, front->unknown + first, bytes);
     return block;
 }
 
