@@ -121,14 +121,16 @@ struct pivot_search {
         return key < 0 ? -1 : key % SIZE;
     }
 
-    /* Whether test(magnitude) holds in all live rows. */
+    /* Whether test(magnitude) holds in all live rows of column j. Rounding leaves a Hermitian
+     * diagonal an imaginary part, which can be all that there is of a null column. */
     template <class Test>
-    __device__ bool holds_for_all(const scalar *column, Test test) const {
+    __device__ bool holds_for_all(const scalar *column, int32_t j, Test test) const {
         bool holds = true;
 #pragma unroll
         for (int k = 0; k < A_LANE; k++) {
             const int i = lane() + k * WARP;
-            holds &= !((live & ~unseen) >> i & 1) | test(magnitude(column[i]));
+            const scalar entry = i == j ? kind.diagonal(column[i]) : column[i];
+            holds &= !((live & ~unseen) >> i & 1) | test(magnitude(entry));
         }
         return __all_sync(WHOLE_WARP, holds);
     }
@@ -207,14 +209,15 @@ struct pivot_search {
         const double pivot = magnitude(kind.diagonal(x[j])), level = rule.null_column,
                      u = rule.threshold;
         const bool certain = chosen.includes(pivots);
-        if (certain ? chosen.nulls > 0 : pivot < level && holds_for_all(x, [=](double size) {
+        if (certain ? chosen.nulls > 0 : pivot < level && holds_for_all(x, j, [=](double size) {
                                              return size < level;
                                          })) {
             if (whole_columns || certain) note(j, 0, 0);
             return whole_columns || certain;
         }
-        if (certain ? chosen.size == 2
-                    : !holds_for_all(x, [=](double size) { return single_passes(pivot, size, u); }))
+        if (certain ? chosen.size == 2 : !holds_for_all(x, j, [=](double size) {
+                return single_passes(pivot, size, u);
+            }))
             return try_pair(j, x, u, certain);
         subtract(x, [=](int i) { return x[i] * inverse; });
         note(j, x[j], 0);

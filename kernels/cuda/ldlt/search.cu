@@ -15,7 +15,7 @@ struct symmetric_judge : remainder {
 
     __device__ int32_t verdict_on(int32_t j, pivot_rule rule) const {
         const remainder &a = *this;
-        const double pivot = magnitude(a(j, j)), beside = largest_beside(j, j);
+        const double pivot = magnitude(kind.diagonal(a(j, j))), beside = largest_beside(j, j);
         if (pivot < rule.null_column && beside < rule.null_column) return IS_NULL;
         if (single_passes(pivot, beside, rule.threshold)) return j;
         const int32_t other = strongest_in(j, j);
