@@ -37,8 +37,9 @@ static void check_each_cap(matrix a) {
         const results capped = factor_under(shared_solver(), &a, cap, k % 2 ? MF_ON_GPU : 0);
         CHECK_AT_MOST(capped.bytes, cap);
         CHECK_EQUAL(capped.negative, whole.negative);
-        if (whole.delayed == 0) CHECK_EQUAL(capped.delayed, 0);
-        CHECK_NEAR(capped.flops / whole.flops, 1, whole.delayed ? 0.1 : 0);
+        /* A link of a chain has fewer candidates than its front had, so it may have to delay. */
+        if (whole.negative == 0) CHECK_EQUAL(capped.delayed, 0);
+        CHECK_NEAR(capped.flops / whole.flops, 1, whole.delayed + capped.delayed > 0 ? 0.1 : 0);
         CHECK_NEAR(capped.determinant, whole.determinant, 1e-11 * a.n);
     }
     free_matrix(&a);

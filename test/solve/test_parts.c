@@ -62,7 +62,8 @@ static void check_pivots(mf_solver *solver, const typed_matrix *a, double accura
         found.negative += creal(pivots[k]) < 0;
     }
     const dense_facts facts = find_dense_facts(a);
-    CHECK_NEAR(found.log_abs_determinant, facts.log_abs_determinant, accuracy);
+    const double summing = sqrt((double)n) * epsilon_of(0) * fabs(facts.log_abs_determinant);
+    CHECK_NEAR(found.log_abs_determinant, facts.log_abs_determinant, accuracy + summing);
     if (!(a->flags & MF_COMPLEX)) CHECK_EQUAL(found.negative, facts.negative);
     free(got), free(pivots);
 }
