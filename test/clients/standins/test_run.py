@@ -27,8 +27,9 @@ def test_its_own_failures(tmp_path):
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1])
 def test_a_signal_reaches_the_program(sent):
+    # Python runs a handler only after the sleep, if the signal came just before that began.
     program = (f"import os, signal, time; signal.signal({sent:d}, lambda *_: os._exit(9));"
-               "print(flush=True); time.sleep(60)")
+               "print(flush=True); [time.sleep(0.1) for _ in range(600)]")
     with subprocess.Popen([LAUNCHER, sys.executable, "-c", program], stdout=subprocess.PIPE) as job:
         job.stdout.readline()
         job.send_signal(sent)
