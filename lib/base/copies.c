@@ -22,13 +22,7 @@ int64_t *repeat_terms(copier c, const int64_t *list, int64_t count, int64_t step
     return all;
 }
 
-int32_t *repeat_starts(copier c, const int32_t *start, int64_t count) {
-    int32_t *all = repeat_indices(c, start, count, start[count]);
-    if (all) all[c.copies * count] = c.copies * start[count];
-    return all;
-}
-
-int64_t *repeat_long_starts(copier c, const int64_t *start, int64_t count) {
+int64_t *repeat_starts(copier c, const int64_t *start, int64_t count) {
     int64_t *all = repeat_terms(c, start, count, start[count]);
     if (all) all[c.copies * count] = c.copies * start[count];
     return all;

@@ -15,8 +15,7 @@ typedef struct {
 int32_t *repeat_indices(copier c, const int32_t *list, int64_t count, int64_t step);
 int64_t *repeat_terms(copier c, const int64_t *list, int64_t count, int64_t step);
 
-/* These repeat the starts of `count` runs, which end with the runs' total. */
-int32_t *repeat_starts(copier c, const int32_t *start, int64_t count);
-int64_t *repeat_long_starts(copier c, const int64_t *start, int64_t count);
+/* repeat_starts repeats the starts of `count` runs, which end with the runs' total. */
+int64_t *repeat_starts(copier c, const int64_t *start, int64_t count);
 
 #endif

@@ -27,9 +27,9 @@ static bool repeat_matrix(runtime *run, const sparse_matrix *one, int32_t member
                            .is_forest = true,
                            .given_entries = members * one->given_entries};
     const copier c = {&all->memory, members, threads_for(run, (double)members * (double)entries)};
-    all->csr.start = repeat_long_starts(c, one->csr.start, n);
+    all->csr.start = repeat_starts(c, one->csr.start, n);
     all->csr.column = repeat_indices(c, one->csr.column, entries, n);
-    all->sources.start = term_start ? repeat_long_starts(c, term_start, entries) : NULL;
+    all->sources.start = term_start ? repeat_starts(c, term_start, entries) : NULL;
     all->sources.term = repeat_terms(
         c, one->sources.term, term_start ? term_start[entries] : entries, one->given_entries);
     if (all->memory.failed || !allocate_values(run, all)) return false;
@@ -67,10 +67,10 @@ static bool repeat_tree(runtime *run, const assembly_tree *one, int32_t members,
     all->partner = repeat_indices(c, one->partner, n, n);
     all->original = repeat_indices(c, one->original, n, n);
     all->position = repeat_indices(c, one->position, n, n);
-    all->border_start = repeat_long_starts(c, one->border_start, one->fronts);
+    all->border_start = repeat_starts(c, one->border_start, one->fronts);
     all->border = repeat_indices(c, one->border, borders, n);
     all->parent_row = repeat_indices(c, one->parent_row, borders, 0);
-    all->entry_start = repeat_long_starts(c, one->entry_start, n);
+    all->entry_start = repeat_starts(c, one->entry_start, n);
     all->entry_row = repeat_indices(c, one->entry_row, entries, 0);
     all->entry_offset = repeat_indices(c, one->entry_offset, entries, 0);
     all->column_original = repeat_indices(c, one->column_original, n, n);
