@@ -5,7 +5,7 @@ add_library(mfsolve_host OBJECT host/blas.c host/choose.c host/linkage.c host/su
 target_link_libraries(mfsolve_host PRIVATE mfsolve_internal)
 set(objects $<TARGET_OBJECTS:mfsolve_host>)
 add_typed_objects(mfsolve_subspace objects LINK mfsolve_internal
-  SOURCES host/eigenproblem.c host/jacobi.c host/sparse/fused.c host/sparse/narrow.c
+  SOURCES host/lapack.c host/jacobi.c host/sparse/fused.c host/sparse/narrow.c
           host/sparse/sides.c host/subspace.c)
 
 macro(add_variant name vector_bytes)

@@ -14,10 +14,6 @@ static inline dense_block sub_block(dense_block block, span rows, span columns) 
                          length(columns)};
 }
 
-static inline dense_block columns_from(dense_block block, int64_t first, int32_t count) {
-    return (dense_block){(scalar *)block.values + first * block.ld, block.ld, block.rows, count};
-}
-
 static inline dense_block one_column(dense_block block, int32_t c) {
     return sub_block(block, (span){0, block.rows}, (span){c, c + 1});
 }
@@ -43,6 +39,9 @@ void fill_randomly(dense_block block) TYPED(fill_randomly);
 void orthogonalize(dense_block basis, scalar *x, scalar *parts) TYPED(orthogonalize);
 /* orthonormalize zeroes a column that depends on those before it. */
 void orthonormalize(dense_block block) TYPED(orthonormalize);
+/* find_basis does so for many columns that are independent, by LAPACK's QR. */
+enum { BASIS_WORK = 65 }; /* scalars a column */
+void find_basis(dense_block block, scalar *work) TYPED(find_basis);
 /* product = aᵀ b, and result = a q. */
 void pairings(dense_block a, dense_block b, dense_block product) TYPED(pairings);
 void combine(dense_block a, const scalar *q, scalar *result) TYPED(combine);

@@ -16,7 +16,16 @@
 #define OWN_ROUTINE                                                                                \
     BY_PRECISION(OWN_FUNCTION(LAPACKE_zgesvd_work), OWN_FUNCTION(LAPACKE_cgesvd_work))
 #endif
+#if IS_COMPLEX
+#define OWN_QR BY_PRECISION(OWN_FUNCTION(LAPACKE_zgeqrf_work), OWN_FUNCTION(LAPACKE_cgeqrf_work))
+#define OWN_Q BY_PRECISION(OWN_FUNCTION(LAPACKE_zungqr_work), OWN_FUNCTION(LAPACKE_cungqr_work))
+#else
+#define OWN_QR BY_PRECISION(OWN_FUNCTION(LAPACKE_dgeqrf_work), OWN_FUNCTION(LAPACKE_sgeqrf_work))
+#define OWN_Q BY_PRECISION(OWN_FUNCTION(LAPACKE_dorgqr_work), OWN_FUNCTION(LAPACKE_sorgqr_work))
+#endif
 static __typeof__(OWN_ROUTINE) routine;
+static __typeof__(OWN_QR) find_qr;
+static __typeof__(OWN_Q) form_q;
 
 /* Many programs replace the handlers of bad arguments. */
 static bool is_error_handler(const char *name) { return strstr(name, "xerbla"); }
@@ -29,10 +38,16 @@ static bool has_our_integers(void) {
     return major[0] > 0 && major[1] == -1;
 }
 
-static void find_routine(void) {
+static void find_routines(void) {
     __typeof__(routine) own = OWN_ROUTINE;
     if (stays_in_own_libraries((any_function *)own, is_error_handler) && has_our_integers())
-        routine = own;
+        routine = own, find_qr = OWN_QR, form_q = OWN_Q;
+}
+
+static bool may_call_lapack(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_routines);
+    return routine && find_qr && form_q && blas_is_safe();
 }
 
 static lapack_int call_lapack(dense_block a, real *values, scalar *work) {
@@ -60,14 +75,26 @@ static lapack_int call_lapack(dense_block a, real *values, scalar *work) {
 }
 
 bool solve_eigenproblem(dense_block a, real *values, scalar *work) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (a.rows == 0) return true;
-    pthread_once(&once, find_routine);
     blas_serial_begin();
     const thread_counts callers_setting = blas_thread_begin();
-    const bool solved = routine && blas_is_safe() ? call_lapack(a, values, work) == 0
-                                                  : solve_by_rotations(a, values);
+    const bool solved =
+        may_call_lapack() ? call_lapack(a, values, work) == 0 : solve_by_rotations(a, values);
     blas_thread_end(callers_setting);
     blas_serial_end();
     return solved;
+}
+
+void find_basis(dense_block block, scalar *work) {
+    if (block.ld > INT32_MAX || !may_call_lapack()) {
+        orthonormalize(block);
+        return;
+    }
+    const lapack_int m = block.rows, n = block.columns, ld = (lapack_int)block.ld;
+    blas_serial_begin();
+    const thread_counts callers_setting = blas_thread_begin();
+    find_qr(LAPACK_COL_MAJOR, m, n, block.values, ld, work, work + n, (BASIS_WORK - 1) * n);
+    form_q(LAPACK_COL_MAJOR, m, n, n, block.values, ld, work, work + n, (BASIS_WORK - 1) * n);
+    blas_thread_end(callers_setting);
+    blas_serial_end();
 }
