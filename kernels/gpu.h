@@ -7,6 +7,7 @@
 #ifndef KERNELS_GPU_H
 #define KERNELS_GPU_H
 #include "kernels/fused.h"
+#include "kernels/repetition.h"
 #include "kernels/summary.h"
 #include "kernels/types.h"
 #include "kernels/wave.h"
@@ -14,7 +15,7 @@
 #include <stddef.h>
 
 enum {
-    GPU_INTERFACE = 11, /* changes with anything here or in the headers above */
+    GPU_INTERFACE = 12, /* changes with anything here or in the headers above */
     GPU_EVENTS = 4,
 
     GPU_MAX_COLUMNS = GPU_TILE, /* right-hand sides at a time */
@@ -78,7 +79,7 @@ typedef struct {
     int32_t off_plan;  /* a pivot was delayed, or a front took more steps than its size says */
     int32_t open;      /* fronts */
     int32_t searching; /* of those */
-    int32_t steps;     /* that the others still need, if no more pivots fail */
+    int32_t steps;     /* that the others are likely to need */
     int64_t contribution_bytes;
     demand next;
 } gpu_report;
@@ -101,12 +102,19 @@ typedef struct {
     bool asynchronous;
 } gpu_factors;
 
+/* A handed_contribution is that of a front which the host has factored. */
+typedef struct {
+    int32_t front;
+    contribution there;
+} handed_contribution;
+
 /* A gpu_sweep holds right-hand sides on their way through the waves. A row's `columns` values lie
  * together. */
 typedef struct {
     int32_t columns;
     void *x;              /* by unknown: b, and in the end the solution */
     void *y;              /* by slot: L⁻¹ b */
+    void *posted;         /* for one column: two scalars a slot, all zero bits as a solve starts */
     const void *received; /* the updates of earlier waves */
     void *passed;         /* and of this one, which may lie elsewhere in the same array */
     span fronts;          /* the others of a wave are left out */
@@ -133,7 +141,7 @@ struct vendor_operations;
 typedef struct {
     /* Lays the wave out and assembles it. Its tiny and small fronts go all the way, and close. */
     void (*assemble)(gpu *g, const gpu_factors *factors, const gpu_wave *wave);
-    /* Each step tries the next panel of every front that is TRYING_PANELS. */
+    /* Each step tries the next panels of every front that is TRYING_PANELS. */
     void (*eliminate)(gpu *g, const gpu_factors *factors, const gpu_wave *wave, int32_t steps);
     /* Of each front AWAITING_SEARCH: makes a panel of the failed candidates that pass the complete
      * test, whose first pivot is then certain; or, if none does, leaves them to be delayed. */
@@ -143,6 +151,10 @@ typedef struct {
     void (*survey)(gpu *g, const gpu_factors *factors, const gpu_wave *wave, const gpu_wave *next);
     /* Forms the contributions of the large fronts that are closed. */
     void (*contribute)(gpu *g, const gpu_factors *factors, const gpu_wave *wave);
+    /* For a root that is_left_to_vendor: eliminates it, once its `assembled` holds a Cholesky
+     * factor. Then `info` is 0, or the number from 1 of the pivot that was not positive. */
+    void (*adopt_cholesky)(gpu *g, const gpu_factors *factors, int32_t f, int32_t order,
+                           const int32_t *info);
     /* The facts of these fronts, in GPU_SUMMARY_PARTS. */
     void (*summarize)(gpu *g, const gpu_factors *factors, const gpu_wave *all,
                       factor_summary *parts);
@@ -223,7 +235,17 @@ typedef struct {
     void (*copy)(gpu *g, gpu_direction way, void *to, const void *from, int64_t bytes);
     /* From the device, beside the queue and with no wait for it; and then it records the event. */
     void (*copy_beside)(gpu *g, void *to, const void *from, int64_t bytes, int event);
+    /* From pinned memory, on any thread, beside the queue. It returns once the bytes are there; or
+     * false, which is no error. */
+    bool (*send_at_once)(gpu *g, void *to, const void *from, int64_t bytes);
     void (*clear)(gpu *g, void *data, int64_t bytes);
+    /* Writes the numbers after the first period. */
+    void (*repeat)(gpu *g, repetition r);
+    /* Writes the tree's `source_start` and `source`, where front f's sources begin at first[f]. */
+    void (*list_sources)(gpu *g, const gpu_tree *tree, const int64_t *first);
+    /* Records each as a front on the GPU would have, for a parent that is not yet measured. */
+    void (*take_contributions)(gpu *g, const gpu_factors *factors, const handed_contribution *list,
+                               int32_t count);
     void (*record)(gpu *g, int event);
     void (*wait)(gpu *g, int event);
     /* Notes the time at this place in the queue. Stamps are numbered from 0 without gaps. */

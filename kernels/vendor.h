@@ -5,6 +5,9 @@
 #define KERNELS_VENDOR_H
 #include "kernels/gpu.h"
 
+/* An emulation forms products of doubles from those of integers, to no less accuracy. */
+typedef enum { NEVER_EMULATED, EMULATED_IF_FASTER, ALWAYS_EMULATED } emulation;
+
 /* A dense_product is C −= A B, or C −= A Bᵀ without conjugating, all by columns and of one scalar
  * type. */
 typedef struct {
@@ -14,14 +17,29 @@ typedef struct {
     void *c;
     int64_t lda, ldb, ldc;
     bool transposes_b;
-    bool may_emulate; /* doubles by integers, where the library can and finds that faster */
+    emulation emulated;
 } dense_product;
 
+/* A dense_job overwrites a matrix: a Hermitian one's lower triangle with its Cholesky factor, or
+ * any one's columns with an orthonormal basis of them. The `work` then starts with LAPACK's info,
+ * in 32 bits. */
+typedef struct {
+    enum { FIND_CHOLESKY, FIND_BASIS } kind;
+    int type;
+    dense_block a;
+    void *work;
+    int64_t work_bytes;
+} dense_job;
+
 typedef struct vendor_operations {
-    /* `start_blas` makes cuBLAS ready for this device, unless it is. It returns false, which is no
-     * error, if that is not installed or cannot start. */
-    bool (*start_blas)(gpu *g);
+    /* These two make cuBLAS and cuSOLVER ready for this device, unless they are. They return false,
+     * which is no error, if the library is not installed, cannot start, or cannot do what it
+     * `must`. */
+    bool (*start_blas)(gpu *g, bool must_emulate);
+    bool (*start_solver)(gpu *g);
     void (*subtract_product)(gpu *g, const dense_product *product);
+    int64_t (*work_bytes)(gpu *g, const dense_job *job);
+    void (*run_job)(gpu *g, const dense_job *job);
 } vendor_operations;
 
 #endif

@@ -12,7 +12,14 @@ enum {
     /* A front's first children, the heaviest, get the inverse of their map. A saddle point's front
      * can have thousands more with a few rows each; those are added one after another. */
     GPU_MAPPED_CHILDREN = 4,
-    GPU_QUEUES = 12,
+    /* A step tries so many panels of a front, each as wide as a tile. The rest of its candidates
+     * are then updated at once, by a product that is deep enough to run near the peak. */
+    STEP_PANELS = 6,
+    STEP_COLUMNS = STEP_PANELS * GPU_TILE,
+    /* The tasks of a step lie in one queue, in rounds with a counter each. */
+    STEP_ROUNDS = 2 * STEP_PANELS,
+    GPU_QUEUES = 10,
+    GPU_QUEUE_COUNTERS = GPU_QUEUES + 2 * (STEP_ROUNDS - 1),
     /* A light front is small enough for one warp to solve with. */
     LIGHT_CANDIDATES = 32,
     LIGHT_ROWS = 192
@@ -22,16 +29,17 @@ enum {
  * from wave to wave. */
 typedef struct {
     int32_t n, fronts;
-    const int32_t *original, *first, *parent, *child_start, *slot;
+    const int32_t *original, *first, *parent, *child_start, *child, *slot;
     const int64_t *border_start, *entry_start;
     const int32_t *border, *parent_row, *entry_row, *schur_rows;
 
-    /* A wave's updates are its fronts' border rows, and those of front f start at update_at[f].
+    /* A wave's updates are its fronts' border rows, and those of front f start at update_at[f],
+     * which is -1 if its factors leave the GPU.
      * The front's row i, were no pivot delayed, receives the updates `source[k]` of earlier
      * waves, for k from source_start[first[f] + border_start[f] + i] to the next of those. */
     const int32_t *update_at;
-    const int64_t *source_start;
-    const int32_t *source;
+    int64_t *source_start;
+    int32_t *source;
 } gpu_tree;
 
 typedef enum { TRYING_PANELS, AWAITING_SEARCH, ELIMINATED, CLOSED } front_stage;
@@ -50,16 +58,26 @@ typedef struct {
     int32_t was_applied; /* and that number before */
     int32_t round_start; /* `done` as this pass over the candidates began */
     int32_t searches;
+    int32_t reach;  /* the most panels that its next step tries */
     bool reordered; /* whether any candidate has left the row in which it was assembled */
     int32_t chosen_nulls, chosen_size; /* what a search says of the next panel's first pivots */
     struct {                           /* what the thread blocks of one step tell each other */
         uint32_t tickets;
-        int32_t ready, finished;
-        int32_t pivots, swapped; /* by the diagonal block */
-        uint64_t failed;         /* a bit for each column of the panel */
-        int32_t first, moves[2];
+        int32_t finished;
+        uint32_t failing; /* a bit for each panel in which a pivot has failed */
+        int32_t first;    /* candidate */
     } step;
 } gpu_progress;
+
+/* A panel_record is what those blocks say of one panel, in one half. Its flags only rise. */
+typedef struct {
+    uint32_t failed[2]; /* a bit for each column; of both halves in the first */
+    int32_t factored;   /* the flag of its diagonal block, likewise */
+    int32_t solved;     /* the flag of its own rows in the step's earlier panels */
+    int32_t move_count;
+    row_move moves[2 * GPU_TILE];
+    int32_t order[GPU_TILE]; /* of its diagonal block */
+} panel_record;
 
 typedef struct {
     dense_front factor; /* its orders hold the unknown of each candidate, once it is closed */
@@ -67,7 +85,7 @@ typedef struct {
     int64_t border_start;
     int64_t first_candidate; /* of its candidates among those of all fronts */
     int32_t update_at;
-    int32_t solved[2]; /* tiles of pivots, in the forward and in the backward sweep */
+    int32_t solved[2]; /* tiles of pivots, in each sweep with several columns */
     uint32_t tickets;  /* that the thread blocks of a sweep have drawn; zero between sweeps */
     int64_t contribution_at;
 
@@ -107,7 +125,7 @@ typedef enum {
     LIGHT_FORWARD_TASKS,
     BACKWARD_TASKS, /* tiles of candidates */
     LIGHT_FRONTS,
-    PANEL_STEPS, /* the most that any front needs, if no pivot fails */
+    MOST_CANDIDATES, /* of any large front */
     DEMANDS
 } demand_kind;
 
@@ -122,15 +140,10 @@ HOST_AND_DEVICE int64_t gpu_leading_dimension(int32_t rows) {
     return is_large(rows) ? round_up(rows, 8) : rows;
 }
 
-/* Behind each of a large front's orders lie a verdict on each candidate, the moves of a step, and
- * the order of its diagonal block. Behind those of the last lies, for each mapped child and each
- * row, the child's row there, or -1. */
-enum { MAX_MOVES = 2 * GPU_TILE, STEP_INDICES = 3 * MAX_MOVES + GPU_TILE };
-
 /* Without a border there is no contribution, so `scaled` serves only until `assembled` has seen it:
- * for twelve panels at most. In a large root it therefore lies in the factors' last half, this many
+ * for three steps at most. In a large root it therefore lies in the factors' last half, this many
  * columns ahead. */
-enum { SCALED_LEAD = 16 * GPU_TILE };
+enum { SCALED_LEAD = 3 * STEP_COLUMNS };
 
 HOST_AND_DEVICE bool keeps_scaled_in_l(int32_t candidates, int32_t border) {
     return border == 0 && candidates > 2 * SCALED_LEAD;
@@ -140,8 +153,15 @@ HOST_AND_DEVICE int64_t bytes_of_columns(int32_t rows, int32_t columns, int64_t 
     return round_up(gpu_leading_dimension(rows) * columns * scalar_bytes, 64);
 }
 
+HOST_AND_DEVICE int32_t panels_of_step(int32_t untried) {
+    return min32(count_tiles(untried, GPU_TILE), STEP_PANELS);
+}
+
+/* Behind each of a large front's orders lie a verdict on each candidate, and a panel_record for
+ * each panel of a step. Behind those of the last lies, for each mapped child and each row, the
+ * child's row there, or -1. */
 HOST_AND_DEVICE int64_t indices_a_half(int32_t candidates) {
-    return 2 * (int64_t)candidates + STEP_INDICES;
+    return 2 * (int64_t)candidates + panels_of_step(candidates) * (int64_t)sizeof(panel_record) / 4;
 }
 
 /* room_to_pass returns the bytes for one half of the contribution of a front that is not large. */
@@ -172,10 +192,10 @@ HOST_AND_DEVICE demand demand_of(int32_t candidates, int32_t border, int32_t chi
     const int64_t indices =
         halves * indices_a_half(candidates) + (int64_t)min32(children, GPU_MAPPED_CHILDREN) * rows;
     d.of[SCRATCH_BYTES] = (halves + !shares) * half_bytes + round_up(4 * indices, 64);
-    d.of[QUEUED_TASKS] = halves * (candidates + (down + 1) * (down + 2) / 2);
+    d.of[QUEUED_TASKS] = halves * (candidates + (down + 1) * (down + 2) / 2 + STEP_ROUNDS);
     d.of[LARGE_FRONTS] = 1;
     d.of[CROWDED_FRONTS] = children > GPU_MAPPED_CHILDREN;
-    d.of[PANEL_STEPS] = across;
+    d.of[MOST_CANDIDATES] = candidates;
     return d;
 }
 
@@ -192,8 +212,14 @@ HOST_AND_DEVICE dense_front gpu_factor_at(char *l, char *d, int32_t rows, int32_
 }
 
 HOST_AND_DEVICE void add_demand(demand *sum, const demand *more) {
-    for (int k = 0; k < PANEL_STEPS; k++) sum->of[k] += more->of[k];
-    if (more->of[PANEL_STEPS] > sum->of[PANEL_STEPS]) sum->of[PANEL_STEPS] = more->of[PANEL_STEPS];
+    for (int k = 0; k < MOST_CANDIDATES; k++) sum->of[k] += more->of[k];
+    if (more->of[MOST_CANDIDATES] > sum->of[MOST_CANDIDATES])
+        sum->of[MOST_CANDIDATES] = more->of[MOST_CANDIDATES];
+}
+
+/* foreseen_steps returns those that a wave takes if no pivot fails. */
+HOST_AND_DEVICE int32_t foreseen_steps(const demand *total) {
+    return count_tiles((int32_t)total->of[MOST_CANDIDATES], STEP_COLUMNS);
 }
 
 /* gpu_contribution_bytes counts one half. The upper one follows the lower. */
@@ -206,15 +232,15 @@ typedef struct {
     demand claimed;
     int64_t contribution_bytes; /* of the large fronts that are closed */
     struct {
-        int32_t count, next;
-    } queues[GPU_QUEUES];
+        int32_t count, next, ended;
+    } queues[GPU_QUEUE_COUNTERS];
 } wave_counters;
 
 typedef struct {
     const int32_t *front;
     int32_t count;
-    bool delays;         /* whether any front may have delayed a pivot; the sweeps alone need it */
-    int32_t vendor_side; /* or 0; see is_left_to_vendor */
+    bool delays; /* whether any front may have delayed a pivot; the sweeps alone need it */
+    int32_t vendor_side, vendor_root; /* or 0; see is_left_to_vendor */
     demand total;
     int64_t first_candidate;
     wave_counters *counters;
@@ -225,9 +251,11 @@ typedef struct {
 
 /* The contribution of a front with so many own pivots and border rows is only gathered. The host
  * then has the vendor's library subtract L times `scaled`, transposed, from the border's columns.
+ * A root with so many is only assembled, and that library then finds its Cholesky factor.
  */
 HOST_AND_DEVICE bool is_left_to_vendor(const gpu_wave *wave, int32_t own, int32_t border) {
-    return wave->vendor_side > 0 && min32(own, border) >= wave->vendor_side;
+    return border == 0 ? wave->vendor_root > 0 && own >= wave->vendor_root
+                       : wave->vendor_side > 0 && min32(own, border) >= wave->vendor_side;
 }
 
 /* `stored` holds L and U.  `pivots` holds D and the unknowns, and then the solve's tasks in the
@@ -239,7 +267,7 @@ HOST_AND_DEVICE int64_t solve_tasks_at(const demand *total, demand_kind kind) {
 }
 
 HOST_AND_DEVICE int64_t wave_pivot_bytes(const demand *total) {
-    return solve_tasks_at(total, PANEL_STEPS);
+    return solve_tasks_at(total, MOST_CANDIDATES);
 }
 
 HOST_AND_DEVICE int64_t wave_stored_bytes(const demand *total) {

@@ -33,8 +33,8 @@ add_layer(schedule
 add_layer(storage
   SOURCES factors.c front_memory.c gpu_factors.c load_factors.c load_tree.c out_of_core.c save.c)
 add_layer(factor
-  SOURCES factor.c forecast.c gpu.c gpu_memory.c gpu_streamed.c gpu_vendor.c host.c host_memory.c
-          host_summary.c send_fronts.c upload.c)
+  SOURCES factor.c forecast.c gpu.c gpu_memory.c gpu_streamed.c gpu_vendor.c handover.c host.c
+          host_memory.c host_summary.c send_fronts.c)
 add_layer(solve
   SOURCES blocks.c gpu.c host.c orientation.c plan.c pruned.c solve.c sparse.c vectors_gpu.c
           vectors_host.c)

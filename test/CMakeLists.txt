@@ -1,9 +1,9 @@
 # The library with a simulated GPU in the CUDA module's place, and the command on top of that.
 add_typed_objects(simulated_kernels simulated_objects LINK mfsolve_internal SOURCES
-  simulator/kernels.c simulator/panels.c simulator/fused.c simulator/sweeps.c simulator/values.c
-  simulator/vectors.c simulator/waves.c)
-add_library(mfsolve_simulated STATIC simulator/arrays.c simulator/device.c simulator/memory.c
-                                     simulator/inverse.c simulator/queue.c
+  simulator/kernels.c simulator/panels.c simulator/fused.c simulator/jobs.c simulator/sweeps.c
+  simulator/values.c simulator/vectors.c simulator/waves.c)
+add_library(mfsolve_simulated STATIC simulator/arrays.c simulator/device.c simulator/maps.c
+                                     simulator/memory.c simulator/inverse.c simulator/queue.c
                                      ${simulated_objects} ${MFSOLVE_OBJECTS})
 target_link_libraries(mfsolve_simulated PUBLIC mfsolve_internal)
 add_executable(mfsolve-simulated)

@@ -85,7 +85,8 @@ add_typed_objects(mfsolve_cuda cuda_objects LINK mfsolve_cuda_code
 foreach(type RANGE 3)
   target_sources(mfsolve_cuda_${type} PRIVATE units/fronts.cu units/ldu.cu units/solve.cu)
 endforeach()
-add_library(mfsolve_cuda_device OBJECT device.cu vendor.cu)
+add_library(mfsolve_cuda_device OBJECT device.cu maps.cu vendor.cu)
+set_source_files_properties(maps.cu PROPERTIES COMPILE_DEFINITIONS SCALAR_TYPE=0)
 list(GET CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES 0 libraries)
 string(REGEX REPLACE "/stubs$" "" libraries ${libraries})
 set_source_files_properties(vendor.cu PROPERTIES

@@ -25,6 +25,10 @@ struct alignas(IS_WIDE ? 16 : 2 * sizeof(scalar)) scalar_pair {
 };
 
 #if IS_COMPLEX
+__device__ inline void add_in_memory(scalar *place, scalar x) {
+    add_in_memory(&place->re, x.re), add_in_memory(&place->im, x.im);
+}
+
 __device__ inline scalar reciprocal(scalar x) {
     return conjugate(x) * reciprocal(x.re * x.re + x.im * x.im);
 }

@@ -2,13 +2,13 @@
  *
  * A tile gathers from the first children, through the inverses of their maps. Then the entries of
  * A and any further children are scattered, by warps that have a few columns to themselves. */
-#include "kernels/cuda/front_tile.cuh"
+#include "kernels/cuda/children.cuh"
 #include "kernels/cuda/progress.cuh"
 
 namespace {
 
-using assembly_tile = front_tile<tile<GPU_TILE, 2, 2>>;
-constexpr int GATHERING_BLOCKS = resident(3), SCATTERING_BLOCKS = 4; /* on a multiprocessor */
+using assembly_children = tile_children<GPU_TILE>;
+constexpr int GATHERING_BLOCKS = 5, SCATTERING_BLOCKS = 4; /* on a multiprocessor */
 constexpr int SCATTER_THREADS = 256, COLUMNS_A_WARP = SCATTERED_WIDTH / (SCATTER_THREADS / WARP);
 
 /* One warp gives the delayed pivots their rows, child by child. */
@@ -40,7 +40,11 @@ __device__ void start_front(const wave_view &wave, int32_t f) {
                          count_tiles(candidates, GPU_TILE));
     if (warp() == 2)
         wave.queue_runs_of_halves(SCATTERED_COLUMNS, f, count_tiles(candidates, SCATTERED_WIDTH));
-    if (warp() == 3) queue_panel(wave, f, front.factor, {0, candidates});
+    if (warp() == 3 && (rows > candidates || !is_left_to_vendor(&wave, front.own, 0)))
+        queue_step(wave, f, {front.factor, front.progress});
+    if (const int32_t k = threadIdx.x; k < panels_of_step(candidates))
+        record_of(front, 0, k).factored = record_of(front, 0, k).solved =
+            record_of(front, 1, k).solved = 0;
 
 #pragma unroll 1
     for (int32_t k = threadIdx.x; k < candidates; k += blockDim.x) {
@@ -62,17 +66,25 @@ __global__ void start_fronts(const wave_view wave) {
     wave.with_own_front(LARGE_FRONTS, [&](int32_t f) { start_front(wave, f); });
 }
 
-__global__ void __launch_bounds__(assembly_tile::THREADS, GATHERING_BLOCKS)
+__global__ void __launch_bounds__(assembly_children::THREADS, GATHERING_BLOCKS)
     gather_children(const wave_view wave) {
+    __shared__ assembly_children children;
     follow_previous_kernel();
     wave.drain(ASSEMBLY_TILES, [&](gpu_task task) {
         const gpu_front &front = wave.fronts[task.front];
-        assembly_tile t(wave, task, 0, front.factor.rows, front.factor.candidates);
-        if (!t.warp_has_work()) return;
-        t.sum_mapped_children<true>(front);
+        const tile_place t = {{task.down * GPU_TILE, front.factor.rows},
+                              {task.across * GPU_TILE, front.factor.candidates},
+                              task.half};
         const matrix_view assembled = columns_of(front, front.assembled[task.half]);
-        t.visit_below(
-            t.shifted_by(0), [=](int32_t j) { return &assembled(0, j); }, store_entry_to(), false);
+        children.look_up(front, t, 0);
+#pragma unroll 1
+        for (int first = warp() * BATCH_COLUMNS; first < min(length(t.columns), GPU_TILE);
+             first += children.WARPS * BATCH_COLUMNS) {
+            assembly_children::batch sum;
+            children.sum(t.half, first, sum);
+            children.add_crossing(wave.kind(), t.half, first, sum);
+            sum.store(t, first, [=](int32_t j) { return &assembled(0, j); });
+        }
     });
 }
 
@@ -162,8 +174,8 @@ __global__ void __launch_bounds__(SCATTER_THREADS) scatter_borders(const wave_vi
 
 void assemble_large_fronts(gpu *g, const wave_view &wave) {
     launch(g, start_fronts, {wave.total.of[LARGE_FRONTS], threads_for_fronts(wave)}, wave);
-    launch(g, gather_children, {blocks_to_drain(g, wave, GATHERING_BLOCKS), assembly_tile::THREADS},
-           wave);
+    launch(g, gather_children,
+           {blocks_to_drain(g, wave, GATHERING_BLOCKS), assembly_children::THREADS}, wave);
     launch(g, scatter_candidates, {blocks_to_drain(g, wave, SCATTERING_BLOCKS), SCATTER_THREADS},
            wave);
 }

@@ -138,6 +138,8 @@ void start(gpu *g) {
     g->shared_bytes = attribute(g, cudaDevAttrMaxSharedMemoryPerBlockOptin);
     g->rates = find_rates(g);
     check(g, cudaStreamCreateWithFlags(&g->stream, cudaStreamNonBlocking), "creating a stream");
+    check(g, cudaStreamCreateWithFlags(&g->side_stream, cudaStreamNonBlocking),
+          "creating a stream");
     for (cudaEvent_t &event : g->events)
         check(g, cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
     check(g, cudaEventCreateWithFlags(&g->callers_work, cudaEventDisableTiming),
@@ -211,11 +213,19 @@ void copy(gpu *g, gpu_direction way, void *to, const void *from, int64_t bytes) 
 }
 
 void copy_beside(gpu *g, void *to, const void *from, int64_t bytes, int event) {
-    if (!g->side_stream)
-        check(g, cudaStreamCreateWithFlags(&g->side_stream, cudaStreamNonBlocking),
-              "creating a stream");
     check(g, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, g->side_stream), "copying");
     check(g, cudaEventRecord(g->events[event], g->side_stream), "recording an event");
+}
+
+bool send_at_once(gpu *g, void *to, const void *from, int64_t bytes) {
+    CUcontext threads_own = nullptr;
+    driver().get_context(&threads_own);
+    const bool is_sent =
+        cudaSetDevice(g->number) == cudaSuccess &&
+        cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, g->side_stream) == cudaSuccess &&
+        cudaStreamSynchronize(g->side_stream) == cudaSuccess;
+    driver().set_context(threads_own);
+    return is_sent;
 }
 
 void record(gpu *g, int event) {
@@ -263,7 +273,11 @@ extern "C" const gpu_operations mf_cuda_operations = {
     .follow_caller = follow_caller,
     .copy = copy,
     .copy_beside = copy_beside,
+    .send_at_once = send_at_once,
     .clear = clear,
+    .repeat = repeat,
+    .list_sources = list_sources,
+    .take_contributions = take_contributions,
     .record = record,
     .wait = wait,
     .stamp = stamp,

@@ -14,9 +14,10 @@ struct load_entry_from {
     }
 };
 
-struct add_entry_from {
-    __device__ void operator()(scalar &entry, const scalar *place, bool present) const {
-        entry += present ? __ldcg(place) : 0;
+/* No other thread adds there, so the order is fixed. */
+struct add_entry_to {
+    __device__ void operator()(scalar &entry, scalar *place, bool present) const {
+        if (present) add_in_memory(place, entry);
     }
 };
 
@@ -53,6 +54,12 @@ struct front_tile : Tile {
     __device__ bool warp_has_work() const {
         const int32_t i = top + Tile::warp_top(), j = left + Tile::warp_left();
         return i < bottom && j < right && (whole || i + 8 * ROWS > j);
+    }
+
+    /* For a tile of the lower triangle. The rows count as a lane's do. */
+    __device__ span rows_with_work() const {
+        const int32_t i = top + Tile::warp_top(), j = left + Tile::warp_left();
+        return {max(0, j - i) / 8, j < right ? count_tiles(max(0, bottom - i), 8) : 0};
     }
 
     /* The rows and columns of another matrix that a lane's entries stand for, or -1. */
@@ -143,38 +150,24 @@ struct front_tile : Tile {
         if (crosses) visit_above(at, columns_of(front, front.assembled[1 - half]), visit, half);
     }
 
-    template <class Visit>
-    __device__ void visit_contribution(const contribution &c, const places &at, Visit visit) {
-        scalar *values = values_of(c, half);
-        visit_below(
-            at, [&](int32_t j) { return values + column_offset(&c, j); }, visit, false);
+    /* A sum that may be absent takes a branch, which most tiles can do without. */
+    __device__ void add_to_assembled(const gpu_front &front) {
+        if (front.progress.reordered || top + Tile::SIZE > bottom ||
+            left + Tile::SIZE > min(right, top))
+            return visit_assembled(front, in_assembled(front), add_entry_to());
+        const matrix_view own = columns_of(front, front.assembled[half])
+                                    .from(top + Tile::row(0), left + Tile::column(0));
+        this->for_each(
+            [&](scalar &v, int r, int c) { add_in_memory(&own(8 * r, Tile::column_step(c)), v); });
     }
 
-    /* Into a tile of zeros, and in their order, so that every sum has one order. Delayed pivots
-     * land behind the front's own, which concerns the candidates' columns alone. */
-    template <bool OF_CANDIDATES>
-    __device__ void sum_mapped_children(const gpu_front &front) {
-        const int32_t count = min32(front.child_count, GPU_MAPPED_CHILDREN),
-                      rows = front.factor.rows;
-        const contribution *children = front.children;
-        const int32_t *child_row = child_rows_of(front, 0);
-        for (int32_t c = 0; c < count; c++, child_row += rows) {
-            const contribution child = children[c];
-            const places at =
-                locate([=](int32_t k, bool inside) { return inside ? __ldg(&child_row[k]) : -1; });
-            int32_t no_row = -1, no_column = -1;
-            for (int32_t i : at.i) no_row &= i;
-            for (int32_t j : at.j) no_column &= j;
-            if (!__any_sync(WHOLE_WARP, (no_row | no_column) >= 0)) continue;
-            /* A sum waits for its loads a few at a time, and the first child's need not. That takes
-             * a second copy of the code, which complex numbers do without. */
-            if (c == 0 && !IS_COMPLEX)
-                visit_contribution(child, at, load_entry_from());
-            else
-                visit_contribution(child, at, add_entry_from());
-            if (OF_CANDIDATES && child.delayed > 0)
-                visit_above(at, {values_of(child, 1 - half), child.ld}, add_entry_from());
-        }
+    /* Where the tile lies unless candidates have moved. Each warp asks for a few columns. */
+    __device__ void prefetch_assembled(const gpu_front &front) const {
+        constexpr int COLUMNS_A_WARP = Tile::SIZE * WARP / Tile::THREADS;
+        const int32_t j = left + warp() * COLUMNS_A_WARP + lane(), i = max(top, j);
+        if (lane() < COLUMNS_A_WARP && j < right)
+            prefetch_run(&columns_of(front, front.assembled[half])(i, j),
+                         min(top + Tile::SIZE, bottom) - i);
     }
 };
 

@@ -11,19 +11,25 @@ struct gpu {
     bool overlaps_launches;
     gpu_rates rates;
     struct CUctx_st *callers_context;
-    cudaStream_t stream, side_stream; /* the second is made on first need */
+    cudaStream_t stream, side_stream;
     cudaEvent_t events[GPU_EVENTS], callers_work;
-    struct cublasContext *blas; /* NULL until it is needed */
+    struct cublasContext *blas; /* NULL until it is needed, as is the next */
+    struct cusolverDnContext *solver;
     cudaEvent_t *stamps;
     int64_t stamp_count;
-    int32_t step,
-        updated_at; /* of panels in the wave at hand; and the last that an update followed */
+    int32_t step; /* of panels, in the wave at hand */
     char error[200];
 };
 
 /* Keeps the first failure, and returns true if there has been none. */
 bool check(gpu *g, cudaError_t status, const char *doing);
 void clear(gpu *g, void *data, int64_t bytes);
+
+/* maps.cu has these operations. */
+void repeat(gpu *g, repetition r);
+void list_sources(gpu *g, const gpu_tree *tree, const int64_t *first);
+void take_contributions(gpu *g, const gpu_factors *factors, const handed_contribution *list,
+                        int32_t count);
 
 /* vendor.cu has the table of kernels/vendor.h, and frees what that has started on a device. */
 extern const vendor_operations cuda_vendor;

@@ -100,6 +100,23 @@ __device__ inline void prefetch(const void *data) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(data));
 }
 
+__device__ inline void prefetch_run(const scalar *first, int32_t count) {
+    const uintptr_t start = (uintptr_t)first & ~(uintptr_t)15, end = (uintptr_t)(first + count);
+    if (count <= 0) return;
+#if __CUDA_ARCH__ >= 900
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(start),
+                 "r"((unsigned)(end - start + 15) & ~15U));
+#else
+    for (uintptr_t at = start; at < end; at += 64) prefetch((const void *)at);
+#endif
+}
+
+/* It does not wait for the memory. */
+__device__ inline void add_in_memory(real *place, real x) {
+    asm volatile("red.global.add.f" BY_PRECISION("64", "32") " [%0], %1;" ::"l"(place),
+                 BY_PRECISION("d", "f")(x));
+}
+
 /* 1 / x to a unit in the last place, without the branches that the ends of the range would need. */
 __device__ inline double reciprocal(double x) {
     double y;
@@ -129,6 +146,12 @@ __device__ inline int32_t wait_for_flag(const int32_t *flag, int32_t wanted) {
     } while (value < wanted);
     acquire();
     return value;
+}
+
+__device__ inline void pause_for([[maybe_unused]] unsigned nanoseconds) {
+#if __CUDA_ARCH__ >= 700
+    __nanosleep(nanoseconds);
+#endif
 }
 
 /* Adds one to a counter, as both of those at once, and returns the count before. */

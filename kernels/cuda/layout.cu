@@ -21,7 +21,7 @@ __device__ demand claim(demand *sum, const demand &mine) {
     demand start = {};
     int64_t of_warp = 0; /* lane k keeps kind k, so that all kinds are added at once */
 #pragma unroll
-    for (int k = 0; k < PANEL_STEPS; k++) {
+    for (int k = 0; k < MOST_CANDIDATES; k++) {
         int64_t so_far = mine.of[k];
         for (int step = 1; step < WARP; step *= 2) {
             const int64_t before = __shfl_up_sync(WHOLE_WARP, so_far, step);
@@ -33,7 +33,7 @@ __device__ demand claim(demand *sum, const demand &mine) {
     }
     const int64_t base = of_warp ? atomicAdd((unsigned long long *)&sum->of[lane()], of_warp) : 0;
 #pragma unroll
-    for (int k = 0; k < PANEL_STEPS; k++) start.of[k] += __shfl_sync(WHOLE_WARP, base, k);
+    for (int k = 0; k < MOST_CANDIDATES; k++) start.of[k] += __shfl_sync(WHOLE_WARP, base, k);
     return start;
 }
 
@@ -44,8 +44,8 @@ __global__ void __launch_bounds__(LAYOUT_THREADS)
     const demand mine = demand_at(factors, wave, thread_number());
     demand *sum = &factors.report->next;
     claim(sum, mine);
-    const size_bits steps = max_over(WARP, mine.of[PANEL_STEPS]);
-    if (lane() == 0) atomicMax((size_bits *)&sum->of[PANEL_STEPS], steps);
+    const size_bits most = max_over(WARP, mine.of[MOST_CANDIDATES]);
+    if (lane() == 0) atomicMax((size_bits *)&sum->of[MOST_CANDIDATES], most);
 }
 
 /* A front has a task for each of its tiles, and each says in `down` how many they are. */
@@ -108,7 +108,7 @@ __global__ void __launch_bounds__(LAYOUT_THREADS) place_fronts(const wave_view w
         front.children = wave.contributions + children.first;
         place_scratch(front, factor, wave.scratch + start.of[SCRATCH_BYTES], wave.halves);
         front.progress = {};
-        front.progress.end = candidates;
+        front.progress.end = candidates, front.progress.reach = STEP_PANELS;
     }
 #pragma unroll
     for (int size = TINY_FRONTS; size <= LARGE_FRONTS; size++)
@@ -148,11 +148,13 @@ __device__ void name_candidates(const gpu_front &front) {
     __syncthreads();
 }
 
-__device__ void report_open(gpu_report *report, const gpu_progress &progress) {
+/* The front is expected to keep the pace of its `steps` so far. */
+__device__ void report_open(gpu_report *report, const gpu_progress &progress, int32_t steps) {
+    const int32_t pace = max(GPU_TILE, progress.done / steps);
     report->off_plan = true;
     atomicAdd(&report->open, 1);
     if (progress.stage == AWAITING_SEARCH) atomicAdd(&report->searching, 1);
-    atomicMax(&report->steps, count_tiles(progress.end - progress.done, GPU_TILE));
+    atomicMax(&report->steps, count_tiles(progress.end - progress.done, pace));
 }
 
 /* A block for each large front. */
@@ -162,7 +164,7 @@ __global__ void close_fronts(const wave_view wave) {
     if (f < 0) return;
     gpu_front &front = wave.fronts[f];
     const front_stage stage = front.progress.stage;
-    if (stage < ELIMINATED && threadIdx.x == 0) report_open(wave.report, front.progress);
+    if (stage < ELIMINATED && threadIdx.x == 0) report_open(wave.report, front.progress, wave.step);
     if (stage != ELIMINATED) return;
     const bool is_odd = wave.halves > 1 && front.progress.reordered && has_odd_rows(front);
     name_candidates(front);

@@ -31,6 +31,8 @@ void eliminate_ldlt(gpu *g, const gpu_factors *factors, const gpu_wave *wave, in
     OF_SCALAR(cuda_eliminate_ldlt);
 void search_ldlt(gpu *g, const gpu_factors *factors, const gpu_wave *wave)
     OF_SCALAR(cuda_search_ldlt);
+void adopt_cholesky(gpu *g, const gpu_factors *factors, int32_t f, int32_t order,
+                    const int32_t *info) OF_SCALAR(cuda_adopt_cholesky);
 
 void assemble_ldu(gpu *g, const gpu_factors *factors, const gpu_wave *wave)
     OF_SCALAR(cuda_assemble_ldu);

@@ -105,8 +105,13 @@ struct product {
     }
 
     /* For a block that has one to itself. Each barrier vouches for the next layer too, so that
-     * operands are always read ahead, and nothing branches between the products. */
-    __device__ void subtract_without_pause(front_tile<Tile> &t) {
+     * operands are always read ahead, and nothing branches between the products.
+     * It gives notice of its end in time to fetch from memory what follows, and not so early that
+     * the cache would lose that again. */
+    template <class Notice>
+    __device__ void subtract_without_pause(front_tile<Tile> &t, Notice give_notice) {
+        constexpr int NOTICE_DEPTH = 128;
+        const span rows = t.rows_with_work();
         static_assert(LAYER == 16, "each turn takes two halves of a layer");
         finish_copies<STAGES - 2>();
         __syncthreads();
@@ -114,14 +119,15 @@ struct product {
 #pragma unroll 1
         for (int32_t k = 0, stage = 0, spent = STAGES - 1; k < depth;
              k += LAYER, spent = stage, stage = after(stage)) {
+            if (k == max(0, depth - NOTICE_DEPTH) / LAYER * LAYER) give_notice();
             finish_copies<STAGES - 3>();
             __syncthreads();
             const auto second = read(stage, 8);
-            t.subtract(first);
+            t.subtract(first, rows);
             fetch(ring.stage[spent]);
             end_copy_group();
             first = read(after(stage), 0);
-            t.subtract(second);
+            t.subtract(second, rows);
         }
         finish_copies<0>();
     }

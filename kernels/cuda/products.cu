@@ -1,5 +1,6 @@
 /* The deep products, where most of the flops are: the update of a front's remaining candidates, and
  * its contribution. One launch serves fronts of all sizes, a block a tile. */
+#include "kernels/cuda/children.cuh"
 #include "kernels/cuda/product.cuh"
 
 namespace {
@@ -8,23 +9,36 @@ template <class Shape, int STAGES, int BLOCKS>
 struct tiling {
     using tile = front_tile<Shape>;
     using multiplier = product<Shape, STAGES>;
-    using shared = typename multiplier::shared;
+    /* A tile of complex doubles has room to leave the registers only by halves. */
+    static constexpr int SIZE = Shape::SIZE, STAGED_COLUMNS = IS_WIDE ? SIZE / 2 : SIZE;
+    struct shared {
+        union {
+            typename multiplier::shared ring;
+            scalar staged[STAGED_COLUMNS][SIZE + PADDING / 2];
+        };
+        tile_children<SIZE> children;
+    };
     static constexpr int THREADS = Shape::THREADS, RESIDENT = BLOCKS;
     static constexpr bool LARGE = Shape::SIZE > GPU_TILE;
 
-    /* t = what `gather` brings, less the product over these pivots. */
-    template <class Gather>
-    __device__ static void compute(tile &t, const gpu_front &front, span pivots, Gather gather) {
-        multiplier all(shared_as<shared>(), front, t, pivots);
-        if (t.warp_has_work()) gather();
-        if constexpr (LARGE)
-            all.subtract_without_pause(t);
-        else
+    /* t = −(the product over these pivots). What is then added to it comes from the cache:
+     * `look_up` finds it as the first operands are on their way, and `prefetch` asks for it in
+     * time. */
+    template <class LookUp, class Prefetch>
+    __device__ static void compute(tile &t, const gpu_front &front, span pivots, LookUp look_up,
+                                   Prefetch prefetch) {
+        multiplier all(shared_as<shared>().ring, front, t, pivots);
+        look_up();
+        if constexpr (LARGE) {
+            all.subtract_without_pause(t, prefetch);
+        } else {
+            prefetch();
             all.subtract_from(t);
+        }
     }
 };
 
-/* Small tiles hide their gathering behind each other's products, but read twice as much a flop,
+/* Small tiles hide their sums behind each other's products, but read twice as much a flop,
  * which is more than the cache delivers at the tensor cores' peak. Complex ones do not. */
 using small_tiling = tiling<tile<GPU_TILE, 2, 2>, 3, resident(4)>;
 using large_tiling = tiling<tile<2 * GPU_TILE, 2, 4>, 4, 1>;
@@ -39,10 +53,9 @@ __global__ void __launch_bounds__(Tiling::THREADS, Tiling::RESIDENT)
         const span pivots = {front.progress.was_applied, front.progress.applied};
         typename Tiling::tile t(wave, task, pivots.end, front.factor.rows, front.factor.candidates);
 
-        Tiling::compute(t, front, pivots, [&] {
-            t.visit_assembled(front, t.in_assembled(front), load_entry_from());
-        });
-        if (t.warp_has_work()) t.visit_assembled(front, t.in_assembled(front), store_entry_to());
+        Tiling::compute(
+            t, front, pivots, [] {}, [&] { t.prefetch_assembled(front); });
+        if (t.warp_has_work()) t.add_to_assembled(front);
     });
 }
 
@@ -57,6 +70,33 @@ __device__ void take_delayed(Tile &t, const gpu_front &front) {
     t.visit_assembled(front, at, load_entry_from());
 }
 
+/* The block adds the children's to the tile, which starts at the front's row and column `origin`.
+ */
+template <class Tiling>
+__device__ void pass_on(typename Tiling::tile &t, const tile_place &place, int32_t origin,
+                        const contribution &result) {
+    auto &s = shared_as<typename Tiling::shared>();
+#pragma unroll 1
+    for (int left = 0; left < Tiling::SIZE; left += Tiling::STAGED_COLUMNS) {
+        __syncthreads();
+        if ((unsigned)(t.warp_left() - left) < Tiling::STAGED_COLUMNS)
+            t.for_each(
+                [&](scalar &v, int r, int c) { s.staged[t.column(c) - left][t.row(r)] = v; });
+        __syncthreads();
+#pragma unroll 1
+        for (int k = warp() * BATCH_COLUMNS;
+             k < min(length(place.columns) - left, Tiling::STAGED_COLUMNS);
+             k += s.children.WARPS * BATCH_COLUMNS) {
+            column_batch<Tiling::SIZE> sum;
+            s.children.sum(place.half, left + k, sum);
+            sum.for_each([&](scalar &v, int c, int r) { v += s.staged[k + c][lane() + r * WARP]; });
+            sum.store(place, left + k, [&](int32_t j) {
+                return (scalar *)result.values + column_offset(&result, j - origin) - origin;
+            });
+        }
+    }
+}
+
 /* The border comes straight from the children. */
 template <class Tiling>
 __global__ void __launch_bounds__(Tiling::THREADS, Tiling::RESIDENT)
@@ -65,20 +105,21 @@ __global__ void __launch_bounds__(Tiling::THREADS, Tiling::RESIDENT)
     wave.drain(CONTRIBUTION_TILES + Tiling::LARGE, [&](gpu_task task) {
         const gpu_front &front = wave.fronts[task.front];
         const int32_t pivots = front.factor.pivots, rows = front.factor.rows;
-        typename Tiling::tile t(wave, task, pivots, rows, rows);
-
-        const bool only_gathers =
-            is_left_to_vendor(&wave, front.own, rows - front.factor.candidates);
-        Tiling::compute(t, front, {0, only_gathers ? 0 : pivots},
-                        [&] { t.template sum_mapped_children<false>(front); });
-        if (!t.warp_has_work()) return;
-
         const int32_t candidates = front.factor.candidates;
-        if (t.left < candidates) take_delayed(t, front);
+        typename Tiling::tile t(wave, task, pivots, rows, rows);
+        const tile_place place = {{t.top, rows}, {t.left, rows}, t.half};
+        auto &children = shared_as<typename Tiling::shared>().children;
+        const bool only_gathers = is_left_to_vendor(&wave, front.own, rows - candidates);
+        Tiling::compute(
+            t, front, {0, only_gathers ? 0 : pivots},
+            [&] { children.look_up(front, place, candidates); },
+            [&] { children.prefetch(t.half); });
+        if (t.left < candidates && t.warp_has_work()) take_delayed(t, front);
+
         contribution result = contribution_shape(candidates - pivots, rows - candidates);
         result.values = wave.large_contributions + front.contribution_at +
                         t.half * gpu_contribution_bytes(result, sizeof(scalar));
-        t.visit_contribution(result, t.shifted_by(-pivots), store_entry_to());
+        pass_on<Tiling>(t, place, pivots, result);
         contribution &recorded = wave.contributions[wave.tree.slot[task.front]];
         if (task.down == 0 && threadIdx.x == 0)
             (t.half ? recorded.upper : recorded.values) = result.values;
@@ -94,7 +135,7 @@ void multiply(gpu *g, void (*kernel)(wave_view), const wave_view &wave) {
 }
 
 [[maybe_unused]] bool may_have_large_tiles(const wave_view &wave) {
-    return wave.large_tiles && wave.total.of[PANEL_STEPS] * GPU_TILE >= LARGE_TILE_DEPTH;
+    return wave.large_tiles && wave.total.of[MOST_CANDIDATES] >= LARGE_TILE_DEPTH;
 }
 
 } // namespace

@@ -79,14 +79,14 @@ struct remainder {
     /* take moves row j of a half to this place among the first failed ones. */
     __device__ void take(int half, int32_t j, int32_t place) const {
         verdicts_of(front, half)[j] = CHOSEN;
-        moves_of(front, half)[place] = {front.progress.done + place, j, j};
+        record_of(front, half).moves[place] = {front.progress.done + place, j, j};
     }
 
     /* The candidates that held those places take the ones that became free. Returns all the moves.
      */
     __device__ int32_t make_way(int half, int32_t chosen) const {
         const int32_t first = front.progress.done;
-        row_move *moves = moves_of(front, half);
+        row_move *moves = record_of(front, half).moves;
         int32_t count = chosen, displaced = chosen;
         __syncwarp();
 #pragma unroll 1
@@ -128,14 +128,15 @@ __global__ void __launch_bounds__(WARP) choose_panels(const wave_view wave) {
     if (lane() == 0) {
         p.stage = chosen ? TRYING_PANELS : ELIMINATED;
         p.end = done + chosen;
-        p.was_applied = done;
+        p.was_applied = p.step.first = done;
         p.searches++;
     }
     if (chosen == 0) return;
 #pragma unroll 1
     for (int half = 0; half < wave.halves; half++)
-        make_moves(wave, f, half, judge.make_way(half, chosen), done, done);
-    queue_panel(wave, f, front.factor, {done, done + chosen});
+        make_moves(wave, f, front, half, 0, judge.make_way(half, chosen), done);
+    __syncwarp();
+    queue_step(wave, f, {front.factor, p});
 }
 
 /* search_by is the operation `search`. */

@@ -44,6 +44,7 @@ const gpu_front_kernels ldlt_table = {
     .search = search_ldlt,
     .survey = survey,
     .contribute = contribute,
+    .adopt_cholesky = adopt_cholesky,
     .summarize = summarize,
     .forward = forward,
     .backward = backward,

@@ -18,8 +18,12 @@ struct tile {
 
     __device__ static int group() { return lane() / 4; }
     __device__ static int member() { return lane() % 4; }
-    __device__ static int warp_top() { return warp() % DOWN * 8 * ROWS; }
-    __device__ static int warp_left() { return warp() / DOWN % ACROSS * 4 * COLUMNS; }
+    __device__ static int warp_top() { return warp() / ACROSS % DOWN * 8 * ROWS; }
+    /* Every second row of warps runs backwards. Those that share a tensor core then have as much to
+     * do as the others, also where the tile is cut off or lies on the diagonal. */
+    __device__ static int warp_left() {
+        return (warp() / ACROSS % 2 ? ACROSS - 1 - warp() % ACROSS : warp() % ACROSS) * 4 * COLUMNS;
+    }
     __device__ static int row(int r) { return warp_top() + group() + 8 * r; }
     __device__ static int column_step(int c) { return c % 2 + 8 * (c / 2); }
     __device__ static int column(int c) { return warp_left() + 2 * member() + column_step(c); }
@@ -63,13 +67,15 @@ struct tile {
         return o;
     }
 
-    /* Subtracts a bᵀ. */
-    __device__ void subtract(const operands &o) {
+    /* Subtracts a bᵀ, at least from these of a lane's rows. */
+    __device__ void subtract(const operands &o, span rows = {0, ROWS}) {
 #pragma unroll
-        for (int r = 0; r < ROWS; r += 2)
+        for (int r = 0; r < ROWS; r += 2) {
+            if (r + 1 < rows.first || r >= rows.end) continue;
 #pragma unroll
             for (int c = 0; c < COLUMNS; c += 2)
                 multiply_subtract(&value[r][c], &value[r + 1][c], o.down[r / 2], o.across[c / 2]);
+        }
     }
 };
 

@@ -8,18 +8,17 @@
 #include "kernels/cuda/device.cuh"
 #include "kernels/cuda/symmetry.cuh"
 
-/* The panels have a queue with a task for each front and one with the rest of their tasks, and both
- * twice, since a step fills those of the next. The products' queues have their twin for large
- * tiles. */
+/* The products' queues have their twin for large tiles. So has that of the panels, since a step
+ * fills the next one's. */
 enum queue_name {
-    PANEL_TILES,
-    UPDATE_TILES = PANEL_TILES + 4,
+    UPDATE_TILES,
     CONTRIBUTION_TILES = UPDATE_TILES + 2,
     ASSEMBLY_TILES = CONTRIBUTION_TILES + 2,
     SCATTERED_COLUMNS,
     MOVED_COLUMNS,
     SEARCHED_COLUMNS,
-    QUEUE_NAMES
+    PANEL_TILES,
+    QUEUE_NAMES = PANEL_TILES + 2
 };
 static_assert((int)QUEUE_NAMES == (int)GPU_QUEUES, "the wave's memory has room for each queue");
 
@@ -53,8 +52,15 @@ struct wave_view : gpu_factors, gpu_wave {
         return blockIdx.x < counters->claimed.of[size] ? front_list(size)[blockIdx.x] : -1;
     }
 
-    __device__ gpu_task *tasks(int queue) const {
-        return (gpu_task *)(scratch + total.of[SCRATCH_BYTES]) + queue * total.of[QUEUED_TASKS];
+    /* Each round but the last has room for a task in each half of each front. */
+    __device__ gpu_task *tasks(int queue, int round = 0) const {
+        return (gpu_task *)(scratch + total.of[SCRATCH_BYTES]) + queue * total.of[QUEUED_TASKS] +
+               round * halves * total.of[LARGE_FRONTS];
+    }
+
+    /* The counter of a queue's first round. */
+    __device__ static int counter_of(int queue) {
+        return queue <= PANEL_TILES ? queue : PANEL_TILES + STEP_ROUNDS;
     }
 
     /* Room for this many more tasks. The whole warp calls it, and the functions below it. */
@@ -63,10 +69,11 @@ struct wave_view : gpu_factors, gpu_wave {
         return tasks(queue) + __shfl_sync(WHOLE_WARP, at, 0);
     }
 
-    __device__ void queue_run(int queue, int32_t f, int32_t length, int16_t half = 0) const {
+    __device__ void queue_run(int queue, int32_t f, int32_t length, int16_t half = 0,
+                              int16_t across = 0) const {
         gpu_task *added = extend(queue, length);
 #pragma unroll 1
-        for (int32_t k = lane(); k < length; k += WARP) added[k] = {f, k, 0, half};
+        for (int32_t k = lane(); k < length; k += WARP) added[k] = {f, k, across, half};
     }
 
     __device__ void queue_runs_of_halves(int queue, int32_t f, int32_t length) const {
@@ -102,38 +109,38 @@ struct wave_view : gpu_factors, gpu_wave {
         queue_tiles(queue + large, f, count_tiles(rows, size), count_tiles(columns, size));
     }
 
-    /* The block does the tasks of this queue, and with two QUEUES then those of the next, until
-     * there are none. If there is a block for each task, each takes the one of its own number,
-     * which spreads them over the multiprocessors. So the tasks may begin in any order. The last
-     * block to come for one empties the queues. */
-    template <int QUEUES = 1, class Work>
+    /* The block does the tasks of this queue, round by round, until there are none. It begins with
+     * the one of its own number, which spreads them over the multiprocessors, and then draws. So
+     * the tasks may begin in any order. The last block to end empties the queue. */
+    template <int ROUNDS = 1, class Work>
     __device__ void drain(int queue, Work work) const {
         __shared__ gpu_task drawn;
-        __shared__ int32_t more;
-        auto *counter = counters->queues + queue;
-        const int32_t blocks = (int32_t)gridDim.x;
-        const int32_t first = threadIdx.x == 0 ? counter[0].count : 0;
-        const int32_t queued = first + (QUEUES == 2 && threadIdx.x == 0 ? counter[1].count : 0);
-        const auto empty = [=] {
-            for (int q = 0; q < QUEUES; q++) counter[q] = {0, 0};
+        __shared__ int32_t queued, count[ROUNDS];
+        const auto counter = [&] { return counters->queues + counter_of(queue); };
+        const auto take = [&](int32_t k) {
+            int32_t round = 0, place = k;
+            while (round < ROUNDS - 1 && place >= count[round]) place -= count[round++];
+            drawn = k < queued ? tasks(queue, round)[place] : gpu_task{-1, 0, 0, 0};
         };
-#pragma unroll 1
-        for (bool going = true; going;) {
-            __syncthreads();
-            if (threadIdx.x == 0) {
-                const bool draws = more = queued > blocks;
-                const int32_t k = draws ? atomicAdd(&counter->next, 1) : (int32_t)blockIdx.x;
-                drawn = k >= queued ? gpu_task{-1, 0, 0, 0}
-                        : k < first ? tasks(queue)[k]
-                                    : tasks(queue + 1)[k - first];
-                if (draws && k == queued + blocks - 1) empty();
-            }
-            __syncthreads();
-            const gpu_task task = drawn;
-            going = more && task.front >= 0;
-            if (task.front >= 0) work(task);
+        if (threadIdx.x == 0) {
+            int32_t all = 0;
+#pragma unroll
+            for (int r = 0; r < ROUNDS; r++) all += count[r] = counter()[r].count;
+            queued = all;
+            take(blockIdx.x);
         }
-        if (queued > 0 && queued <= blocks && atomicAdd(&counter->next, 1) == blocks - 1) empty();
+        __syncthreads();
+#pragma unroll 1
+        while (drawn.front >= 0) {
+            work(drawn);
+            if (queued <= (int32_t)gridDim.x) break;
+            __syncthreads();
+            if (threadIdx.x == 0) take(gridDim.x + atomicAdd(&counter()->next, 1));
+            __syncthreads();
+        }
+        if (threadIdx.x == 0 && queued > 0 &&
+            atomicAdd(&counter()->ended, 1) == (int32_t)gridDim.x - 1)
+            for (int r = 0; r < ROUNDS; r++) counter()[r] = {0, 0, 0};
     }
 
     /* For a front that has closed with its `factor` complete. One thread calls it. */
@@ -169,14 +176,12 @@ inline int threads_for_fronts(const wave_view &wave) {
 __device__ inline int32_t *verdicts_of(const gpu_front &front, int half) {
     return front.order[half] + front.factor.candidates;
 }
-__device__ inline row_move *moves_of(const gpu_front &front, int half) {
-    return (row_move *)(verdicts_of(front, half) + front.factor.candidates);
-}
-__device__ inline int32_t *block_order_of(const gpu_front &front, int half) {
-    return (int32_t *)(moves_of(front, half) + MAX_MOVES);
+__device__ inline panel_record &record_of(const gpu_front &front, int half, int panel = 0) {
+    return ((panel_record *)(verdicts_of(front, half) + front.factor.candidates))[panel];
 }
 __device__ inline int32_t *child_rows_of(const gpu_front &front, int32_t child) {
-    return block_order_of(front, 1) + GPU_TILE + (int64_t)child * front.factor.rows;
+    return front.order[1] + indices_a_half(front.factor.candidates) +
+           (int64_t)child * front.factor.rows;
 }
 
 /* assembled_row returns the row in which the present row i of that half was assembled. */

@@ -8,7 +8,7 @@ wave_view view_of(const gpu *g, const gpu_factors *factors, const gpu_wave *wave
 void assemble_wave(gpu *g, const gpu_factors *factors, const gpu_wave *wave,
                    void (*factor_small_fronts)(gpu *g, const wave_view &wave)) {
     const profiler_range range("assemble");
-    g->step = g->updated_at = 0;
+    g->step = 0;
     const wave_view view = view_of(g, factors, wave);
     lay_out(g, view);
     factor_small_fronts(g, view);

@@ -38,7 +38,7 @@ static mf_status ensure_forest(mf_solver *s, bool arrays_on_gpu, bool *serves) {
     const factor_forecast forecast = forecast_forest(one, b->count);
     double threshold;
     mf_status status =
-        choose_threshold(&one->settings, &forecast, &forest->link, arrays_on_gpu, &threshold);
+        choose_threshold(&one->settings, NULL, &forecast, &forest->link, arrays_on_gpu, &threshold);
     if (status == MF_OK && isfinite(threshold) && !is_analyzed(forest))
         status = plant_forest(forest, one, b->count);
     *serves = status == MF_OK && isfinite(threshold);

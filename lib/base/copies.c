@@ -1,29 +1,62 @@
 #include "lib/base/copies.h"
 
+#include "lib/base/team.h"
+
+#include <string.h>
+
+/* The address sanitizer is told to watch for a read of what is unwritten. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(data, bytes) ((void)(data), (void)(bytes))
+#define ASAN_UNPOISON_MEMORY_REGION(data, bytes) ((void)(data), (void)(bytes))
+#endif
+
+static int64_t number_bytes(const repetition *r) {
+    return r->is_wide ? sizeof(int64_t) : sizeof(int32_t);
+}
+
+static void write_copies(repetition r, int threads) {
+    const int64_t copies = r.period ? r.count / r.period : 0;
+    ASAN_UNPOISON_MEMORY_REGION(r.numbers, r.count * number_bytes(&r));
+#pragma omp parallel for num_threads(gather_team(threads, (double)r.count)) firstprivate(r)
+    for (int64_t copy = 1; copy < copies; copy++)
+        for (int64_t k = 0; k < r.period; k++) repeat_number(&r, copy, k);
+}
+
 /* Each array has room for one more number, which the starts need. */
-int32_t *repeat_indices(copier c, const int32_t *list, int64_t count, int64_t step) {
-    int32_t *all = list ? arena_allocate(c.memory, c.copies * count + 1, sizeof *all) : NULL;
-    if (!all) return NULL;
-#pragma omp parallel for num_threads(c.threads)
-    for (int64_t m = 0; m < c.copies; m++) {
-        const int32_t rise = (int32_t)(m * step);
-        for (int64_t k = 0; k < count; k++) all[m * count + k] = list[k] + (list[k] < 0 ? 0 : rise);
-    }
-    return all;
+static void *repeat(repeater c, const void *list, repetition r) {
+    const int64_t size = number_bytes(&r);
+    r.count = c.copies * r.period;
+    r.numbers = list ? arena_allocate(c.memory, r.count + 1, size) : NULL;
+    if (!r.numbers) return NULL;
+    memcpy(r.numbers, list, r.period * size);
+    ASAN_POISON_MEMORY_REGION((char *)r.numbers + r.period * size, (r.count - r.period) * size);
+    if (c.threads > 0) write_copies(r, c.threads);
+    c.listed->array[c.listed->count++] = r;
+    return r.numbers;
 }
 
-int64_t *repeat_terms(copier c, const int64_t *list, int64_t count, int64_t step) {
-    int64_t *all = list ? arena_allocate(c.memory, c.copies * count + 1, sizeof *all) : NULL;
-    if (!all) return NULL;
-#pragma omp parallel for num_threads(c.threads)
-    for (int64_t m = 0; m < c.copies; m++)
-        for (int64_t k = 0; k < count; k++)
-            all[m * count + k] = list[k] + (list[k] < 0 ? -m : m) * step;
-    return all;
+int32_t *repeat_indices(repeater c, const int32_t *list, int64_t count, int64_t step) {
+    return repeat(c, list, (repetition){.period = count, .step = step});
 }
 
-int64_t *repeat_starts(copier c, const int64_t *start, int64_t count) {
+int64_t *repeat_terms(repeater c, const int64_t *list, int64_t count, int64_t step) {
+    return repeat(c, list, (repetition){.period = count, .step = step, .is_wide = true});
+}
+
+int64_t *repeat_starts(repeater c, const int64_t *start, int64_t count) {
     int64_t *all = repeat_terms(c, start, count, start[count]);
     if (all) all[c.copies * count] = c.copies * start[count];
     return all;
+}
+
+const repetition *repetition_at(const repeated_arrays *listed, const void *numbers) {
+    for (const repetition *r = listed->array; r < listed->array + listed->count; r++)
+        if (r->numbers == numbers && r->period > 0) return r;
+    return NULL;
+}
+
+void complete_copies(repeated_arrays *listed, int threads) {
+    while (listed->count > 0) write_copies(listed->array[--listed->count], threads);
 }

@@ -2,6 +2,7 @@
 #ifndef LIB_BASE_RUNTIME_H
 #define LIB_BASE_RUNTIME_H
 #include "kernels/host.h"
+#include "lib/base/copies.h"
 #include "lib/base/progress.h"
 #include "lib/base/remote.h"
 #include "lib/base/spread.h"
@@ -48,7 +49,13 @@ typedef struct {
     char notes[MESSAGE_BYTES];       /* caveats, and what was done otherwise than asked */
     const remote_operations *remote; /* NULL, unless the solver lives on several processes */
     struct mpi_state *peers;         /* what those operations work on */
+    repeated_arrays *repeated;       /* NULL, unless the system is a batch's forest */
 } runtime;
+
+/* need_whole_pattern comes before the host reads a forest's entries or borders. */
+static inline void need_whole_pattern(const runtime *run) {
+    if (run->repeated) complete_copies(run->repeated, run->threads);
+}
 
 static inline bool is_mixed(const runtime *run) {
     return run->front_kernels->type != run->kernels->type;

@@ -53,6 +53,17 @@ static int64_t room_for(const device_array *array) {
     return round_up(array->count * array->size + 1, CACHE_LINE);
 }
 
+/* Of a batch's array, only the first member's share goes over the bus. */
+static void fill(gpu_link *link, char *place, const device_array *array) {
+    const repeated_arrays *listed = link->run->repeated;
+    const repetition *r =
+        listed && array->count > 0 ? repetition_at(listed, array->contents) : NULL;
+    upload(link, place, array->contents, (r ? r->period : array->count) * array->size);
+    if (r)
+        link->ops->repeat(link->device,
+                          (repetition){place, array->count, r->period, r->step, r->is_wide});
+}
+
 bool link_place(gpu_link *link, gpu_memory kind, extent *block, const device_array *arrays,
                 int count) {
     int64_t bytes = 0;
@@ -60,11 +71,11 @@ bool link_place(gpu_link *link, gpu_memory kind, extent *block, const device_arr
     if (kind == MAPPED_MEMORY) *block = (extent){pool_allocate(&link->mapped_maps, bytes), bytes};
     if (kind == MAPPED_MEMORY ? !block->data : !link_reserve(link, kind, block, bytes))
         return false;
-    prepare_staging(link, bytes);
+    prepare_staging(link, link->run->repeated ? bytes / 16 : bytes);
     char *next = block->data;
     for (const device_array *array = arrays; array < arrays + count; next += room_for(array++)) {
         memcpy(array->place, (void *)&next, sizeof next);
-        if (array->contents) upload(link, next, array->contents, array->count * array->size);
+        if (array->contents) fill(link, next, array);
     }
     return true;
 }
@@ -91,6 +102,13 @@ void link_leave(gpu_link *link) {
     if (link->timed > 0) read_gpu_spans(link);
     link_settle(link);
     link->ops->leave(link->device);
+}
+
+bool has_weak_doubles(const gpu_link *link) {
+    enum { WEAKNESS = 8 };
+    const gpu_rates card = link->ops->rates(link->device);
+    return link->run->front_kernels->real_bits == 64 &&
+           WEAKNESS * card.double_flops < card.float_flops;
 }
 
 const char *link_error(const gpu_link *link) {
@@ -182,6 +200,7 @@ void link_close(gpu_link *link) {
     link_free_factors(link);
     release(link, DEVICE_MEMORY, &(extent){(char *)link->results, sizeof(gpu_results)});
     release(link, PINNED_MEMORY, &link->stage.pinned);
+    release(link, PINNED_MEMORY, &link->lanes);
     link_leave(link);
     link->ops->close(link->device);
     link->device = NULL;

@@ -1,11 +1,11 @@
 /* One solver's connection to a GPU: the device, its memory, and the copies to and from it. */
 #ifndef LIB_DEVICE_LINK_H
 #define LIB_DEVICE_LINK_H
-#include "kernels/gpu.h"
+#include "kernels/vendor.h"
 #include "lib/base/pool.h"
 #include "lib/base/runtime.h"
 
-enum { MAX_BORROWED = 12 };
+enum { MAX_BORROWED = 16 };
 
 /* Pinning memory takes longer than copying it, so all copies pass through a few pinned buffers. */
 typedef struct {
@@ -13,8 +13,12 @@ typedef struct {
     int64_t used; /* buffers so far */
     char *to;     /* the device address of what the next buffer holds already */
     int64_t filled;
-    bool on_one_thread; /* while the others have work of their own */
+    /* Inside a parallel region, the threads that are free to copy; else of size 0. */
+    host_team team;
 } staging;
+
+/* The gpu_products are the words of the option of that name. */
+typedef enum { PRODUCTS_AUTO, PRODUCTS_OWN, PRODUCTS_CUBLAS, PRODUCTS_EMULATED } gpu_products;
 
 typedef struct {
     runtime *run;
@@ -37,8 +41,12 @@ typedef struct {
     extent borrowed[MAX_BORROWED];
     int borrowed_count;
 
+    gpu_products products;
+
     staging stage;
-    int64_t bytes_up, bytes_down, copies;
+    extent lanes; /* pinned, for the couriers */
+    int64_t lane_bytes;
+    _Atomic int64_t bytes_up, bytes_down, copies;
     int64_t first_timed, timed; /* the timeline's spans whose times the GPU has yet to tell */
 } gpu_link;
 
@@ -67,6 +75,16 @@ static inline const gpu_kernels *kernels_of(const gpu_link *link) {
 
 static inline const gpu_front_kernels *front_kernels_of(const gpu_link *link) {
     return link->ops->front_kernels[link->run->front_kernels->kind][link->run->front_kernels->type];
+}
+
+/* has_weak_doubles says whether the open card is one for graphics, and the factors are in doubles.
+ */
+bool has_weak_doubles(const gpu_link *link);
+
+static inline emulation emulation_of(const gpu_link *link) {
+    return link->products == PRODUCTS_EMULATED ? ALWAYS_EMULATED
+           : has_weak_doubles(link)            ? EMULATED_IF_FASTER
+                                               : NEVER_EMULATED;
 }
 
 /* link_error returns the GPU's first failure, or NULL. */
@@ -121,5 +139,21 @@ void download(gpu_link *link, void *to, const void *from, int64_t bytes);
 void download_beside(gpu_link *link, void *to, const void *from, int64_t bytes);
 /* upload_later may wait to travel with uploads to the next addresses, until `upload` follows. */
 void upload_later(gpu_link *link, void *to, const void *from, int64_t bytes);
+
+/* A courier uploads to consecutive addresses for one thread of a team, while the link's own thread
+ * goes on with the queue. Nothing in that may use those addresses yet. */
+typedef struct {
+    gpu_link *link;
+    char *buffer, *to;
+    int64_t filled;
+    bool has_failed;
+} courier;
+
+/* prepare_couriers comes before the team starts. It returns false if there can be none. */
+bool prepare_couriers(gpu_link *link, int threads, int64_t traffic);
+courier courier_to(gpu_link *link, char *to);
+void carry(courier *c, extent piece);
+/* finish_carrying returns whether all that was carried has arrived. */
+bool finish_carrying(courier *c);
 
 #endif

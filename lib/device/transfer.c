@@ -1,7 +1,9 @@
 /* Copies between ordinary host memory and the GPU, through a ring of pinned buffers. While the GPU
  * copies one buffer, the host's threads fill or empty another. Each buffer has its event. */
+#include "kernels/host/tiles.h"
 #include "lib/device/link.h"
 
+#include <omp.h>
 #include <string.h>
 
 enum {
@@ -10,21 +12,34 @@ enum {
     SMALLEST_SLOT = 1 << 15,
     LARGEST_SLOT = 8 << 20,
     SLOTS_IN_TRAFFIC = 32, /* fewer would leave too little to overlap */
+    LARGEST_LANE = 1 << 20,
     MIN_SHARED_COPY = 1 << 18
 };
 
+typedef struct {
+    char *to;
+    const char *from;
+    int64_t bytes;
+    int parts;
+} shared_copy;
+
+static void copy_part(void *context, int32_t part) {
+    const shared_copy *c = context;
+    const int64_t first = c->bytes * part / c->parts, end = c->bytes * (part + 1) / c->parts;
+    memcpy(c->to + first, c->from + first, end - first);
+}
+
 /* One thread cannot keep up with the bus, least of all on pages that it touches first. */
 static void copy_on_threads(const gpu_link *link, char *to, const char *from, int64_t bytes) {
-    if (bytes < MIN_SHARED_COPY || link->stage.on_one_thread) {
-        memcpy(to, from, bytes);
+    const host_team team = link->stage.team;
+    shared_copy c = {to, from, bytes, bytes < MIN_SHARED_COPY ? 1 : team.size};
+    if (c.parts > 0) {
+        for_each_tile(team, c.parts, copy_part, &c);
         return;
     }
-    const int threads = gather_team(link->run->threads, (double)bytes);
-#pragma omp parallel for num_threads(threads)
-    for (int t = 0; t < threads; t++) {
-        const int64_t first = bytes * t / threads, end = bytes * (t + 1) / threads;
-        memcpy(to + first, from + first, end - first);
-    }
+    c.parts = gather_team(link->run->threads, (double)bytes);
+#pragma omp parallel for num_threads(c.parts)
+    for (int part = 0; part < c.parts; part++) copy_part(&c, part);
 }
 
 void link_settle(gpu_link *link) {
@@ -70,7 +85,8 @@ static bool is_mapped(const gpu_link *link, const void *data) {
 }
 
 /* The GPU itself takes such bytes over the bus, at least once. */
-static void copy_mapped(gpu_link *link, int64_t *count, void *to, const void *from, int64_t bytes) {
+static void copy_mapped(gpu_link *link, _Atomic int64_t *count, void *to, const void *from,
+                        int64_t bytes) {
     copy_on_threads(link, to, from, bytes);
     *count += bytes;
     link->copies++;
@@ -126,4 +142,33 @@ void download(gpu_link *link, void *to, const void *from, int64_t bytes) {
 
 void download_beside(gpu_link *link, void *to, const void *from, int64_t bytes) {
     download_by(link, true, to, from, bytes);
+}
+
+bool prepare_couriers(gpu_link *link, int threads, int64_t traffic) {
+    const int64_t all = min64(traffic / SLOTS_IN_TRAFFIC, (int64_t)SLOTS * LARGEST_SLOT);
+    link->lane_bytes = min64(round_up(all / threads + 1, SMALLEST_SLOT), LARGEST_LANE);
+    return link_reserve(link, PINNED_MEMORY, &link->lanes, threads * link->lane_bytes);
+}
+
+courier courier_to(gpu_link *link, char *to) {
+    return (courier){link, link->lanes.data + omp_get_thread_num() * link->lane_bytes, to};
+}
+
+bool finish_carrying(courier *c) {
+    gpu_link *link = c->link;
+    if (c->filled == 0) return !c->has_failed;
+    c->has_failed |= !link->ops->send_at_once(link->device, c->to, c->buffer, c->filled);
+    link->bytes_up += c->filled;
+    link->copies++;
+    c->to += c->filled;
+    c->filled = 0;
+    return !c->has_failed;
+}
+
+void carry(courier *c, extent piece) {
+    for (int64_t done = 0, count; done < piece.bytes; done += count) {
+        count = min64(piece.bytes - done, c->link->lane_bytes - c->filled);
+        memcpy(c->buffer + c->filled, piece.data + done, count);
+        if ((c->filled += count) == c->link->lane_bytes) finish_carrying(c);
+    }
 }

@@ -22,30 +22,31 @@ static bool wants_gpu_started(void *system, graph_size size) {
 
 /* start_gpu runs on the caller's thread, since the current device is that thread's. It reports
  * nothing: the factorization meets any failure again. */
-static void start_gpu(linear_system *s, bool is_chosen) {
+static void start_gpu(linear_system *s, bool is_chosen, bool gets_matrix) {
     gpu_link *link = &s->link;
     if (!link_open(link, (int)s->settings.value[OPTION_GPU_DEVICE])) return;
     link_enter(link, "send the pattern");
     kernels_of(link)->load_code(link->device);
     if (is_mixed(&s->run)) link->ops->kernels[s->run.front_kernels->type]->load_code(link->device);
-    if (is_chosen || is_fast_card(link)) copy_pattern_to_gpu(&s->matrix, link);
+    if (gets_matrix && (is_chosen || is_fast_card(link))) copy_pattern_to_gpu(&s->matrix, link);
     link_leave(link);
 }
 
 static void start_gpu_beside_ordering(void *system) {
     linear_system *s = system;
-    s->link.stage.on_one_thread = true;
-    start_gpu(s, s->settings.value[OPTION_DEVICE] == DEVICE_GPU);
-    s->link.stage.on_one_thread = false;
+    s->link.stage.team.size = 1;
+    start_gpu(s, s->settings.value[OPTION_DEVICE] == DEVICE_GPU,
+              s->settings.value[OPTION_GPU_THRESHOLD] <= 0);
+    s->link.stage.team.size = 0;
 }
 
 void prepare_gpu(linear_system *s) {
     double threshold;
     const bool is_planned = !needs_factors(s) || is_built(&s->tree);
     if (!s->run.remote && is_planned && choose_side(s, false, &threshold) == MF_OK &&
-        threshold == 0) {
+        isfinite(threshold)) {
         const int64_t timed = begin_span(&s->run.times, "send the pattern");
-        start_gpu(s, true);
+        start_gpu(s, true, threshold == 0);
         if (needs_factors(s)) place_fronts(&s->factoring, (placement){threshold}, false);
         end_span(&s->run.times, timed);
     }
@@ -53,13 +54,14 @@ void prepare_gpu(linear_system *s) {
     forgive(&s->run);
 }
 
-void adopt_tree(linear_system *s, assembly_tree tree, bool is_matched) {
+void adopt_tree(linear_system *s, assembly_tree tree, bool is_matched,
+                const factor_forecast *forecast) {
     arena_free(&s->tree.memory);
     s->tree = tree;
     s->matrix.valid &= ~ON_PEERS; /* the rows get new owners */
     s->fitness = (tree_fitness){s->fitness.orderings + 1, is_matched};
     adopt_front_type(s, is_mixed(&s->run));
-    if (is_built(&tree)) s->forecast = forecast_factors(&s->run, &s->tree);
+    if (is_built(&tree)) s->forecast = forecast ? *forecast : forecast_factors(&s->run, &s->tree);
 }
 
 /* Only a pivot that may be delayed needs a partner, and a fixed ordering gives it none. */
@@ -114,7 +116,7 @@ mf_status order_system(linear_system *s, const void *values, ordering_request or
                             : order_symmetric(s, ordering, matches, &overlapped, &tree);
     if (values) forget_values(a);
     if (status != MF_OK) arena_free(&tree.memory);
-    adopt_tree(s, status == MF_OK && wanted ? tree : (assembly_tree){.n = a->csr.n}, matches);
+    adopt_tree(s, status == MF_OK && wanted ? tree : (assembly_tree){.n = a->csr.n}, matches, NULL);
     return status;
 }
 
@@ -124,7 +126,7 @@ mf_status share_system(linear_system *s, const linear_system *source) {
     adopt_front_type(s, first_attempt(s, &(const char *){NULL}).in_floats);
     assembly_tree tree = source->tree;
     tree.memory = arena_share(&source->tree.memory, &s->run.host_memory);
-    adopt_tree(s, tree, source->fitness.is_matched);
+    adopt_tree(s, tree, source->fitness.is_matched, NULL);
     return MF_OK;
 }
 
@@ -160,7 +162,7 @@ mf_status repair_pairs(linear_system *s) {
                                  (ordering_request){s->tree.ordering, .for_gpu = s->tree.for_gpu},
                                  pairs.partner, NULL, &tree);
         if (status == MF_OK)
-            adopt_tree(s, tree, true);
+            adopt_tree(s, tree, true, NULL);
         else
             arena_free(&tree.memory);
     }
@@ -195,6 +197,7 @@ static bool suits_form(linear_system *s, const block_form *form) {
 
 mf_status reshape_tree(linear_system *s, bool whole) {
     const bool is_general = s->matrix.form == GENERAL_FORM;
+    need_whole_pattern(&s->run);
     if (is_general || s->run.remote) matrix_on_host(&s->matrix);
     if (link_status(&s->link) != MF_OK) return status_of(&s->run);
     block_form form = {.memory.counter = &s->run.host_memory};
@@ -211,7 +214,7 @@ mf_status reshape_tree(linear_system *s, bool whole) {
         status = is_general ? analyze_blocks(&s->run, &s->matrix, &form, ordering, NULL, &tree)
                             : analyze_pattern(&s->run, &s->matrix, ordering, NULL, NULL, &tree);
         if (status == MF_OK)
-            adopt_tree(s, tree, is_general);
+            adopt_tree(s, tree, is_general, NULL);
         else
             arena_free(&tree.memory);
     }

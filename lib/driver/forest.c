@@ -1,7 +1,5 @@
 #include "lib/driver/forest.h"
 
-#include "lib/base/copies.h"
-
 bool suits_forest(const linear_system *member, int64_t members) {
     return is_built(&member->tree) && member->tree.n > 0 && !member->tree.levels &&
            members * member->tree.n <= MAX_UNKNOWNS &&
@@ -26,18 +24,21 @@ static bool repeat_matrix(runtime *run, const sparse_matrix *one, int32_t member
                            .may_be_unsymmetric = one->may_be_unsymmetric,
                            .is_forest = true,
                            .given_entries = members * one->given_entries};
-    const copier c = {&all->memory, members, threads_for(run, (double)members * (double)entries)};
-    all->csr.start = repeat_starts(c, one->csr.start, n);
-    all->csr.column = repeat_indices(c, one->csr.column, entries, n);
-    all->sources.start = term_start ? repeat_starts(c, term_start, entries) : NULL;
+    run->repeated = arena_allocate_zeros(&all->memory, 1, sizeof *run->repeated);
+    if (!run->repeated) return false;
+    const repeater now = {run->repeated, &all->memory, members, run->threads},
+                   later = {run->repeated, &all->memory, members};
+    all->csr.start = repeat_starts(now, one->csr.start, n);
+    all->csr.column = repeat_indices(later, one->csr.column, entries, n);
+    all->sources.start = term_start ? repeat_starts(later, term_start, entries) : NULL;
     all->sources.term = repeat_terms(
-        c, one->sources.term, term_start ? term_start[entries] : entries, one->given_entries);
+        later, one->sources.term, term_start ? term_start[entries] : entries, one->given_entries);
     if (all->memory.failed || !allocate_values(run, all)) return false;
     share_units(one, all);
     return true;
 }
 
-static bool repeat_fronts(copier c, const assembly_tree *one, assembly_tree *all) {
+static bool repeat_fronts(repeater c, const assembly_tree *one, assembly_tree *all) {
     SCOPED arena scratch = {.counter = c.memory->counter};
     const int32_t fronts = c.copies * one->fronts;
     int32_t *own = arena_allocate(&scratch, fronts, sizeof *own),
@@ -62,22 +63,23 @@ static bool repeat_tree(runtime *run, const assembly_tree *one, int32_t members,
                            .kind = one->kind,
                            .is_odd = one->is_odd && members % 2,
                            .is_whole = true};
-    const copier c = {&all->memory, members, threads_for(run, (double)members * (double)entries)};
-    if (!repeat_fronts(c, one, all)) return false;
-    all->partner = repeat_indices(c, one->partner, n, n);
-    all->original = repeat_indices(c, one->original, n, n);
-    all->position = repeat_indices(c, one->position, n, n);
-    all->border_start = repeat_starts(c, one->border_start, one->fronts);
-    all->border = repeat_indices(c, one->border, borders, n);
-    all->parent_row = repeat_indices(c, one->parent_row, borders, 0);
-    all->entry_start = repeat_starts(c, one->entry_start, n);
-    all->entry_row = repeat_indices(c, one->entry_row, entries, 0);
-    all->entry_offset = repeat_indices(c, one->entry_offset, entries, 0);
-    all->column_original = repeat_indices(c, one->column_original, n, n);
-    all->column_position = repeat_indices(c, one->column_position, n, n);
+    const repeater now = {run->repeated, &all->memory, members, run->threads},
+                   later = {run->repeated, &all->memory, members};
+    if (!repeat_fronts(now, one, all)) return false;
+    all->original = repeat_indices(now, one->original, n, n);
+    all->position = repeat_indices(now, one->position, n, n);
+    all->column_original = repeat_indices(now, one->column_original, n, n);
+    all->column_position = repeat_indices(now, one->column_position, n, n);
+    all->border_start = repeat_starts(now, one->border_start, one->fronts);
+    all->partner = repeat_indices(later, one->partner, n, n);
+    all->border = repeat_indices(later, one->border, borders, n);
+    all->parent_row = repeat_indices(later, one->parent_row, borders, 0);
+    all->entry_start = repeat_starts(later, one->entry_start, n);
+    all->entry_row = repeat_indices(later, one->entry_row, entries, 0);
+    all->entry_offset = repeat_indices(later, one->entry_offset, entries, 0);
     all->upper_offset = one->upper_offset == one->entry_offset
                             ? all->entry_offset
-                            : repeat_indices(c, one->upper_offset, entries, 0);
+                            : repeat_indices(later, one->upper_offset, entries, 0);
     return !all->memory.failed;
 }
 
@@ -92,7 +94,8 @@ mf_status plant_forest(linear_system *forest, const linear_system *member, int32
         forget_matrix(forest);
         return out_of_memory(run, "copying the analysis");
     }
-    adopt_tree(forest, tree, member->fitness.is_matched);
+    const factor_forecast forecast = forecast_forest(member, members);
+    adopt_tree(forest, tree, member->fitness.is_matched, &forecast);
     prepare_gpu(forest);
     return MF_OK;
 }

@@ -13,7 +13,7 @@ static bool read_analysis(linear_system *s, checked_file *file, saved_header *he
     const bool is_read = read_saved_matrix(file, header, flags, &s->matrix) &&
                          read_tree(file, header, &s->matrix, &tree);
     if (is_read)
-        adopt_tree(s, tree, false);
+        adopt_tree(s, tree, false, NULL);
     else
         arena_free(&tree.memory);
     return is_read;
@@ -27,7 +27,7 @@ static mf_status load_once(linear_system *s, const char *path, bool *takes_gpu) 
     const bool has_tree = is_good(&file) && read_analysis(s, &file, &header);
     *takes_gpu &= has_tree;
     if (*takes_gpu &&
-        choose_threshold(&s->settings, &s->forecast, &s->link, false, &threshold) == MF_OK)
+        choose_threshold(&s->settings, NULL, &s->forecast, &s->link, false, &threshold) == MF_OK)
         *takes_gpu = isfinite(threshold) && s->tree.fronts > 0 && s->tree.levels <= MAX_GPU_LEVELS;
     if (is_good(&file) && place_loaded_fronts(&s->factoring, *takes_gpu) == MF_OK &&
         read_fronts(&file, &header, &s->tree, &s->stored))

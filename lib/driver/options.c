@@ -36,7 +36,7 @@ static const option_rule rules[OPTION_COUNT] = {
                               AUTOMATIC,
                               0,
                               DBL_MAX},
-    [OPTION_GPU_PRODUCTS] = {{"gpu_products", "auto|own|cublas",
+    [OPTION_GPU_PRODUCTS] = {{"gpu_products", "auto|own|cublas|emulated",
                               "who forms the contributions of the GPU's largest fronts"},
                              CHOICE},
     [OPTION_ORDERING] = {{"ordering", "auto|minimum_degree|metis|parallel|natural",

@@ -39,9 +39,13 @@ static const gpu_rates best_card = {.double_flops = 67e12, .float_flops = 67e12,
  */
 #define MIN_DEGREE 3.5
 
-/* Every front that stays on the host sends its contribution over the bus and splits the solve,
- * which costs more than the GPU takes for even the smallest front. */
-#define AUTOMATIC_THRESHOLD 0.0
+/* Every front that stays on the host sends its contribution over the bus and splits the solve. That
+ * costs more than a card with strong doubles takes for even the smallest front. Beside a weak one,
+ * the host works too if that promises to save a fifth of the time. */
+#define SHARE_WORTH_DIVIDING 0.8
+#define BUS_BYTES_A_SECOND 1e10
+#define LEAST_THRESHOLD 1e6
+enum { THRESHOLDS = 24 }; /* that are tried, each twice the last */
 
 /* The start runs beside the ordering, so it pays if the host would not be through by its end; or,
  * in a process that has started the GPU, if the host would factor for longer than it takes to join.
@@ -95,12 +99,56 @@ static bool pays_for_start(double gain, bool running) {
            (gain > GPU_SECONDS_TO_START || running || gpu_is_running());
 }
 
-static bool gpu_pays(const factor_forecast *forecast, const gpu_link *link, bool running) {
+/* A division is a threshold, and the time that it promises. */
+typedef struct {
+    double threshold, seconds;
+} division;
+
+/* first_threshold_over returns the number of the lowest one that leaves the front to the host. */
+static int first_threshold_over(const assembly_tree *tree, int32_t f) {
+    const double ratio = f < tree->fronts ? front_flops(tree, f) / LEAST_THRESHOLD : INFINITY;
+    return ratio < 1 ? 0 : (int)fmin(logb(ratio) + 1, THRESHOLDS);
+}
+
+/* The two sides work at once, but the GPU still has its largest front to do when the host ends. */
+static division divide_work(const runtime *run, gpu_rates card, const assembly_tree *tree,
+                            const factor_forecast *all, division best) {
+    const int halves = run->front_kernels->halves;
+    factor_forecast more[THRESHOLDS + 1] = {{0}}, on_host = {0}, on_gpu = *all;
+    for (int32_t f = 0; f < tree->fronts; f++) {
+        const int own = first_threshold_over(tree, f);
+        const double passed = halves * count_entries(border_rows(tree, f), 0);
+        more[own].flops += halves * front_flops(tree, f);
+        more[own].entries += count_stored(halves, own_pivots(tree, f), border_rows(tree, f));
+        more[own].contribution_entries += passed;
+        more[max32(own, first_threshold_over(tree, tree->parent[f]))].contribution_entries -=
+            passed;
+    }
+    const double last = gpu_seconds(run, card, false,
+                                    &(factor_forecast){.flops = halves * all->largest_front_flops});
+    const double wanted = SHARE_WORTH_DIVIDING * best.seconds;
+    for (int k = 0; k < THRESHOLDS && ldexp(LEAST_THRESHOLD, k) <= all->largest_front_flops; k++) {
+        on_host.flops += more[k].flops, on_gpu.flops -= more[k].flops;
+        on_host.entries += more[k].entries, on_gpu.entries -= more[k].entries;
+        on_host.contribution_entries += more[k].contribution_entries;
+        const double sending =
+            on_host.contribution_entries * (double)run->kernels->scalar_bytes / BUS_BYTES_A_SECOND;
+        const double seconds = fmax(host_seconds(run, &on_host) + sending + last,
+                                    gpu_seconds(run, card, false, &on_gpu));
+        if (seconds < fmin(wanted, best.seconds))
+            best = (division){ldexp(LEAST_THRESHOLD, k), seconds};
+    }
+    return best;
+}
+
+static division best_division(const gpu_link *link, const assembly_tree *tree,
+                              const factor_forecast *forecast) {
     const runtime *run = link->run;
     const gpu_rates card = link->device ? link->ops->rates(link->device) : best_card;
-    const double gain = host_seconds(run, forecast) -
-                        gpu_seconds(run, card, run->front_kernels->real_bits < 64, forecast);
-    return link->device ? gain > 0 : pays_for_start(gain, running);
+    const division whole = {0,
+                            gpu_seconds(run, card, run->front_kernels->real_bits < 64, forecast)};
+    const bool may_divide = tree && !tree->levels && link->device && has_weak_doubles(link);
+    return may_divide ? divide_work(run, card, tree, forecast, whole) : whole;
 }
 
 mf_status open_gpu(const options *settings, gpu_link *link) {
@@ -109,20 +157,26 @@ mf_status open_gpu(const options *settings, gpu_link *link) {
 }
 
 /* Under device=auto, a threshold that the user chose is the user's word on what pays. */
-mf_status choose_threshold(const options *settings, const factor_forecast *forecast, gpu_link *link,
-                           bool arrays_on_gpu, double *threshold) {
+mf_status choose_threshold(const options *settings, const assembly_tree *tree,
+                           const factor_forecast *forecast, gpu_link *link, bool arrays_on_gpu,
+                           double *threshold) {
     const double device = settings->value[OPTION_DEVICE];
     const double chosen = settings->value[OPTION_GPU_THRESHOLD];
     const bool by_model = device == DEVICE_AUTO && chosen == AUTOMATIC;
+    const double on_host = by_model ? host_seconds(link->run, forecast) : INFINITY;
     *threshold = INFINITY;
-    if (by_model ? !gpu_pays(forecast, link, arrays_on_gpu)
+    if (by_model ? !link->device &&
+                       !pays_for_start(on_host - best_division(link, NULL, forecast).seconds,
+                                       arrays_on_gpu)
                  : device == DEVICE_CPU ||
                        (device == DEVICE_AUTO && forecast->largest_front_flops < chosen))
         return MF_OK;
-    const mf_status status = open_gpu(settings, link);
-    if (status == MF_OK && (!by_model || gpu_pays(forecast, link, true)))
-        *threshold = chosen == AUTOMATIC ? AUTOMATIC_THRESHOLD : chosen;
-    return status;
+    if (open_gpu(settings, link) != MF_OK) return status_of(link->run);
+    const division best = chosen == AUTOMATIC
+                              ? best_division(link, arrays_on_gpu ? NULL : tree, forecast)
+                              : (division){chosen};
+    if (best.seconds < on_host) *threshold = best.threshold;
+    return MF_OK;
 }
 
 /* An iteration streams the matrix and a dozen vectors. The root of n is about as many as a mesh

@@ -12,9 +12,11 @@ bool worth_starting_gpu(const options *settings, int threads, graph_size size);
 bool is_fast_card(const gpu_link *link);
 
 /* choose_threshold finds the flops from which a front goes to the GPU, or INFINITY for the host
- * alone, and opens the link if any may. It fails if the GPU that it would take cannot be opened. */
-mf_status choose_threshold(const options *settings, const factor_forecast *forecast, gpu_link *link,
-                           bool arrays_on_gpu, double *threshold);
+ * alone, and opens the link if any may. It fails if the GPU that it would take cannot be opened.
+ * Without a tree, one side gets all fronts unless the options say otherwise. */
+mf_status choose_threshold(const options *settings, const assembly_tree *tree,
+                           const factor_forecast *forecast, gpu_link *link, bool arrays_on_gpu,
+                           double *threshold);
 
 /* place_iteration does as choose_threshold for an iteration without factors, whose threshold is 0
  * or INFINITY. */

@@ -24,7 +24,7 @@ void begin_call(linear_system *s) {
     orient(&s->solving, 0);
     restart_progress(&s->run.progress);
     s->run.times.recording = s->settings.value[OPTION_TIMELINE] != 0;
-    s->factoring.asks_for_vendor = s->settings.value[OPTION_GPU_PRODUCTS] == PRODUCTS_CUBLAS;
+    s->link.products = (gpu_products)s->settings.value[OPTION_GPU_PRODUCTS];
     s->run.limits = limits_of(&s->settings);
     s->run.threads = usable_threads(threads ? threads : default_threads());
 }
@@ -58,6 +58,7 @@ void forget_factors(linear_system *s) {
 
 void forget_matrix(linear_system *s) {
     forget_factors(s);
+    s->run.repeated = NULL;
     arena_free(&s->tree.memory);
     s->tree = (assembly_tree){0};
     clear_matrix(&s->matrix);
@@ -99,6 +100,7 @@ bool needs_factors(const linear_system *s) {
 
 mf_status choose_side(linear_system *s, bool arrays_on_gpu, double *threshold) {
     return needs_factors(s)
-               ? choose_threshold(&s->settings, &s->forecast, &s->link, arrays_on_gpu, threshold)
+               ? choose_threshold(&s->settings, s->stored.elsewhere ? NULL : &s->tree, &s->forecast,
+                                  &s->link, arrays_on_gpu, threshold)
                : place_iteration(&s->settings, &s->matrix.csr, &s->link, arrays_on_gpu, threshold);
 }

@@ -97,11 +97,13 @@ mf_status choose_side(linear_system *s, bool arrays_on_gpu, double *threshold);
  * It leaves the tree out if that is not `wanted`, and if it fails. */
 mf_status order_system(linear_system *s, const void *values, ordering_request ordering,
                        bool wanted);
-/* adopt_tree replaces the tree, which a matching has been held against or not. */
-void adopt_tree(linear_system *s, assembly_tree tree, bool is_matched);
+/* adopt_tree replaces the tree, which a matching has been held against or not. It makes the
+ * forecast if that is NULL. */
+void adopt_tree(linear_system *s, assembly_tree tree, bool is_matched,
+                const factor_forecast *forecast);
 /* share_system gives a system without a matrix the pattern and the tree of another. */
 mf_status share_system(linear_system *s, const linear_system *source);
-/* prepare_gpu sends the pattern and the tree ahead, if the GPU is to have all the fronts. */
+/* prepare_gpu sends the tree ahead if the GPU is to have fronts, and the pattern if it has all. */
 void prepare_gpu(linear_system *s);
 /* tolerated_flops returns what delayed pivots may cost before a repair is cheaper. */
 double tolerated_flops(const linear_system *s, const attempt *a);

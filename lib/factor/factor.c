@@ -1,4 +1,4 @@
-/* The factorization as a whole: place the fronts, and factor the host's subtrees and then the
+/* The factorization as a whole: place the fronts, and factor the host's subtrees and the
  * GPU's top of the tree. */
 #include "lib/factor/factor.h"
 
@@ -30,6 +30,13 @@ static bool levels_need_host(const assembly_tree *tree, double gpu_threshold) {
     return tree->levels > (gpu_threshold > 0 ? 0 : MAX_GPU_LEVELS);
 }
 
+/* The GPU starts on each part of the tree as the host ends it. More parts would keep it less busy.
+ */
+static int32_t parts_to_overlap(const factorization *work) {
+    enum { MAX_PARTS = 8, MIN_BYTES_A_PART = 1 << 20 };
+    return (int32_t)min64(MAX_PARTS, work->handed_bytes / MIN_BYTES_A_PART);
+}
+
 /* A front follows its children to the GPU, so that contributions only ever travel one way. */
 static bool divide_fronts(factorization *work, double gpu_threshold, gpu_way way) {
     const assembly_tree *tree = work->tree;
@@ -50,7 +57,9 @@ static bool divide_fronts(factorization *work, double gpu_threshold, gpu_way way
     }
     on_gpu[tree->fronts] = false;
     work->handed_bytes = predict_handed_bytes(work);
-    if (!plan_waves(work->run, tree, on_gpu, (wave_limits){0}, &result->gpu.plan)) return false;
+    if (!plan_waves(work->run, tree, on_gpu, (wave_limits){.parts = parts_to_overlap(work)},
+                    &result->gpu.plan))
+        return false;
     result->gpu.way = result->gpu.plan.fronts > 0 ? way : WHOLE_WAVES;
     if (!has_host_fronts(result, tree)) return true;
     const int64_t entries = tree->entry_start[tree->n],
@@ -66,13 +75,14 @@ static bool divide_fronts(factorization *work, double gpu_threshold, gpu_way way
     return !work->memory.failed && !result->memory.failed;
 }
 
-/* Neither levels nor a Schur complement can have factors on both sides. */
+/* Neither levels nor a Schur complement can have factors on both sides. Subtrees of a tree that
+ * lies elsewhere have no matrix for the GPU. */
 static gpu_way way_for(const factorization *work, placement where) {
     const assembly_tree *tree = work->tree;
-    const bool keeps_none = work->result->elsewhere ||
-                            levels_need_host(tree, where.gpu_threshold) ||
+    const bool keeps_none = levels_need_host(tree, where.gpu_threshold) ||
                             (where.way == PARTLY_STREAMED && (tree->levels || tree->schur_count));
-    return keeps_none ? WHOLLY_STREAMED : where.way;
+    if (keeps_none) return WHOLLY_STREAMED;
+    return work->result->elsewhere && where.way < PARTLY_STREAMED ? PARTLY_STREAMED : where.way;
 }
 
 mf_status place_fronts(factorization *work, placement where, bool for_factors) {
@@ -90,7 +100,7 @@ mf_status place_fronts(factorization *work, placement where, bool for_factors) {
         return out_of_memory(run, "making room for the factors");
     work->placed_at = where.gpu_threshold;
     work->placed_limits = run->limits;
-    if (result->gpu.plan.fronts == 0 || streams(&result->gpu)) leave_gpu(work->matrix);
+    if (has_host_fronts(result, work->tree)) leave_gpu(work->matrix);
 
     mf_status status = result->gpu.plan.fronts ? make_room_on_gpu(work, for_factors) : MF_OK;
     if (status == MF_OK && !planned && has_host_fronts(result, work->tree))
@@ -123,7 +133,7 @@ void explain_memory(const factorization *work) {
     if (run->remote) return;
     const wave_plan *plan = &result->gpu.plan;
     if (plan->fetched_bytes > 0 && streams(&result->gpu) && isinf(run->limits.gpu) &&
-        !result->elsewhere && !levels_need_host(work->tree, work->placed_at))
+        !levels_need_host(work->tree, work->placed_at))
         add_note(run, "%s%sthe factors are on the host, since the GPU has too little free memory",
                  plan->kept_bytes ? in_words((double)plan->fetched_bytes).text : "",
                  plan->kept_bytes ? " of " : "");
@@ -173,9 +183,10 @@ static mf_status factor_on_both(factorization *work) {
     work->delay_flops = 0;
     factor_summary on_gpu = empty_summary();
     mf_status status = open_disk(&result->disk);
-    if (status == MF_OK && has_host_fronts(result, tree)) status = factor_on_host(work);
-    if (status == MF_OK && work->stuck_front == tree->fronts && result->gpu.plan.fronts > 0)
-        status = factor_on_gpu(work, &on_gpu);
+    if (status == MF_OK && has_host_fronts(result, tree) && !work->are_given) gather_for_host(work);
+    if (status == MF_OK)
+        status = result->gpu.plan.fronts > 0 ? factor_on_gpu(work, &on_gpu)
+                                             : factor_on_host(work, (walk_companion){0});
     record_disk(&result->disk);
     page_out_mapped(&result->disk);
     if (status != MF_OK) return status;

@@ -6,6 +6,14 @@
 #include "lib/storage/factors.h"
 #include "lib/storage/front_memory.h"
 
+/* A handover is the host's contributions on their way to the GPU. */
+typedef struct {
+    extent block; /* on the GPU */
+    _Atomic int64_t claimed;
+    bool has_couriers;
+    char *_Atomic *place; /* by front: NULL until its contribution is complete */
+} handover;
+
 /* A factorization is all that factoring reads, writes and keeps for the next time. */
 typedef struct {
     runtime *run;
@@ -29,7 +37,7 @@ typedef struct {
     enum { NEVER_FACTORED, ALWAYS_ON_PLAN, ONCE_OFF_PLAN } gpu_history;
 
     factor_request request;
-    bool asks_for_vendor;        /* to form the products of the GPU's largest fronts */
+    handover handed;
     _Atomic int64_t delay_flops; /* that delayed pivots have added so far */
     /* stuck_front is the lowest front that must eliminate a pivot and cannot, or `fronts`. */
     _Atomic int32_t stuck_front;
@@ -118,8 +126,9 @@ void gather_for_host(const factorization *work);
 void gather_on_gpu(const factorization *work);
 /* send_fronts moves loaded fronts from the host to the GPU. */
 mf_status send_fronts(const factorization *work);
-/* Both of these succeed if a front is stuck. factor_on_gpu sums up the factors that stay there. */
-mf_status factor_on_host(factorization *work);
+/* Both of these succeed if a front is stuck. factor_on_gpu has the host factor its share too, and
+ * sums up the factors that stay on the GPU. */
+mf_status factor_on_host(factorization *work, walk_companion companion);
 mf_status factor_on_gpu(factorization *work, factor_summary *summary);
 factor_summary sum_up_on_host(const factorization *work);
 mf_status make_room_on_host(factorization *work);
@@ -127,9 +136,7 @@ mf_status make_room_to_solve(const factorization *work);
 mf_status make_room_on_gpu(factorization *work, bool for_factors);
 
 int64_t predict_handed_bytes(const factorization *work);
-bool host_delays_to_gpu(const factorization *work);
-/* hand_over_contributions uploads the contributions that the host has for the GPU, into borrowed
- * memory. */
-mf_status hand_over_contributions(const factorization *work);
+/* send_contributions ends a job on the host. */
+void send_contributions(factorization *work, const worker *w);
 
 #endif

@@ -3,7 +3,8 @@
  * Pivots that fail decide how many steps a wave takes, and the size of the next. So a synchronous
  * run reads a short report on each wave before it goes on. Once a factorization has gone through
  * with no such surprise, the next is queued whole, asynchronously. If that one meets any, it is run
- * again. A caller who watches the progress always gets a synchronous run. */
+ * again. A run that a caller watches, or that takes contributions from the host, is always
+ * synchronous. */
 #include "lib/factor/gpu.h"
 
 /* survey closes what it can of `wave`, and learns the size of `next`. Either may be NULL. */
@@ -34,9 +35,10 @@ static mf_status eliminate_wave(gpu_factoring *state, planned_wave *wave, planne
     const gpu_front_kernels *kernels = front_kernels_of(link);
     const bool timed = begin_stage(state, "eliminate", wave);
     kernels->eliminate(link->device, state->device, &wave->device,
-                       (int32_t)wave->device.total.of[PANEL_STEPS]);
-    const mf_status status = fetch_before(state, wave);
-    for (survey(state, wave, next); state->report.open > 0 && !link_error(link);
+                       foreseen_steps(&wave->device.total));
+    mf_status status = factor_roots(state, wave);
+    if (status == MF_OK) status = fetch_before(state, wave);
+    for (survey(state, wave, next); state->report.open > 0 && status == MF_OK && !link_error(link);
          survey(state, wave, next)) {
         if (state->report.searching > 0)
             kernels->search(link->device, state->device, &wave->device);
@@ -76,7 +78,7 @@ static mf_status factor_wave(gpu_factoring *state, planned_wave *wave, planned_w
     front_kernels_of(link)->assemble(link->device, state->device, &wave->device);
     end_gpu_span(link, timed);
 
-    status = eliminate_wave(state, wave, next);
+    status = eliminate_wave(state, wave, work->handed_bytes ? NULL : next);
     if (status == MF_OK && !state->report.stuck)
         status = unless_full(state, allocate_for_contributions(pools_of(state), wave));
     if (status != MF_OK || state->report.stuck) return status;
@@ -86,25 +88,53 @@ static mf_status factor_wave(gpu_factoring *state, planned_wave *wave, planned_w
         end_gpu_span(link, timed);
     }
     free_wave(pools_of(state), state->plan, wave);
-    state->front += wave->device.count;
+    give_to(pools_of(state), state->late_parcel.data, state->late_parcel.bytes);
+    state->late_parcel.data = NULL;
     return status == MF_OK ? count_progress(work->run, wave->flops) : status;
 }
 
+/* A wave is measured as the one before it closes, unless it has children on the host to wait for.
+ */
 static mf_status factor_waves(gpu_factoring *state) {
+    const factorization *work = state->work;
     planned_wave *first = state->plan->waves, *last = first + state->plan->count - 1;
-    survey(state, NULL, first);
-    mf_status status = link_status(state->link);
+    mf_status status = MF_OK;
     for (planned_wave *wave = first; wave <= last && status == MF_OK && !state->report.stuck;
-         wave++)
-        status = factor_wave(state, wave, wave < last ? wave + 1 : NULL);
+         wave++) {
+        if (work->handed_bytes) status = hand_over(state, wave);
+        if (host_has_stopped(work)) return count_progress(work->run, 0);
+        if (work->handed_bytes || wave == first) survey(state, NULL, wave);
+        if (status == MF_OK) status = link_status(state->link);
+        if (status == MF_OK) status = factor_wave(state, wave, wave < last ? wave + 1 : NULL);
+    }
     if (status == MF_OK && state->device->asynchronous)
         download(state->link, &state->report, state->device->report, sizeof state->report);
     return status;
 }
 
-/* A wave may have delayed pivots if any wave that it feeds has more candidates than its own. */
-static void mark_delays(const wave_plan *plan) {
-    for (int32_t w = plan->count - 1, receiver = INT32_MAX; w >= 0; w--) {
+static void factor_waves_beside(void *context, const tree_walk *beside) {
+    gpu_factoring *state = context;
+    state->beside = beside;
+    state->link->stage.team.size = 1;
+    factor_waves(state);
+    state->link->stage.team.size = 0;
+}
+
+/* Factors that stream need the host's threads and its memory, so they wait for its own fronts. */
+static mf_status factor_on_both_sides(gpu_factoring *state) {
+    factorization *work = state->work;
+    const bool overlaps = !streams(&work->result->gpu) && work->host_walk.stage_count == 1;
+    mf_status status = begin_handover(state);
+    if (status == MF_OK)
+        status =
+            factor_on_host(work, (walk_companion){overlaps ? factor_waves_beside : NULL, state});
+    return status != MF_OK || overlaps ? status : factor_waves(state);
+}
+
+/* A wave may have delayed pivots if any wave that it feeds has more candidates than its own, or if
+ * it feeds a front elsewhere. */
+static void mark_delays(const wave_plan *plan, bool has_elsewhere) {
+    for (int32_t w = plan->count - 1, receiver = plan->count + !has_elsewhere; w >= 0; w--) {
         planned_wave *wave = &plan->waves[w];
         wave->device.delays = receiver <= wave->last_reader;
         if (wave->device.total.of[CANDIDATES] > wave->own_pivots) receiver = w;
@@ -128,7 +158,6 @@ static mf_status run_waves(factorization *work, gpu_factoring *state, bool async
                              &stored->device,
                              work,
                              .scratch.counter = &work->run->host_memory,
-                             .front = stored->plan.front,
                              .room = work->room_for_waves};
     stored->device.rule = work->request.rule;
     stored->device.halves = work->run->front_kernels->halves;
@@ -142,10 +171,12 @@ static mf_status run_waves(factorization *work, gpu_factoring *state, bool async
     link->ops->clear(link->device, stored->device.received,
                      (work->tree->fronts + 1) * (int64_t)sizeof(int32_t));
     const int borrowed = link->borrowed_count;
-    mf_status status = hand_over_contributions(work);
-    if (status == MF_OK) status = factor_waves(state);
+    if (has_host_fronts(work->result, work->tree))
+        factor_on_both_sides(state);
+    else
+        factor_waves(state);
     link_return(link, borrowed);
-    return status;
+    return status_of(work->run);
 }
 
 static factor_summary sum_up(gpu_storage *stored) {
@@ -161,7 +192,7 @@ static factor_summary sum_up(gpu_storage *stored) {
 
 static mf_status finish(gpu_factoring *state, factor_summary *summary) {
     gpu_storage *stored = &state->work->result->gpu;
-    mark_delays(state->plan);
+    mark_delays(state->plan, state->work->result->elsewhere);
     if (streams(stored)) return adopt_factors(state, summary);
     *summary = sum_up(stored);
     return find_root_sum(state);
@@ -202,9 +233,12 @@ void gather_on_gpu(const factorization *work) {
     }
 }
 
-/* While the factors stream, the matrix stays on the host, which has scaled its values. */
+/* A host that has fronts has scaled the values of all. */
 static void send_values(const factorization *work) {
     const gpu_storage *stored = &work->result->gpu;
+    if (!streams(stored))
+        upload(stored->link, stored->device.scale, work->result->scale[ROWS],
+               (int64_t)sizeof(double) * work->run->front_kernels->halves * work->tree->n);
     const int64_t bytes =
         work->tree->entry_start[work->tree->n] * work->run->front_kernels->scalar_bytes;
     upload(stored->link, stored->device.values, work->values, bytes);
@@ -215,30 +249,30 @@ static void send_values(const factorization *work) {
 static mf_status factor_entered(factorization *work, factor_summary *summary) {
     gpu_storage *stored = &work->result->gpu;
     gpu_link *link = stored->link;
-    streams(stored) ? send_values(work) : gather_on_gpu(work);
+    has_host_fronts(work->result, work->tree) ? send_values(work) : gather_on_gpu(work);
 
     gpu_factoring state;
-    const bool receives_delays = host_delays_to_gpu(work), watched = work->run->progress.callback;
+    const bool watched = work->run->progress.callback;
     const bool has_vendor = choose_vendor(work);
-    const bool asynchronous = !has_vendor && work->gpu_history == ALWAYS_ON_PLAN &&
-                              !receives_delays && !watched && !streams(stored);
+    const bool asynchronous = !has_vendor && work->gpu_history == ALWAYS_ON_PLAN && !watched &&
+                              !has_host_fronts(work->result, work->tree);
     mf_status status = run_waves(work, &state, asynchronous);
     if (status == MF_OK && asynchronous && state.report.off_plan)
         status = run_waves(work, &state, false);
-    if (status == MF_OK && !state.report.stuck && !link_error(link))
+    const bool is_stuck_on_host = work->stuck_front < work->tree->fronts;
+    if (status == MF_OK && !is_stuck_on_host && !state.report.stuck && !link_error(link))
         status = finish(&state, summary);
     arena_free(&state.scratch);
     /* The waves' totals are now partly those of values that may have been off-plan. */
     if (status == MF_CANCELLED && work->gpu_history == ALWAYS_ON_PLAN)
         work->gpu_history = NEVER_FACTORED;
     if (status == MF_CANCELLED) return status;
-    const bool on_plan =
-        status == MF_OK && !link_error(link) && !state.report.off_plan && !receives_delays;
+    const bool on_plan = status == MF_OK && !link_error(link) && !state.report.off_plan;
     work->gpu_history =
         on_plan && work->gpu_history != ONCE_OFF_PLAN ? ALWAYS_ON_PLAN : ONCE_OFF_PLAN;
     if (status != MF_OK || link_error(link)) return status;
 
-    if (state.report.stuck) {
+    if (state.report.stuck && !is_stuck_on_host) {
         work->stuck_front = work->tree->fronts - (int32_t)(state.report.stuck >> 32);
         work->stuck_unknown = (int32_t)(uint32_t)state.report.stuck;
     }

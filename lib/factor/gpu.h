@@ -10,7 +10,8 @@ typedef struct {
     factorization *work;
     gpu_report report;
     arena scratch;
-    const int32_t *front; /* the first of the present wave, in the plan */
+    const tree_walk *beside; /* the host's, while that is under way */
+    extent late_parcel;      /* the present wave's, if the handover's block had no room */
 
     /* The rest serves while the factors stream. */
     struct fetched_wave *fetched; /* by wave */
@@ -23,11 +24,18 @@ static inline wave_pools pools_of(const gpu_factoring *state) {
     return (wave_pools){&link->space, streams(&state->work->result->gpu) ? &link->mapped : NULL};
 }
 
-/* gpu_vendor.c. choose_vendor says in each wave which fronts are left to the vendor's library, and
- * returns whether any may be. contribute forms the contributions of the present wave's large
- * fronts.
+/* handover.c. begin_handover comes before the host's walk, and hand_over before a wave is measured.
+ * That waits for the wave's children, unless the host has stopped. */
+mf_status begin_handover(gpu_factoring *state);
+mf_status hand_over(gpu_factoring *state, const planned_wave *wave);
+bool host_has_stopped(const factorization *work);
+
+/* gpu_vendor.c. choose_vendor says in each wave which fronts are left to the vendor's libraries,
+ * and returns whether any may be. factor_roots eliminates such roots of a wave, and contribute
+ * forms the contributions of all its large fronts.
  */
 bool choose_vendor(const factorization *work);
+mf_status factor_roots(gpu_factoring *state, const planned_wave *wave);
 mf_status contribute(gpu_factoring *state, const planned_wave *wave);
 
 /* gpu_streamed.c. fetch_before takes the wave before this one to the host, if it is to go and has

@@ -31,7 +31,7 @@ static int64_t bytes_for_waves(const factorization *work) {
 static int64_t bytes_to_solve(const factorization *work, int64_t candidates) {
     enum { VECTORS = 8, SLACK = 1 << 12 };
     const int64_t rows =
-        VECTORS * (int64_t)work->tree->n + candidates + work->result->gpu.plan.update_rows;
+        VECTORS * (int64_t)work->tree->n + 3 * candidates + work->result->gpu.plan.update_rows;
     const int64_t reductions = (int64_t)MAX_STEPS * MAX_FUSED_PARTS;
     return rows * work->run->kernels->scalar_bytes + reductions * (int64_t)sizeof(reduction) +
            SLACK;
@@ -70,7 +70,8 @@ static mf_status plan_anew(factorization *work, wave_limits limits) {
     return MF_OK;
 }
 
-/* cut_waves plans the largest waves that fit beside the matrix, which the GPU has, and the maps. */
+/* cut_waves plans the largest waves that fit beside the matrix, if the GPU has that, and the maps.
+ */
 static mf_status cut_waves(factorization *work) {
     gpu_link *link = work->result->gpu.link;
     const map_sizes maps = measure_maps(work->run, work->tree);
@@ -96,7 +97,8 @@ static mf_status make_room_to_keep(factorization *work, bool for_factors) {
     const int64_t least = is_to_be_cut ? stored->plan.kept_bytes : bytes_for_pool(work);
     if (link->space.capacity < least && (double)least > room_on_gpu(link))
         return gpu_is_full(link, "hold the factors");
-    if (!copy_pattern_to_gpu(work->matrix, link)) return gpu_is_full(link, "hold the matrix");
+    if (!has_host_fronts(work->result, work->tree) && !copy_pattern_to_gpu(work->matrix, link))
+        return gpu_is_full(link, "hold the matrix");
     mf_status status = is_to_be_cut ? cut_waves(work) : MF_OK;
     if (status == MF_OK) status = upload_maps(work->tree, stored);
     if (status != MF_OK || !for_factors) return status;

@@ -103,6 +103,7 @@ static bool fetch_last_contributions(const gpu_factoring *state) {
         *here = describe_contribution(tree, f, there.delayed);
         here->delayed_unknown = front->order + front->pivots;
         const int64_t bytes = contribution_values(here) * work->run->front_kernels->scalar_bytes;
+        prepare_staging(state->link, bytes);
         if (!fetch_half(state, &here->values, there.values, bytes) ||
             (front->row_order && !fetch_half(state, &here->upper, there.upper, bytes)))
             return false;
@@ -114,7 +115,8 @@ static bool fetch_last_contributions(const gpu_factoring *state) {
 static mf_status sum_up_kept(gpu_factoring *state, factor_summary *summary) {
     const factorization *work = state->work;
     dense_front *fronts = work->result->fronts;
-    if (!fetch_pivots(&work->result->gpu, &state->scratch, fronts))
+    gpu_storage *stored = &work->result->gpu;
+    if (!(stored->pivots = fetch_pivots(stored, &stored->pivot_memory, fronts)))
         return link_error(state->link) ? link_status(state->link) : unless_full(state, false);
     for (const int32_t *f = kept_fronts(state->plan); f < state->plan->front + state->plan->fronts;
          f++) {
@@ -133,7 +135,6 @@ mf_status adopt_factors(gpu_factoring *state, factor_summary *summary) {
     download(state->link, records, state->device->fronts, fronts * (int64_t)sizeof *records);
     if (link_error(state->link)) return link_status(state->link);
     adopt_fronts(state, records);
-    return has_gpu_fronts(state->work->result)
-               ? sum_up_kept(state, summary)
-               : unless_full(state, fetch_last_contributions(state));
+    if (has_gpu_fronts(state->work->result)) status = sum_up_kept(state, summary);
+    return status == MF_OK ? unless_full(state, fetch_last_contributions(state)) : status;
 }

@@ -233,10 +233,13 @@ static void visit_fronts(void *context, const worker *w) {
             f > work->stuck_front || factor_front(&j, f) != MF_OK)
             return;
     add_progress(&work->run->progress, j.uncounted_flops);
-    if (!clear_stack(&j, w->fronts.end)) report_no_memory(&work->result->disk, "factoring");
+    if (!clear_stack(&j, w->fronts.end))
+        report_no_memory(&work->result->disk, "factoring");
+    else if (work->stuck_front >= w->fronts.end)
+        send_contributions(work, w);
 }
 
-mf_status factor_on_host(factorization *work) {
+mf_status factor_on_host(factorization *work, walk_companion companion) {
     runtime *run = work->run;
     const assembly_tree *tree = work->tree;
     pool *storage = &work->result->storage;
@@ -245,11 +248,10 @@ mf_status factor_on_host(factorization *work) {
                        work->host_walk.threads, tree->n))
         return out_of_memory(run, "making room for the factors");
     const int64_t timed = begin_span(&run->times, "factor on the host");
-    if (!work->are_given) gather_for_host(work);
-
     const int64_t stored = storage->capacity / SLABS_A_THREAD / work->host_walk.threads;
     host_factoring state = {work, max64(SMALLEST_SLAB, min64(stored, LARGEST_SLAB))};
     work->host_walk.avoids_blas = tree->n < BLAS_LEAST_ROWS;
+    work->host_walk.companion = companion;
     walk_up(&work->host_walk, work->space, visit_fronts, &state);
     end_span(&run->times, timed);
     if (count_progress(run, 0) != MF_OK || status_of(run) != MF_OK) return status_of(run);

@@ -107,6 +107,7 @@ static mf_status load_and_scale(sparse_matrix *a, const void *values) {
 
 mf_status load_on_host(sparse_matrix *a, const void *values) {
     const int64_t timed = begin_span(&a->run->times, "take values");
+    need_whole_pattern(a->run);
     const mf_status status = load_and_scale(a, values);
     end_span(&a->run->times, timed);
     a->valid = status == MF_OK ? ON_HOST : 0;

@@ -73,6 +73,7 @@ static void copy_values(sparse_matrix *a, gpu_direction way) {
 }
 
 const csr_matrix *units_on_host(sparse_matrix *a) {
+    need_whole_pattern(a->run);
     if (a->valid == ON_GPU) copy_values(a, FROM_DEVICE);
     return &a->csr;
 }

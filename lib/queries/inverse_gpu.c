@@ -1,5 +1,5 @@
-/* Selected inversion on the GPU, wave by wave from the roots down. Two waves have their Z at a
- * time, which takes whole waves, and more room than any cut ones have left.
+/* Selected inversion on the GPU, wave by wave from the roots down. A wave's Z lasts until all
+ * its children have theirs, so of whole waves two have one at a time.
  *
  * The host lists the steps of a wave's fronts, and sorts them into rounds. The steps of one kind in
  * one round are a batch, and take one launch; only a large product goes to cuBLAS by itself. Fronts
@@ -12,7 +12,7 @@ enum {
     PANEL_WIDTH = 256,
     BY_VENDOR = STEP_KINDS, /* the last batch of a round */
     BATCHES_A_ROUND,
-    MAX_ARRAYS = 7
+    MAX_ARRAYS = 6
 };
 
 /* A product goes to cuBLAS if it takes so long, and if all such together are worth starting that.
@@ -30,9 +30,9 @@ typedef struct {
     int32_t *step_count; /* by front */
     int64_t most_steps;  /* of a wave */
     int32_t most_rounds;
-    int64_t z_bytes[2];    /* of the largest even wave, and of the largest odd one */
-    double seconds_a_term; /* of a product, at the best rate of the card */
-    double vendor_seconds; /* of the large products of one half */
+    int64_t *z_bytes, *z_at; /* by wave */
+    double seconds_a_term;   /* of a product, at the best rate of the card */
+    double vendor_seconds;   /* of the large products of one half */
     bool has_vendor;
 
     batched_step *steps, *steps_there;
@@ -46,9 +46,9 @@ typedef struct {
     const int32_t *first, *end;
 } wave_fronts;
 
-/* next_wave returns the fronts of wave w, given the start of those of wave w + 1. */
-static wave_fronts next_wave(const wave_plan *plan, int32_t w, const int32_t *end) {
-    return (wave_fronts){end - plan->waves[w].device.count, end};
+static wave_fronts fronts_of_wave(const wave_plan *plan, int32_t w) {
+    const int32_t *first = plan->front + plan->waves[w].first_front;
+    return (wave_fronts){first, first + plan->waves[w].device.count};
 }
 
 /* seconds_for_vendor returns the time of a step's product if that is large, and else 0. */
@@ -75,9 +75,8 @@ static mf_status measure_waves(gpu_descent *state, const sorted_entries *sorted)
     download(state->link, records, device->fronts, tree->fronts * (int64_t)sizeof *records);
     if (link_error(state->link)) return link_status(state->link);
 
-    wave_fronts wave = {state->plan->front + state->plan->fronts};
     for (int32_t w = state->plan->count - 1; w >= 0; w--) {
-        wave = next_wave(state->plan, w, wave.first);
+        const wave_fronts wave = fronts_of_wave(state->plan, w);
         int64_t bytes = 0, steps = 0;
         for (const int32_t *f = wave.first; f < wave.end; f++) {
             inverted_front *front = &state->fronts[*f];
@@ -88,10 +87,33 @@ static mf_status measure_waves(gpu_descent *state, const sorted_entries *sorted)
             steps += state->step_count[*f];
             state->most_rounds = max32(state->most_rounds, state->step_count[*f]);
         }
-        state->z_bytes[w % 2] = max64(state->z_bytes[w % 2], bytes);
+        state->z_bytes[w] = bytes;
         state->most_steps = max64(state->most_steps, steps);
     }
     return MF_OK;
+}
+
+/* place_waves gives the waves their places in one block, from its two ends in turn, and returns its
+ * size. Until a wave has its place, `z_at` holds the last wave with a parent of it or of any before
+ * it. */
+static int64_t place_waves(gpu_descent *state) {
+    const wave_plan *plan = state->plan;
+    pool block;
+    pool_init_boundless(&block);
+    char *const start = block.chunks[0].data;
+    int64_t peak = 0;
+    for (int32_t w = 0, last = 0; w < plan->count; w++)
+        state->z_at[w] = last = max32(last, plan->waves[w].last_reader);
+    for (int32_t w = plan->count - 1, alive = w; w >= 0; w--) {
+        for (; alive > state->z_at[w]; alive--)
+            pool_free(&block, start + state->z_at[alive], state->z_bytes[alive]);
+        state->z_at[w] =
+            (char *)(w % 2 ? pool_allocate_high : pool_allocate)(&block, state->z_bytes[w]) - start;
+        peak = max64(peak, block.capacity - pool_largest_gap(&block));
+    }
+    for (int32_t w = 0; w < plan->count; w++)
+        if (state->z_at[w] > block.capacity / 2) state->z_at[w] -= block.capacity - peak;
+    return peak;
 }
 
 /* obtain lends what the factors have left free, or allocates for this call alone: the Z of two
@@ -118,16 +140,13 @@ static bool make_room(gpu_descent *state, inverse_request request) {
                      .conjugates = request.conjugates};
     z->values = request.on_device ? request.values : obtain(state, value_bytes);
     state->steps_there = obtain(state, state->most_steps * (int64_t)sizeof(batched_step));
-    char *memory[2];
-    for (int k = 0; k < 2; k++) memory[k] = obtain(state, state->z_bytes[k]);
-    if (!entries || !place || !z->fronts || !z->values || !state->steps_there || !memory[0] ||
-        !memory[1])
+    char *memory = obtain(state, place_waves(state));
+    if (!entries || !place || !z->fronts || !z->values || !state->steps_there || !memory)
         return false;
 
-    wave_fronts wave = {state->plan->front + state->plan->fronts};
     for (int32_t w = state->plan->count - 1; w >= 0; w--) {
-        wave = next_wave(state->plan, w, wave.first);
-        char *next = memory[w % 2];
+        const wave_fronts wave = fronts_of_wave(state->plan, w);
+        char *next = memory + state->z_at[w];
         for (const int32_t *f = wave.first; f < wave.end; f++) {
             give_z(run, &state->fronts[*f], next);
             next += bytes_of_z(run, &state->fronts[*f]);
@@ -254,7 +273,7 @@ static void start_vendor(gpu_descent *state) {
     runtime *run = link->run;
     if (state->vendor_seconds * run->front_kernels->halves < MIN_VENDOR_SECONDS) return;
     const int64_t timed = begin_span(&run->times, "start cuBLAS");
-    state->has_vendor = link->ops->vendor->start_blas(link->device);
+    state->has_vendor = link->ops->vendor->start_blas(link->device, false);
     end_span(&run->times, timed);
 }
 
@@ -275,9 +294,8 @@ static mf_status descend(gpu_descent *state, inverse_request request, const inve
     if (!make_room(state, request)) return gpu_is_full(link, "invert");
     start_vendor(state);
 
-    wave_fronts wave = {state->plan->front + state->plan->fronts};
     for (int32_t w = state->plan->count - 1; w >= 0; w--) {
-        wave = next_wave(state->plan, w, wave.first);
+        const wave_fronts wave = fronts_of_wave(state->plan, w);
         const bool timed =
             begin_gpu_span(link, (mf_span){"invert", .wave = w, (double)(wave.end - wave.first)});
         queue_wave(state, wave);
@@ -294,13 +312,15 @@ static mf_status descend(gpu_descent *state, inverse_request request, const inve
 mf_status invert_on_gpu(solve_context *work, inverse_request request, const inversion *host,
                         arena *memory) {
     gpu_link *link = link_of(work);
-    if (work->factors->gpu.plan.is_cut) return gpu_is_full(link, "invert");
+    if (streams(&work->factors->gpu)) return gpu_is_full(link, "invert");
     SCOPED arena scratch = {.counter = &work->run->host_memory};
     gpu_descent state = {
         .work = work,
         .link = link,
         .plan = &work->factors->gpu.plan,
         .fronts = arena_allocate_zeros(&scratch, work->tree->fronts, sizeof(inverted_front)),
+        .z_bytes = arena_allocate(&scratch, work->factors->gpu.plan.count, sizeof(int64_t)),
+        .z_at = arena_allocate(&scratch, work->factors->gpu.plan.count, sizeof(int64_t)),
         .step_count = arena_allocate_zeros(&scratch, work->tree->fronts, sizeof(int32_t))};
     if (scratch.failed) return out_of_memory(work->run, "inverting");
     const int borrowed = link->borrowed_count;

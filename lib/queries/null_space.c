@@ -1,8 +1,12 @@
 /* The null space, for the caller: a basis, and the unknowns that it involves. */
 #include "lib/queries/typed.h"
+#include "lib/solve/blocks.h"
 
 /* An unknown is involved if a null vector has more than this share of its largest entry there. */
 #define INVOLVED_SHARE BY_PRECISION(1e-7, 1e-3)
+
+/* A QR of so many flops takes one of the host's cores as long as it takes to load cuSOLVER. */
+#define FLOPS_WORTH_CUSOLVER 5e10
 
 enum {
     PROBES = 2, /* one random null vector may be near zero somewhere by chance */
@@ -44,13 +48,43 @@ static void export_vector(const solve_context *work, span unknowns, const scalar
     normalize(n, to);
 }
 
+/* find_basis_on_gpu returns false if the host is to do it, as where the card has no room. */
+static bool find_basis_on_gpu(const solve_context *work, dense_block x) {
+    gpu_link *link = link_of(work);
+    const int64_t entries = (int64_t)x.rows * x.columns;
+    const bool pays = link->products == PRODUCTS_AUTO
+                          ? 4.0 * (double)entries * x.columns > FLOPS_WORTH_CUSOLVER
+                          : link->products != PRODUCTS_OWN;
+    if (!pays || !has_gpu_fronts(work->factors) || entries > INT32_MAX) return false;
+    const int borrowed = link->borrowed_count;
+    link_enter(link, "find a basis");
+    dense_job job = {FIND_BASIS, SCALAR_TYPE, {NULL, x.rows, x.rows, x.columns}};
+    if (link->ops->vendor->start_solver(link->device) &&
+        (job.a.values = link_borrow(link, entries * (int64_t)sizeof(scalar)))) {
+        job.work_bytes = link->ops->vendor->work_bytes(link->device, &job);
+        job.work = link_borrow(link, job.work_bytes);
+    }
+    if (job.work) {
+        move_block(link, TO_DEVICE, x, job.a);
+        link->ops->vendor->run_job(link->device, &job);
+        move_block(link, FROM_DEVICE, job.a, x);
+    }
+    link_return(link, borrowed);
+    link_leave(link);
+    return job.work;
+}
+
 /* The caller's own columns serve as the block of the inverse iteration. */
 static mf_status write_hidden(solve_context *work, dense_block result, dense_block spare) {
+    SCOPED arena scratch = {.counter = &work->run->host_memory};
+    scalar *for_qr = arena_allocate(&scratch, (int64_t)BASIS_WORK * result.columns, sizeof *for_qr);
+    if (!for_qr) return out_of_memory(work->run, "writing the null space");
     start_in_hidden_parts(&work->factors->null, result);
     for (int step = 0; step < HIDDEN_ITERATIONS && result.columns > 0; step++) {
         flip_block(result);
         if (solve_equilibrated(work, result) != MF_OK) return status_of(work->run);
-        orthonormalize(result);
+        if (!find_basis_on_gpu(work, result)) find_basis(result, for_qr);
+        if (link_status(link_of(work)) != MF_OK) return status_of(work->run);
     }
     for (int32_t c = 0; c < result.columns; c++) {
         copy_block(one_column(result, c), one_column(spare, 0));

@@ -2,6 +2,7 @@
 #include "lib/schedule/walk.h"
 
 #include <omp.h>
+#include <sched.h>
 
 void workspace_init(workspace *space, memory_counter *counter) {
     *space = (workspace){.memory.counter = counter};
@@ -66,14 +67,15 @@ bool workspace_fit(const runtime *run, workspace *space, pool *shared, int threa
     return true;
 }
 
-typedef struct {
+struct tree_walk {
+    const schedule *plan;
     walk_job *jobs;
     workspace *space;
     visitor *visit;
     void *context;
-} walk;
+};
 
-static void run_job_on(const walk *w, const walk_job *j, int thread, int threads) {
+static void run_job_on(const tree_walk *w, const walk_job *j, int thread, int threads) {
     const workspace *space = w->space;
     thread_space *mine = &space->by_thread[thread];
     w->visit(w->context, &(worker){.team = {j->shared ? threads : 1, space->scratch},
@@ -84,18 +86,19 @@ static void run_job_on(const walk *w, const walk_job *j, int thread, int threads
                                    .fronts = {j->first, j->last + 1}});
 }
 
-static void run_job(const walk *w, const walk_job *j) {
+static void run_job(const tree_walk *w, const walk_job *j) {
     run_job_on(w, j, omp_get_thread_num(), omp_get_num_threads());
 }
 
 /* A parallel region and the taming of BLAS take a few system calls, which is longer than a small
  * solve. The kernels find their scratch by the thread's number, though. */
 static bool goes_alone(const schedule *plan) {
-    return plan->threads == 1 && plan->avoids_blas && omp_get_thread_num() == 0;
+    return plan->threads == 1 && plan->avoids_blas && !plan->companion.run &&
+           omp_get_thread_num() == 0;
 }
 
 /* Whoever finishes a job's last child goes on to that job. */
-static void climb(const walk *w, walk_job *j) {
+static void climb(const tree_walk *w, walk_job *j) {
     run_job(w, j);
     while (j->parent >= 0 && atomic_fetch_sub(&w->jobs[j->parent].waiting, 1) == 1) {
         j = &w->jobs[j->parent];
@@ -103,8 +106,18 @@ static void climb(const walk *w, walk_job *j) {
     }
 }
 
+static bool take_leaf(const tree_walk *w, walk_stage *s) {
+    const int32_t k = s->taken < s->leaf_count ? atomic_fetch_add(&s->taken, 1) : s->leaf_count;
+    if (k < s->leaf_count) climb(w, &w->jobs[w->plan->leaves[s->first_leaf + k]]);
+    return k < s->leaf_count;
+}
+
+void help_walk(const tree_walk *w) {
+    if (!take_leaf(w, w->plan->stages)) sched_yield();
+}
+
 void walk_up(const schedule *plan, workspace *space, visitor *visit, void *context) {
-    const walk w = {plan->jobs, space, visit, context};
+    const tree_walk w = {plan, plan->jobs, space, visit, context};
     if (goes_alone(plan)) {
         const unsigned callers_mode = plan->flushes_subnormals ? flush_subnormals_begin() : 0;
         for (int32_t j = 0; j < plan->count; j++) run_job_on(&w, &w.jobs[j], 0, 1);
@@ -112,15 +125,18 @@ void walk_up(const schedule *plan, workspace *space, visitor *visit, void *conte
         return;
     }
     for (int32_t j = 0; j < plan->count; j++) w.jobs[j].waiting = w.jobs[j].children;
+    for (int32_t s = 0; s < plan->stage_count; s++) plan->stages[s].taken = 0;
     blas_serial_begin();
 #pragma omp parallel num_threads(gather_team(plan->threads, plan->cost))
     {
         const thread_counts callers_setting = blas_thread_begin();
         const unsigned callers_mode = plan->flushes_subnormals ? flush_subnormals_begin() : 0;
-        for (const walk_stage *s = plan->stages; s < plan->stages + plan->stage_count; s++) {
-#pragma omp for schedule(dynamic)
-            for (int32_t k = 0; k < s->leaf_count; k++)
-                climb(&w, &w.jobs[plan->leaves[s->first_leaf + k]]);
+        if (plan->companion.run && omp_get_thread_num() == 0)
+            plan->companion.run(plan->companion.context, &w);
+        for (walk_stage *s = plan->stages; s < plan->stages + plan->stage_count; s++) {
+            while (take_leaf(&w, s)) {
+            }
+#pragma omp barrier
         }
         if (plan->flushes_subnormals) flush_subnormals_end(callers_mode);
         blas_thread_end(callers_setting);
@@ -128,10 +144,10 @@ void walk_up(const schedule *plan, workspace *space, visitor *visit, void *conte
     blas_serial_end();
 }
 
-static void descend(const walk *w, int32_t j);
+static void descend(const tree_walk *w, int32_t j);
 
 /* Leaves the lighter siblings of job j to other threads, and returns j. */
-static int32_t spawn_siblings(const walk *w, int32_t j) {
+static int32_t spawn_siblings(const tree_walk *w, int32_t j) {
     for (int32_t other = j < 0 ? j : w->jobs[j].sibling; other >= 0;
          other = w->jobs[other].sibling) {
 #pragma omp task
@@ -140,12 +156,12 @@ static int32_t spawn_siblings(const walk *w, int32_t j) {
     return j;
 }
 
-static void descend(const walk *w, int32_t j) {
+static void descend(const tree_walk *w, int32_t j) {
     for (; j >= 0; j = spawn_siblings(w, w->jobs[j].first_child)) run_job(w, &w->jobs[j]);
 }
 
 void walk_down(const schedule *plan, workspace *space, visitor *visit, void *context) {
-    const walk w = {plan->jobs, space, visit, context};
+    const tree_walk w = {plan, plan->jobs, space, visit, context};
     if (goes_alone(plan)) {
         for (int32_t j = plan->count - 1; j >= 0; j--) run_job_on(&w, &w.jobs[j], 0, 1);
         return;

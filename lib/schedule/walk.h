@@ -33,16 +33,26 @@ typedef struct {
 typedef struct {
     int32_t first_root;
     int32_t first_leaf, leaf_count;
+    atomic_int taken; /* of those leaves */
 } walk_stage;
+
+/* A walk_companion is other work for the calling thread, beside a walk up of one stage. Whenever it
+ * must wait for the walk, it calls help_walk, since it may be the only thread. */
+typedef struct tree_walk tree_walk;
+typedef struct {
+    void (*run)(void *context, const tree_walk *beside);
+    void *context;
+} walk_companion;
 
 /* A schedule is the jobs of a walk, in postorder. Starts as {.memory.counter = ...}. */
 typedef struct {
     arena memory;
     int threads;
-    double cost;             /* of all its jobs */
-    bool flushes_subnormals; /* on the way up; set by the owner */
-    walk_budget budget;      /* likewise */
-    bool avoids_blas;        /* likewise; a walk on one thread then starts at no cost */
+    double cost;              /* of all its jobs */
+    bool flushes_subnormals;  /* on the way up; set by the owner */
+    walk_budget budget;       /* likewise */
+    bool avoids_blas;         /* likewise; a walk on one thread then starts at no cost */
+    walk_companion companion; /* likewise, or zero */
     /* A twig is a subtree of small fronts that has no branch worth a thread. Which fronts are in
      * one does not depend on the threads, and no job parts it. */
     bool *in_twig;
@@ -116,5 +126,7 @@ typedef void visitor(void *context, const worker *w);
 /* walk_up visits each job after its children, and walk_down before them. */
 void walk_up(const schedule *plan, workspace *space, visitor *visit, void *context);
 void walk_down(const schedule *plan, workspace *space, visitor *visit, void *context);
+/* help_walk takes a leaf's job and those that it makes ready, or gives way to other threads. */
+void help_walk(const tree_walk *w);
 
 #endif

@@ -16,7 +16,11 @@ static void *take_from(wave_pools pools, int64_t bytes, bool high, bool spills) 
     return take(fits || !pools.mapped ? pools.device : pools.mapped, bytes);
 }
 
-static void give_to(wave_pools pools, void *data, int64_t bytes) {
+void *allocate_passing(wave_pools pools, int64_t bytes) {
+    return take_from(pools, bytes, true, false);
+}
+
+void give_to(wave_pools pools, void *data, int64_t bytes) {
     pool_free(!pools.mapped || pool_holds(pools.device, data) ? pools.device : pools.mapped, data,
               bytes);
 }

@@ -10,6 +10,7 @@ typedef struct {
     int64_t contribution_bytes; /* of its large fronts, likewise */
     double flops;               /* of one half, if no pivot is delayed */
     int64_t own_pivots;
+    int32_t first_front;               /* in the plan's list */
     int64_t update_rows, first_update; /* of a solve */
 
     /* Its contributions serve until that wave, and then it is on that one's list of the ended,
@@ -22,8 +23,9 @@ typedef struct {
 /* In a wave_plan, a wave is the fronts at one depth, and the deepest goes first. So a contribution
  * is used by the very next wave, and the fronts of a dissection meet others of their own size.
  *
- * Where that takes too much memory, the fronts are first cut, in their postorder, into pieces. A
- * wave is then one depth of one piece, and contributions wait for later pieces as on a stack. */
+ * Where that takes too much memory, or would wait for all of the host's fronts, the fronts are
+ * first cut, in their postorder, into pieces. A wave is then one depth of one piece, and
+ * contributions wait for later pieces as on a stack. */
 typedef struct {
     arena memory;
     int32_t count, fronts;
@@ -48,6 +50,7 @@ typedef struct {
     int64_t capacity;   /* of a pool that not all factors are to stay in; else 0 */
     int64_t for_kept;   /* of that, for the last waves' factors together with their work */
     int64_t to_solve;   /* of that again, what they must leave in the end */
+    int32_t parts;      /* 0, or of the unknowns: a piece also ends with each */
 } wave_limits;
 
 /* plan_waves sorts the fronts into waves. `on_gpu` holds the ancestors of every front in it, unless
@@ -73,6 +76,9 @@ bool allocate_for_fronts(wave_pools pools, planned_wave *wave);
 bool allocate_for_contributions(wave_pools pools, planned_wave *wave);
 void free_wave(wave_pools pools, const wave_plan *plan, const planned_wave *wave);
 void free_wave_factors(wave_pools pools, const planned_wave *wave);
+/* allocate_passing takes memory that no plan has foreseen, and give_to returns it. */
+void *allocate_passing(wave_pools pools, int64_t bytes);
+void give_to(wave_pools pools, void *data, int64_t bytes);
 
 /* plan_wave_memory is the last step of plan_waves. */
 void plan_wave_memory(wave_limits limits, wave_plan *plan);

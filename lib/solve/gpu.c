@@ -9,15 +9,18 @@ static int64_t bytes_of(const solve_context *work, int64_t rows, int32_t columns
 /* What a sweep needs beside x. */
 typedef struct {
     void *y, *updates;
+    extent posted;
 } sweep_memory;
 
 static bool borrow_for_sweep(const solve_context *work, int32_t columns, sweep_memory *memory) {
     const gpu_storage *stored = &work->factors->gpu;
     const gpu_wave *last = &stored->plan.waves[stored->plan.count - 1].device;
-    memory->y = link_borrow(
-        stored->link, bytes_of(work, last->first_candidate + last->total.of[CANDIDATES], columns));
+    const int64_t slots = last->first_candidate + last->total.of[CANDIDATES];
+    const int64_t posted_bytes = columns == 1 ? bytes_of(work, slots, 2) : 0;
+    memory->y = link_borrow(stored->link, bytes_of(work, slots, columns));
+    memory->posted = (extent){link_borrow(stored->link, posted_bytes), posted_bytes};
     memory->updates = link_borrow(stored->link, bytes_of(work, stored->plan.update_rows, columns));
-    return memory->y && memory->updates;
+    return memory->y && memory->posted.data && memory->updates;
 }
 
 int32_t columns_that_fit(const solve_context *work, int32_t wanted) {
@@ -82,24 +85,51 @@ static void sweep_levels(const solve_context *work, gpu_sweep sweep) {
     }
 }
 
-mf_status sweep_waves(const solve_context *work, void *x, int32_t columns, mf_part part) {
+static void sweep_all(const solve_context *work, void *x, int32_t columns, mf_part part,
+                      sweep_memory memory) {
     gpu_link *link = link_of(work);
-    const int borrowed = link->borrowed_count;
-    sweep_memory memory;
-    const bool has_room = borrow_for_sweep(work, columns, &memory);
     const gpu_sweep sweep = {.columns = columns,
                              .x = x,
                              .y = memory.y,
+                             .posted = memory.posted.data,
                              .received = memory.updates,
                              .passed = memory.updates,
                              .fronts = {0, work->tree->fronts},
                              .skips_d = !includes(part, MF_DIAGONAL),
                              .transposed = work->transposed};
-    if (has_room)
-        work->tree->levels ? sweep_levels(work, sweep)
-                           : sweep_fronts(work, sweep, work->factors->gpu.plan.first_kept, part);
+    if (columns == 1) link->ops->clear(link->device, memory.posted.data, memory.posted.bytes);
+    work->tree->levels ? sweep_levels(work, sweep)
+                       : sweep_fronts(work, sweep, work->factors->gpu.plan.first_kept, part);
+}
+
+mf_status sweep_waves(const solve_context *work, void *x, int32_t columns, mf_part part) {
+    gpu_link *link = link_of(work);
+    const int borrowed = link->borrowed_count;
+    sweep_memory memory;
+    const bool has_room = borrow_for_sweep(work, columns, &memory);
+    if (has_room) sweep_all(work, x, columns, part, memory);
     link_return(link, borrowed);
     return has_room ? MF_OK : gpu_is_full(link, "solve");
+}
+
+/* The updates for fronts elsewhere go straight to their unknowns, as the host's do. */
+static mf_status fetch_last_updates(const solve_context *work, const char *updates, void *x,
+                                    int32_t columns) {
+    const assembly_tree *tree = work->tree;
+    const wave_plan *plan = &work->factors->gpu.plan;
+    for (const int32_t *f = kept_fronts(plan); f < plan->front + plan->fronts; f++) {
+        if (!is_elsewhere(work->factors, tree, tree->parent[*f])) continue;
+        const int64_t bytes = bytes_of(work, border_rows(tree, *f), columns);
+        SCOPED arena scratch = {.counter = &work->run->host_memory};
+        void *here = arena_allocate(&scratch, bytes, 1);
+        if (!here) return out_of_memory(work->run, "solving");
+        download(link_of(work), here, updates + bytes_of(work, plan->update_at[*f], columns),
+                 bytes);
+        host_kernels_for(work->run->front_kernels->type)
+            ->add_rows(here, tree->border + tree->border_start[*f], border_rows(tree, *f), columns,
+                       x);
+    }
+    return MF_OK;
 }
 
 mf_status sweep_on_gpu(const solve_context *work, void *x, int32_t columns, mf_part part) {
@@ -108,10 +138,16 @@ mf_status sweep_on_gpu(const solve_context *work, void *x, int32_t columns, mf_p
     const int borrowed = link->borrowed_count;
     link_enter(link, "solve");
     void *there = link_borrow(link, bytes);
-    if (there) upload(link, there, x, bytes);
-    const mf_status status =
-        there ? sweep_waves(work, there, columns, part) : gpu_is_full(link, "solve");
-    if (status == MF_OK) download(link, x, there, bytes);
+    sweep_memory memory = {0};
+    mf_status status =
+        there && borrow_for_sweep(work, columns, &memory) ? MF_OK : gpu_is_full(link, "solve");
+    if (status == MF_OK) {
+        upload(link, there, x, bytes);
+        sweep_all(work, there, columns, part, memory);
+        download(link, x, there, bytes);
+        if (work->factors->elsewhere && includes(part, MF_FORWARD))
+            status = fetch_last_updates(work, memory.updates, x, columns);
+    }
     link_return(link, borrowed);
     link_leave(link);
     return status == MF_OK ? link_status(link) : status;

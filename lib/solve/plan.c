@@ -71,6 +71,7 @@ bool plan_sweeps(solve_context *work) {
     if (work->planned_threads == work->run->threads && work->planned_division == stored->division)
         return true;
     work->planned_division = stored->division;
+    need_whole_pattern(work->run);
     work->walk.budget = (walk_budget){stored->disk.places ? demand_to_load : NULL, &stored->disk,
                                       0.75 * (double)work->space->spare.capacity};
     forget_plans(work);

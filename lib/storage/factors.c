@@ -6,7 +6,9 @@ enum { LISTED_RUNS = 8 };
 
 void init_factors(factors *stored, gpu_link *link) {
     const arena empty = {.counter = &link->run->host_memory};
-    *stored = (factors){.null.memory = empty, .memory = empty, .gpu = {link, .plan.memory = empty}};
+    *stored = (factors){.null.memory = empty,
+                        .memory = empty,
+                        .gpu = {link, .plan.memory = empty, .pivot_memory = empty}};
     disk_init(&stored->disk, link->run);
     pool_init(&stored->storage, capped_source(&stored->disk));
 }
@@ -14,6 +16,7 @@ void init_factors(factors *stored, gpu_link *link) {
 void drop_factors(factors *stored) {
     arena_free(&stored->null.memory);
     stored->null = (null_space){.memory = stored->null.memory};
+    arena_free(&stored->gpu.pivot_memory);
     stored->version = 0;
     stored->condition = 0;
 }

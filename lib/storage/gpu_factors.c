@@ -1,54 +1,13 @@
 #include "lib/storage/gpu_factors.h"
 
-#include <string.h>
-
-/* Which updates of a solve each row of each front receives, as gpu_tree describes them. */
-typedef struct {
-    int64_t *start;
-    int32_t *source;
-} source_lists;
-
-/* start[i] comes in as zero for the front's rows, whose sources begin at `first`. */
-static void list_sources_of(const assembly_tree *tree, const gpu_storage *stored, int32_t f,
-                            int64_t first, source_lists lists) {
-    int64_t *start = lists.start + tree->first[f] + tree->border_start[f];
-    const int32_t *children = tree->child + tree->child_start[f];
-    for (int32_t c = 0; c < child_count(tree, f); c++) {
-        const int32_t *row = tree->parent_row + tree->border_start[children[c]];
-        if (!stored->plan.is_kept[children[c]]) continue;
-        for (int32_t k = 0; k < border_rows(tree, children[c]); k++) start[row[k]]++;
-    }
-    for (int32_t i = 0; i < own_pivots(tree, f) + border_rows(tree, f); i++)
-        start[i] = first += start[i];
-    for (int32_t c = child_count(tree, f) - 1; c >= 0; c--) {
-        const int32_t *row = tree->parent_row + tree->border_start[children[c]];
-        if (!stored->plan.is_kept[children[c]]) continue;
-        for (int32_t k = 0; k < border_rows(tree, children[c]); k++)
-            lists.source[--start[row[k]]] = stored->plan.update_at[children[c]] + k;
-    }
-}
-
-static source_lists list_sources(const assembly_tree *tree, const gpu_storage *stored,
-                                 arena *scratch) {
-    const int64_t borders = tree->border_start[tree->fronts],
-                  rows = interior_unknowns(tree) + borders;
+/* first_sources returns where each front's sources begin, as gpu_tree has them; or NULL. */
+static int64_t *first_sources(const assembly_tree *tree, const wave_plan *plan, arena *scratch) {
     int64_t *first = arena_allocate_zeros(scratch, tree->fronts + 2, sizeof *first);
-    const source_lists lists = {arena_allocate(scratch, rows + 1, sizeof(int64_t)),
-                                arena_allocate(scratch, borders, sizeof(int32_t))};
-    if (scratch->failed) return lists;
-    for (int32_t f = 0; f < tree->fronts; f++) {
-        if (stored->plan.is_kept[f]) first[tree->parent[f] + 1] += border_rows(tree, f);
+    for (int32_t f = 0; first && f < tree->fronts; f++) {
+        if (plan->is_kept[f]) first[tree->parent[f] + 1] += border_rows(tree, f);
         first[f + 1] += first[f];
     }
-    lists.start[rows] = first[tree->fronts];
-#pragma omp parallel for num_threads(threads_for(stored->link->run, (double)rows))                 \
-    schedule(dynamic, 256)
-    for (int32_t f = 0; f < tree->fronts; f++) {
-        memset(lists.start + tree->first[f] + tree->border_start[f], 0,
-               (own_pivots(tree, f) + border_rows(tree, f)) * sizeof(int64_t));
-        list_sources_of(tree, stored, f, first[f], lists);
-    }
-    return lists;
+    return first;
 }
 
 /* complete_axes fills in what the axes share with each other and with the kernels' own records. */
@@ -60,11 +19,11 @@ static void complete_axes(const assembly_tree *tree, gpu_storage *stored) {
     if (tree->kind != LDU) columns->original = rows->original, columns->position = rows->position;
 }
 
-/* place_maps places all that factoring needs but the entries of A; if there are `lists`, what
- * solving needs; and unless the factors stream, the rest. */
-static bool place_maps(const assembly_tree *tree, const source_lists *lists, gpu_memory kind,
+/* place_maps places all that factoring needs but the entries of A; if there are `first_sources`,
+ * what solving needs; and unless the factors stream, the rest. */
+static bool place_maps(const assembly_tree *tree, const int64_t *sources, gpu_memory kind,
                        gpu_storage *stored) {
-    enum { FOR_FACTORING = 15, FOR_SOLVING = 18 };
+    enum { FOR_FACTORING = 15, FOR_SOLVING = 20 };
     const int64_t n = tree->n, fronts = tree->fronts;
     const int64_t borders = tree->border_start[fronts], entries = tree->entry_start[n];
     const int64_t rows = interior_unknowns(tree) + borders;
@@ -79,6 +38,7 @@ static bool place_maps(const assembly_tree *tree, const source_lists *lists, gpu
     gpu_tree *t = &device->tree;
     *t = (gpu_tree){.n = tree->n, .fronts = tree->fronts};
     stored->all = (gpu_wave){.count = plan->fronts};
+    const int64_t *sources_there = NULL;
     const device_array arrays[] = {
         {(void *)&t->first, tree->first, fronts + 1, narrow},
         {(void *)&t->parent, tree->parent, fronts, narrow},
@@ -97,8 +57,10 @@ static bool place_maps(const assembly_tree *tree, const source_lists *lists, gpu
         {(void *)&device->report, NULL, 1, sizeof(gpu_report)},
 
         {(void *)&t->border, tree->border, borders, narrow},
-        {(void *)&t->source_start, lists ? lists->start : NULL, rows + 1, wide},
-        {(void *)&t->source, lists ? lists->source : NULL, lists ? lists->start[rows] : 0, narrow},
+        {(void *)&t->child, tree->child, fronts, narrow},
+        {(void *)&sources_there, sources, fronts + 1, wide},
+        {(void *)&t->source_start, NULL, rows + 1, wide},
+        {(void *)&t->source, NULL, sources ? sources[fronts] : 0, narrow},
 
         {(void *)&t->entry_row, tree->entry_row, entries, narrow},
         {(void *)&device->values, NULL, entries, kernels->scalar_bytes},
@@ -121,13 +83,14 @@ static bool place_maps(const assembly_tree *tree, const source_lists *lists, gpu
         {(void *)&stored->summary_parts, NULL, GPU_SUMMARY_PARTS, sizeof(factor_summary)}};
     if (!link_place(stored->link, kind, &stored->link->maps, arrays,
                     !streams(stored) ? (int)(sizeof arrays / sizeof *arrays)
-                    : lists          ? FOR_SOLVING
+                    : sources        ? FOR_SOLVING
                                      : FOR_FACTORING))
         return false;
+    if (sources) stored->link->ops->list_sources(stored->link->device, t, sources_there);
     if (!tree->schur_rows) t->schur_rows = NULL;
     if (!streams(stored)) complete_axes(tree, stored);
-    for (int32_t w = 0, first = 0; w < plan->count; first += plan->waves[w++].device.count) {
-        plan->waves[w].device.front = stored->all.front + first;
+    for (int32_t w = 0; w < plan->count; w++) {
+        plan->waves[w].device.front = stored->all.front + plan->waves[w].first_front;
         plan->waves[w].device.counters = stored->all.counters + w;
     }
     return true;
@@ -141,12 +104,12 @@ map_sizes measure_maps(const runtime *run, const assembly_tree *tree) {
                  halves = run->front_kernels->halves;
     const double a_front =
         sizeof(gpu_front) + sizeof(contribution) + sizeof(wave_counters) + 10 * narrow;
-    return (map_sizes){.factoring = (tree->fronts + 8) * a_front + n * wide + borders * narrow,
-                       .solving = n * wide + borders * (wide + 2 * narrow),
-                       .entries =
-                           entries * (halves * (double)run->front_kernels->scalar_bytes + narrow),
-                       .gathering = halves * (entries * narrow + 2 * n * wide) +
-                                    sizeof(factor_summary[GPU_SUMMARY_PARTS])};
+    return (map_sizes){
+        .factoring = (tree->fronts + 8) * a_front + n * wide + borders * narrow,
+        .solving = tree->fronts * (wide + narrow) + n * wide + borders * (wide + 2 * narrow),
+        .entries = entries * (halves * (double)run->front_kernels->scalar_bytes + narrow),
+        .gathering =
+            halves * (entries * narrow + 2 * n * wide) + sizeof(factor_summary[GPU_SUMMARY_PARTS])};
 }
 
 mf_status upload_streamed_maps(const assembly_tree *tree, gpu_storage *stored, bool tree_on_device,
@@ -161,13 +124,11 @@ mf_status upload_streamed_maps(const assembly_tree *tree, gpu_storage *stored, b
         {(void *)&stored->device.upper_values, NULL, count, kernels->scalar_bytes}};
     SCOPED arena scratch = {.counter = &link->run->host_memory};
     const bool keeps_any = stored->plan.first_kept < stored->plan.count;
-    const source_lists sources =
-        keeps_any ? list_sources(tree, stored, &scratch) : (source_lists){0};
-    const source_lists *lists = keeps_any ? &sources : NULL;
+    const int64_t *sources = keeps_any ? first_sources(tree, &stored->plan, &scratch) : NULL;
     if (scratch.failed) return out_of_memory(link->run, "planning for the GPU");
     const bool placed =
-        ((tree_on_device && place_maps(tree, lists, DEVICE_MEMORY, stored)) ||
-         place_maps(tree, lists, MAPPED_MEMORY, stored)) &&
+        ((tree_on_device && place_maps(tree, sources, DEVICE_MEMORY, stored)) ||
+         place_maps(tree, sources, MAPPED_MEMORY, stored)) &&
         ((entries_on_device && link_place(link, DEVICE_MEMORY, &link->entries, entries, arrays)) ||
          link_place(link, MAPPED_MEMORY, &link->entries, entries, arrays));
     return placed ? MF_OK : gpu_is_full(link, "hold the tree, and the host cannot lend it any");
@@ -177,10 +138,10 @@ mf_status upload_maps(const assembly_tree *tree, gpu_storage *stored) {
     gpu_link *link = stored->link;
     if (link->maps.data) return MF_OK;
     SCOPED arena scratch = {.counter = &link->run->host_memory};
-    const source_lists lists = list_sources(tree, stored, &scratch);
+    const int64_t *sources = first_sources(tree, &stored->plan, &scratch);
     if (scratch.failed) return out_of_memory(link->run, "planning for the GPU");
-    return place_maps(tree, &lists, DEVICE_MEMORY, stored) ? MF_OK
-                                                           : gpu_is_full(link, "hold the tree");
+    return place_maps(tree, sources, DEVICE_MEMORY, stored) ? MF_OK
+                                                            : gpu_is_full(link, "hold the tree");
 }
 
 static extent pivots_of(const planned_wave *wave) {
@@ -209,9 +170,10 @@ static char *fetch(const gpu_storage *stored, bool with_l, arena *memory, dense_
     int64_t bytes = 0;
     for (int32_t w = plan->first_kept; w < plan->count; w++)
         bytes += part_of(&plan->waves[w], with_l).bytes;
-    gpu_front *records = arena_allocate(memory, all_fronts, sizeof *records);
+    SCOPED arena scratch = {.counter = memory->counter};
+    gpu_front *records = arena_allocate(&scratch, all_fronts, sizeof *records);
     char *copy = arena_allocate(memory, bytes, 1), *next = copy;
-    if (memory->failed) return NULL;
+    if (!records || !copy) return NULL;
 
     link_enter(stored->link, "fetch the factors");
     if (with_l) prepare_staging(stored->link, bytes);

@@ -22,6 +22,9 @@ typedef struct {
     bool *holds; /* the fronts that it factors; with each, its ancestors that are not elsewhere */
     gpu_way way;
     wave_plan plan;
+    /* While the factors stream: a copy of the pivots that stay, as fetch_pivots gives it. */
+    arena pivot_memory;
+    char *pivots;
 
     /* These point into the link's `maps`. */
     gpu_factors device;

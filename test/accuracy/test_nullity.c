@@ -130,6 +130,8 @@ static void check_curl_curl(unsigned flags) {
     check_involved(solver, edges);
     CHECK_AT_MOST(count_factorizations(solver), MOST_FACTORIZATIONS);
     check_basis(solver, &a, m.zero);
+    set(solver, "gpu_products", "cublas"); /* a GPU then leaves the QR to cuSOLVER */
+    check_basis(solver, &a, m.zero);
     free(a.value);
     free_model(&m);
 }

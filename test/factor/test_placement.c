@@ -84,6 +84,34 @@ static void floats_are_priced_at_their_own_rate(void) {
     CHECK_EQUAL(takes(for_doubles, MF_SINGLE, "native"), false);
 }
 
+/* It returns the GPU's share of the flops. */
+static double share_of(simulation card, const char *device) {
+    matrix a = grid_matrix(20, 20, 20, 3, DEFINITE);
+    mf_solver *solver = automatic_solver(card);
+    set(solver, "device", device);
+    analyze(solver, &a);
+    CHECK_OK(solver, mf_factor(solver, a.value, 0));
+    check_solves(solver, &a);
+    const double share = get(solver, "gpu_flops") / get(solver, "flops");
+    mf_destroy(solver);
+    free_matrix(&a);
+    return share;
+}
+
+static void the_host_works_beside_weak_doubles(void) {
+    const double share =
+        share_of((simulation){.running = true, .flops = 3e10, .float_flops = 2e12}, "auto");
+    CHECK_BELOW(0.2, share);
+    CHECK_BELOW(share, 0.95);
+    CHECK_EQUAL(simulated_so_far().emulated_products, 0);
+    CHECK_EQUAL(share_of((simulation){.running = true}, "auto"), 1);
+}
+
+static void slow_products_of_weak_doubles_are_emulated(void) {
+    CHECK_BELOW(0, share_of((simulation){.flops = 1e8, .float_flops = 2e12}, "gpu"));
+    CHECK_BELOW(0, simulated_so_far().emulated_products);
+}
+
 /* The analysis sends the pattern ahead to a GPU that it expects to be taken. */
 static use use_for_large_matrix(simulation card, const char *threads) {
     matrix a = large_matrix();
@@ -120,9 +148,13 @@ static void the_users_word_overrules_the_model(void) {
 }
 
 int main(int argc, char **argv) {
-    const test_case cases[] = {
-        CASE(small_problem_stays_on_the_host), CASE(running_gpu_is_taken_sooner),
-        CASE(slow_card_is_left_idle),          CASE(floats_are_priced_at_their_own_rate),
-        CASE(large_problem_starts_the_gpu),    CASE(the_users_word_overrules_the_model)};
+    const test_case cases[] = {CASE(small_problem_stays_on_the_host),
+                               CASE(running_gpu_is_taken_sooner),
+                               CASE(slow_card_is_left_idle),
+                               CASE(floats_are_priced_at_their_own_rate),
+                               CASE(the_host_works_beside_weak_doubles),
+                               CASE(slow_products_of_weak_doubles_are_emulated),
+                               CASE(large_problem_starts_the_gpu),
+                               CASE(the_users_word_overrules_the_model)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }

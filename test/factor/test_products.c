@@ -1,4 +1,4 @@
-/* With gpu_products=cublas the factors agree with dense LAPACK, and their bits repeat. */
+/* With the vendor's libraries the factors agree with dense LAPACK, and their bits repeat. */
 #include "test/support/general.h"
 #include "test/support/models.h"
 #include "test/support/random.h"
@@ -15,11 +15,12 @@ static mf_solver *solver_with_cublas(void) {
 }
 
 /* The border has two bands, and under the tiny diagonal some pivots are delayed ahead of it. */
-static void check_type(unsigned flags) {
+static void check_products(unsigned flags, const char *products) {
     typed_matrix a = with_random_phases(two_front_matrix(270, 300, 290, TINY_DIAGONAL), flags);
     void *values = packed(a.value, a.real.entries, flags);
     const dense_facts truth = find_dense_facts(&a);
     mf_solver *solver = solver_with_cublas();
+    set(solver, "gpu_products", products);
     set(solver, "pivot_threshold", "0.5");
     CHECK_OK(solver, mf_analyze_coo(solver, a.real.n, a.real.entries, a.real.row, a.real.column,
                                     NULL, flags));
@@ -36,7 +37,39 @@ static void check_type(unsigned flags) {
     free_typed(&a);
 }
 
+static void check_type(unsigned flags) { check_products(flags, "cublas"); }
 static void each_type(void) { for_each_type(check_type); }
+
+static void emulated_doubles(void) {
+    check_products(0, "emulated");
+    check_products(MF_COMPLEX, "emulated");
+}
+
+/* A dense matrix is one root. Its second values have a negative pivot in the middle. */
+static void check_root(unsigned flags) {
+    if (flags & MF_COMPLEX) return;
+    typed_matrix a = with_turned_unknowns(two_front_matrix(20, 30, 560, DEFINITE), flags);
+    const dense_facts truth = find_dense_facts(&a);
+    mf_solver *solver = solver_with_cublas();
+    set(solver, "definite", "yes");
+    CHECK_OK(solver, analyze_and_factor(solver, &a, 0));
+    CHECK_NEAR(get(solver, "log_abs_determinant"), truth.log_abs_determinant,
+               flags & MF_SINGLE ? 0.1 : 1e-8);
+    number *b = random_numbers(a.real.n, flags), *x = allocate(a.real.n, sizeof *x);
+    void *both = packed(b, a.real.n, flags);
+    unpack(both, a.real.n, flags, b);
+    CHECK_OK(solver, mf_solve(solver, 1, both, a.real.n, both, a.real.n, 0));
+    unpack(both, a.real.n, flags, x);
+    CHECK_AT_MOST(typed_backward_error(&a, b, x), tolerance_of(flags));
+    CHECK_AT_MOST(get(solver, "iterations"), 1);
+    free(b), free(x), free(both);
+    for (int64_t k = 0; k < a.real.entries; k++)
+        if (a.real.row[k] == 400 && a.real.column[k] == 400) a.value[k] *= 1e-9;
+    CHECK_STATUS(solver, analyze_and_factor(solver, &a, 0), MF_NOT_DEFINITE);
+    free_typed(&a);
+}
+
+static void definite_roots(void) { for_each_type(check_root); }
 
 /* Two dense blocks hang on a third. */
 static void both_halves_of_an_lu(void) {
@@ -55,6 +88,7 @@ static void both_halves_of_an_lu(void) {
 }
 
 int main(int argc, char **argv) {
-    const test_case cases[] = {CASE(each_type), CASE(both_halves_of_an_lu)};
+    const test_case cases[] = {CASE(each_type), CASE(emulated_doubles), CASE(definite_roots),
+                               CASE(both_halves_of_an_lu)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }

@@ -318,6 +318,41 @@ static void products_go_to_cublas_if_asked_and_there(void) {
     free_matrix(&a);
 }
 
+static void definite_roots_go_to_cusolver_likewise(void) {
+    matrix a = two_front_matrix(20, 30, 560, DEFINITE);
+    for (int k = 0; k < 4; k++) {
+        simulate((simulation){.lacks_blas = k == 1});
+        mf_solver *solver = new_solver();
+        set(solver, "device", "gpu");
+        set(solver, "definite", k == 3 ? "auto" : "yes");
+        set(solver, "gpu_products", k == 2 ? "auto" : "cublas");
+        analyze(solver, &a);
+        CHECK_OK(solver, mf_factor(solver, a.value, 0));
+        CHECK_EQUAL(simulated_so_far().vendor_jobs, k == 0);
+        CHECK_EQUAL(strstr(mf_message(solver), "cuSOLVER cannot be loaded") != NULL, k == 1);
+        check_solves(solver, &a);
+        mf_destroy(solver);
+    }
+    free_matrix(&a);
+}
+
+/* Where the host's threads cannot send their contributions, those go with the waves. */
+static void threads_that_cannot_send(void) {
+    matrix a = delaying_matrix();
+    double sent[2];
+    for (int k = 0; k < 2; k++) {
+        simulate((simulation){.sends_nothing = k});
+        mf_solver *solver = new_solver();
+        analyze(solver, &a);
+        CHECK_OK(solver, factor_placed(solver, &a, SPLIT / 4));
+        sent[k] = get(solver, "bytes_to_gpu");
+        check_solves(solver, &a);
+        mf_destroy(solver);
+    }
+    CHECK_BELOW(sent[0], sent[1]);
+    free_matrix(&a);
+}
+
 /* The arrays claim to be on a GPU that is not there. Factors on the host outlive such a
  * solve, and must not outlive such a factorization. */
 static void arrays_without_a_gpu(void) {
@@ -429,6 +464,8 @@ int main(int argc, char **argv) {
                                CASE(while_inverting),
                                CASE(inverting_with_and_without_cublas),
                                CASE(products_go_to_cublas_if_asked_and_there),
+                               CASE(definite_roots_go_to_cusolver_likewise),
+                               CASE(threads_that_cannot_send),
                                CASE(arrays_without_a_gpu),
                                CASE(another_device_is_meant),
                                CASE(full_gpu_takes_fewer_columns_at_a_time)};

@@ -140,7 +140,7 @@ static void factor_wave(const test_tree *t, gpu_wave *wave, gpu_wave *next) {
     wave->scratch = send(NULL, wave_scratch_bytes(&wave->total));
     wave->passed = send(NULL, wave->total.of[CONTRIBUTION_BYTES]);
     kernels->assemble(device, &factors, wave);
-    kernels->eliminate(device, &factors, wave, (int32_t)wave->total.of[PANEL_STEPS]);
+    kernels->eliminate(device, &factors, wave, foreseen_steps(&wave->total));
     gpu_report report;
     while ((report = survey(wave, next)).open > 0) {
         if (report.searching > 0) kernels->search(device, &factors, wave);
@@ -178,10 +178,11 @@ static factor_summary summarize(const gpu_wave *all) {
 static void sweep(const test_tree *t, void *x, int32_t columns, solve_parts parts) {
     const int64_t row_bytes = columns * bytes_of_scalar(t->flags), used_before = used;
     const gpu_wave *root = &waves[wave_count - 1];
+    const int64_t slot_bytes = (root->first_candidate + root->total.of[CANDIDATES]) * row_bytes;
     gpu_sweep s = {.columns = columns,
                    .x = send(x, t->n * row_bytes),
-                   .y =
-                       send(NULL, (root->first_candidate + root->total.of[CANDIDATES]) * row_bytes),
+                   .y = send(NULL, slot_bytes),
+                   .posted = columns == 1 ? send(NULL, 2 * slot_bytes) : NULL,
                    .passed = send(NULL, 0), /* the leaves receive nothing */
                    .fronts = {0, t->fronts},
                    .skips_d = parts.first > MF_DIAGONAL || parts.last < MF_DIAGONAL,

@@ -13,14 +13,15 @@ void simulate(simulation wanted) {
     struct simulated_counts *c = &simulated_counts;
     simulated = wanted;
     c->opened = c->calls = c->allocations = c->waits = c->searches = c->surveys = c->void_waves = 0;
-    c->vendor_products = 0;
+    c->vendor_products = c->emulated_products = c->vendor_jobs = 0;
 }
 
 simulation_counts simulated_so_far(void) {
     const struct simulated_counts *c = &simulated_counts;
-    return (simulation_counts){c->opened,     c->calls,      c->allocations,
-                               c->waits,      c->searches,   c->surveys,
-                               c->void_waves, c->bytes_held, c->vendor_products};
+    return (simulation_counts){
+        c->opened,     c->calls,      c->allocations, c->waits,           c->searches,
+        c->surveys,    c->void_waves, c->bytes_held,  c->vendor_products, c->emulated_products,
+        c->vendor_jobs};
 }
 
 void give_up(const char *expected) {
@@ -103,7 +104,11 @@ const gpu_operations *load_gpu_module(char *why, size_t why_bytes) {
         follow_caller_stream,
         queue_copy,
         copy_beside,
+        send_at_once,
         queue_clear,
+        queue_repeat,
+        queue_list_sources,
+        queue_handed,
         record_event,
         wait_for_event,
         queue_stamp,

@@ -32,10 +32,12 @@ struct command {
     inversion inverse;
     step_batch batch;
     dense_product product;
+    dense_job job;
     gathered_entries list;
     scaled_copy copy;
     couplings coupled;
     member_job members;
+    repetition repeated;
     span rows;
     bool transposed;
 
@@ -47,7 +49,7 @@ struct command {
 typedef struct {
     int32_t number;
     /* What a search has found takes one more step, as the real panel of it does. */
-    enum { AT_PANELS, AT_SEARCH, AT_LAST_PANEL, AT_END, AT_REST } stage;
+    enum { AT_VENDOR, AT_PANELS, AT_SEARCH, AT_LAST_PANEL, AT_END, AT_REST } stage;
     int32_t done, end;   /* candidates before `done` are eliminated; from `end` on, have failed */
     int32_t round_start; /* `done` as this pass over the candidates began */
 } large_front;
@@ -55,7 +57,7 @@ typedef struct {
 typedef struct allocation allocation;
 
 struct gpu {
-    bool entered, failed, leaves_zeros, has_blas;
+    bool entered, failed, leaves_zeros, has_blas, has_solver;
     uint64_t random;
 
     command *first, *last;
@@ -78,7 +80,7 @@ struct gpu {
 extern simulation simulated;
 extern struct simulated_counts {
     _Atomic int64_t opened, calls, allocations, waits, searches, surveys, void_waves, bytes_held,
-        vendor_products;
+        vendor_products, emulated_products, vendor_jobs;
 } simulated_counts;
 
 _Noreturn void give_up(const char *expected);
@@ -105,12 +107,19 @@ bool is_on_device(gpu *g, int device, const void *data);
 void follow_caller_stream(gpu *g, void *stream);
 void queue_copy(gpu *g, gpu_direction way, void *to, const void *from, int64_t bytes);
 void copy_beside(gpu *g, void *to, const void *from, int64_t bytes, int event);
+bool send_at_once(gpu *g, void *to, const void *from, int64_t bytes);
 void queue_clear(gpu *g, void *data, int64_t bytes);
 void expect_on_device(const gpu *g, const void *data, int64_t bytes, const char *what);
 #define EXPECT_ARRAY(g, array, count)                                                              \
     expect_on_device(g, array, (int64_t)sizeof *(array) * (count), #array " in device memory")
 /* Fills device memory with NaN. */
 void spoil(const gpu *g, void *data, int64_t bytes, const char *what);
+
+/* maps.c */
+void queue_repeat(gpu *g, repetition r);
+void queue_list_sources(gpu *g, const gpu_tree *tree, const int64_t *first);
+void queue_handed(gpu *g, const gpu_factors *factors, const handed_contribution *list,
+                  int32_t count);
 
 /* inverse.c */
 void queue_inverse_steps(gpu *g, int type, const inversion *z, const step_batch *batch);

@@ -1,4 +1,4 @@
-/* Selected inversion and the vendor's products, by the host's kernels. */
+/* Selected inversion and the vendor's libraries, by the host's kernels. */
 #include "kernels/host/blas.h"
 #include "test/simulator/device.h"
 
@@ -27,7 +27,12 @@ void queue_inverse_steps(gpu *g, int type, const inversion *z, const step_batch 
     enqueue(g, (command){run_steps, .count = type, .inverse = *z, .batch = *batch});
 }
 
-static bool start_blas(gpu *g) { return g->has_blas = !call_fails(g) && !simulated.lacks_blas; }
+static bool start_blas(gpu *g, bool must_emulate) {
+    (void)must_emulate;
+    return g->has_blas = !call_fails(g) && !simulated.lacks_blas;
+}
+
+static bool start_solver(gpu *g) { return g->has_solver = !call_fails(g) && !simulated.lacks_blas; }
 
 static void run_product(gpu *g, const command *c) {
     const dense_product *p = &c->product;
@@ -47,7 +52,22 @@ static void run_product(gpu *g, const command *c) {
 static void subtract_product(gpu *g, const dense_product *product) {
     insist(g->has_blas, "cuBLAS to have been started");
     simulated_counts.vendor_products++;
+    simulated_counts.emulated_products += product->emulated != NEVER_EMULATED;
     enqueue(g, (command){run_product, .product = *product});
 }
 
-const vendor_operations simulated_vendor = {start_blas, subtract_product};
+static int64_t work_bytes(gpu *g, const dense_job *job) {
+    insist(g->has_solver, "cuSOLVER to have been started");
+    return 1000 + job->a.columns;
+}
+
+static void run_job(gpu *g, const dense_job *job) {
+    extern operation EACH_TYPE(run_dense_job);
+    static operation *const runs[] = {EACH_TYPE(run_dense_job)};
+    insist(job->work_bytes == work_bytes(g, job), "the work that was asked for");
+    simulated_counts.vendor_jobs++;
+    enqueue(g, (command){runs[job->type], .job = *job});
+}
+
+const vendor_operations simulated_vendor = {start_blas, start_solver, subtract_product, work_bytes,
+                                            run_job};

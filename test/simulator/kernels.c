@@ -59,6 +59,12 @@ static void contribute(gpu *g, const gpu_factors *factors, const gpu_wave *wave)
     enqueue(g, (command){run_contribute, .factors = *factors, .wave = *wave});
 }
 
+static void adopt_cholesky(gpu *g, const gpu_factors *factors, int32_t f, int32_t order,
+                           const int32_t *info) {
+    insist(order > GPU_TILE, "a large root");
+    enqueue(g, (command){run_adopt_cholesky, info, .count = f, .factors = *factors});
+}
+
 static void summarize(gpu *g, const gpu_factors *factors, const gpu_wave *all,
                       factor_summary *parts) {
     enqueue(g, (command){run_summarize, factors->scale, parts, .factors = *factors, .wave = *all});
@@ -170,9 +176,9 @@ const gpu_kernels table = {
     .load_code = load_code,
 };
 
-const gpu_front_kernels ldlt_table = {assemble_ldlt, eliminate,  search,
-                                      survey,        contribute, summarize,
-                                      forward,       backward,   move_candidates};
+const gpu_front_kernels ldlt_table = {assemble_ldlt, eliminate,      search,    survey,
+                                      contribute,    adopt_cholesky, summarize, forward,
+                                      backward,      move_candidates};
 
-const gpu_front_kernels ldu_table = {assemble_ldu, eliminate, search,   survey,         contribute,
-                                     summarize,    forward,   backward, move_candidates};
+const gpu_front_kernels ldu_table = {assemble_ldu, eliminate, search,  survey,   contribute,
+                                     NULL,         summarize, forward, backward, move_candidates};

@@ -2,6 +2,7 @@
 #include "test/simulator/device.h"
 
 #include <malloc.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,12 +15,18 @@ struct allocation {
     int64_t bytes;
 };
 
+/* Other threads read the list of allocations as they send. */
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static bool lies_in(const gpu *g, gpu_memory kind, const void *data, int64_t bytes) {
-    for (const allocation *a = g->allocations; a; a = a->next) {
+    bool is_found = false;
+    pthread_mutex_lock(&list_lock);
+    for (const allocation *a = g->allocations; a && !is_found; a = a->next) {
         const int64_t offset = (int64_t)((uintptr_t)data - (uintptr_t)a->data);
-        if (a->kind == kind && offset >= 0 && offset + bytes <= a->bytes) return true;
+        is_found = a->kind == kind && offset >= 0 && offset + bytes <= a->bytes;
     }
-    return kind == DEVICE_MEMORY && lies_in_callers_array(data, bytes);
+    pthread_mutex_unlock(&list_lock);
+    return is_found || (kind == DEVICE_MEMORY && lies_in_callers_array(data, bytes));
 }
 
 void expect_on_device(const gpu *g, const void *data, int64_t bytes, const char *what) {
@@ -43,7 +50,9 @@ void *allocate_memory(gpu *g, gpu_memory kind, int64_t bytes) {
     void *data = bytes > 0 ? memalign(ALIGNMENT, bytes) : NULL;
     insist(data, "memory to simulate with");
     *a = (allocation){g->allocations, kind, memset(data, NAN_BYTE, bytes), bytes};
+    pthread_mutex_lock(&list_lock);
     g->allocations = a;
+    pthread_mutex_unlock(&list_lock);
     g->device_bytes = on_device;
     simulated_counts.allocations++;
     simulated_counts.bytes_held += bytes;
@@ -56,7 +65,9 @@ void release_memory(gpu *g, gpu_memory kind, void *data) {
     while (*link && (*link)->data != data) link = &(*link)->next;
     allocation *a = *link;
     insist(a && a->kind == kind, "released memory to have been allocated");
+    pthread_mutex_lock(&list_lock);
     *link = a->next;
+    pthread_mutex_unlock(&list_lock);
     g->device_bytes -= kind == DEVICE_MEMORY ? a->bytes : 0;
     simulated_counts.bytes_held -= a->bytes;
     free(data);
@@ -97,6 +108,13 @@ void copy_beside(gpu *g, void *to, const void *from, int64_t bytes, int event) {
     insist(g->events[event] <= g->finished, "no copy under way in a slot that is filled");
     g->failed |= call_fails(g);
     if (!g->failed) memcpy(to, from, bytes);
+}
+
+bool send_at_once(gpu *g, void *to, const void *from, int64_t bytes) {
+    insist(lies_in(g, PINNED_MEMORY, from, bytes) && lies_in(g, DEVICE_MEMORY, to, bytes),
+           "copies between device and pinned memory");
+    if (!simulated.sends_nothing) memcpy(to, from, bytes);
+    return !simulated.sends_nothing;
 }
 
 static void run_clear(gpu *g, const command *c) {

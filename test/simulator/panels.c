@@ -83,7 +83,7 @@ static bool try_pivot(const dense_front *front, int32_t k, pivot_rule rule) {
 }
 
 static void try_panel(dense_front *front, large_front *p, pivot_rule rule) {
-    for (int32_t tried = 0; tried < GPU_TILE && p->done < p->end; tried++, p->done++) {
+    for (int32_t tried = 0; tried < STEP_COLUMNS && p->done < p->end; tried++, p->done++) {
         if (try_pivot(front, p->done, rule)) continue;
         p->end = rule.definite ? p->done : p->end - 1;
         for (int half = 0; half < halves_of(front); half++)

@@ -13,9 +13,9 @@ typedef struct {
     uint64_t seed;
     int64_t memory_cap;   /* bytes of device memory a device; 0 for no cap */
     int64_t failing_call; /* this many from now, of those that take or queue anything; 0 for none */
-    bool absent, maps_nothing, lacks_blas;
-    int current_device; /* of the calling thread; only 0 exists */
-    bool running;       /* as if the process had started it already */
+    bool absent, maps_nothing, sends_nothing, lacks_blas; /* the last lacks cuSOLVER too */
+    int current_device;                                   /* of the calling thread; only 0 exists */
+    bool running; /* as if the process had started it already */
     double flops, float_flops,
         bytes; /* its rates; 0 for those of a fast card, and for floats as doubles */
 } simulation;
@@ -29,7 +29,7 @@ typedef struct {
     int64_t searches, surveys; /* that were queued */
     int64_t void_waves;        /* that an asynchronous pass had to leave untouched */
     int64_t bytes_held;        /* device and pinned, now */
-    int64_t vendor_products;   /* that were queued */
+    int64_t vendor_products, emulated_products, vendor_jobs; /* that were queued */
 } simulation_counts;
 
 simulation_counts simulated_so_far(void);

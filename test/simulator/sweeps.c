@@ -52,8 +52,21 @@ static scalar sum_updates(const gpu *g, const visit *s, int32_t i) {
     return sum;
 }
 
+/* The real kernels would take what an earlier solve has posted for this one's. */
+static void post(const gpu *g, const visit *s, int way) {
+    if (s->sweep->columns > 1) return;
+    scalar *posts =
+        (scalar *)s->sweep->posted + 2 * s->first_candidate + (int64_t)way * s->front.candidates;
+    EXPECT_SCALARS(g, posts, s->front.candidates);
+    for (int32_t k = 0; k < s->front.pivots; k++) {
+        insist(posts[k] == 0, "nothing to be posted as a sweep starts");
+        posts[k] = 1;
+    }
+}
+
 static void visit_forward(const gpu *g, const visit *s) {
     const dense_front *front = &s->front;
+    post(g, s, 0);
     const int64_t contribution_at = s->tree->update_at[s->f] - (int64_t)front->candidates;
     EXPECT_SCALARS(g, s->sweep->passed, (contribution_at + front->rows) * s->sweep->columns);
     scalar *v = s->v;
@@ -84,7 +97,7 @@ static void visit_outward(const gpu *g, const visit *s) {
 
 static void visit_backward(const gpu *g, const visit *s) {
     const dense_front *front = &s->front;
-    (void)g;
+    post(g, s, 1);
     for (int32_t i = front->pivots; i < front->rows; i++) s->v[i] = *x_of(s, i);
     for (int32_t k = front->pivots - 1; k >= 0; k--) {
         const scalar *l = l_column(s, k);

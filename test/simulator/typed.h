@@ -11,7 +11,7 @@ static inline const host_front_kernels *host_kernels_of(int32_t halves) {
     return host_front_kernels_for(halves > 1 ? LDU : LDLT, SCALAR_TYPE);
 }
 
-/* values.c, vectors.c, fused.c, waves.c, panels.c and sweeps.c */
+/* values.c, vectors.c, fused.c, waves.c, panels.c, jobs.c and sweeps.c */
 void expect_matrix(const gpu *g, const gpu_matrix *a) TYPED(expect_matrix);
 void expect_other_sides(const gpu *g, const gpu_matrix *a) TYPED(expect_other_sides);
 void expect_wave(const gpu *g, const gpu_factors *factors, const gpu_wave *wave) TYPED(expect_wave);
@@ -45,6 +45,8 @@ operation run_survey TYPED(run_survey);
 operation run_contribute TYPED(run_contribute);
 operation run_summarize TYPED(run_summarize);
 operation run_eliminate TYPED(run_eliminate);
+operation run_dense_job TYPED(run_dense_job);
+operation run_adopt_cholesky TYPED(run_adopt_cholesky);
 operation run_search TYPED(run_search);
 operation run_forward TYPED(run_forward);
 operation run_into_candidates TYPED(run_into_candidates);

@@ -84,6 +84,7 @@ static dense_front *place_front(const command *c, int32_t f, const demand *start
                                                  c->wave.pivots + start->of[PIVOT_BYTES], rows,
                                                  candidates, c->factors.halves, sizeof(scalar)),
                          .first_candidate = c->wave.first_candidate + start->of[CANDIDATES]};
+    front->assembled[0] = front->factor.l;
     front->scaled = c->wave.scratch + start->of[SCRATCH_BYTES];
     if (t->schur_rows) front->factor.schur_rows = t->schur_rows[f];
     return &front->factor;
@@ -177,7 +178,10 @@ void run_assemble(gpu *g, const command *c) {
         dense_front *front = place_front(c, f, claimed);
         assemble_front(g, factors, f);
         if (is_large(front->rows)) {
-            g->large[g->large_count++] = (large_front){f, AT_PANELS, .end = front->candidates};
+            const bool is_left = front->rows == front->candidates &&
+                                 is_left_to_vendor(&c->wave, own_of(&factors->tree, f), 0);
+            g->large[g->large_count++] =
+                (large_front){f, is_left ? AT_VENDOR : AT_PANELS, .end = front->candidates};
         } else {
             eliminate_completely(g, front, factors->rule);
             close_front(factors, f);
@@ -254,10 +258,11 @@ void run_contribute(gpu *g, const command *c) {
         const int32_t f = large->number;
         const gpu_tree *t = &c->factors.tree;
         if (large->stage == AT_REST && has_room(&c->factors, large))
-            (is_left_to_vendor(wave, own_of(t, f), border_of(t, f)) ? leave_to_vendor
-                                                                    : form_contribution)(
-                g, &c->factors, f,
-                wave->large_contributions + c->factors.fronts[f].contribution_at);
+            (border_of(t, f) > 0 && is_left_to_vendor(wave, own_of(t, f), border_of(t, f))
+                 ? leave_to_vendor
+                 : form_contribution)(g, &c->factors, f,
+                                      wave->large_contributions +
+                                          c->factors.fronts[f].contribution_at);
     }
     if (!wave->vendor_side) spoil_scratch(g, wave);
 }

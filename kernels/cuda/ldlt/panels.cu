@@ -9,14 +9,14 @@ struct symmetric_method {
     static constexpr bool HAS_PAIRS = true;
     using block_memory = pivot_search<row_tile>::shared;
 
-    __device__ static block_outcome factor_block(const gpu_front &front, panel_tile &t,
+    __device__ static block_outcome factor_block(const gpu_front &front, int panel, panel_tile &t,
                                                  pivot_rule rule, double good) {
         rule.threshold = fmax(rule.threshold, good);
         const int32_t first = t.left, width = t.right - first;
         const matrix_view l = factor_of(front, 0).from(first, first);
         scalar *scaled = &columns_of(front, front.scaled)(first, first);
         scalar *d = (scalar *)front.factor.d + 2 * (int64_t)first;
-        int32_t *order = block_order_of(front, 0);
+        int32_t *order = record_of(front, 0, panel).order;
 
         block_memory &memory = shared_as<block_memory>();
         pivot_search<row_tile> found(t, t.kind, memory, width, width);

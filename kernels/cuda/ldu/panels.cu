@@ -9,7 +9,7 @@ struct rook_method {
     static constexpr bool HAS_PAIRS = false;
     using block_memory = rook_search<row_tile>::shared;
 
-    __device__ static block_outcome factor_block(const gpu_front &front, panel_tile &t,
+    __device__ static block_outcome factor_block(const gpu_front &front, int panel, panel_tile &t,
                                                  pivot_rule rule, double good) {
         const int32_t first = t.left, width = t.right - first;
         const block_factors out = {&factor_of(front, 0)(first, first),
@@ -17,7 +17,7 @@ struct rook_method {
                                    &columns_of(front, front.scaled)(first, first),
                                    (scalar *)front.factor.d + 2 * (int64_t)first, front.factor.ld};
         const int half = threadIdx.x / GPU_TILE, k = threadIdx.x % GPU_TILE;
-        int32_t *order = block_order_of(front, half);
+        int32_t *order = record_of(front, half, panel).order;
 
         block_memory &memory = shared_as<block_memory>();
         rook_search<row_tile> found(t, memory, out, width, width);

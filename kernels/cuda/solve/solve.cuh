@@ -7,6 +7,8 @@
  * in the order in which they start, so none waits for one that has not. Backward, a block works on
  * mirrored vectors, which spares it mirroring L.
  *
+ * For several columns a counter says how many tiles are solved. For one, the values themselves do.
+ *
  * A sweep takes one half of an L D U front, and calls that L. */
 #ifndef KERNELS_CUDA_SOLVE_SOLVE_CUH
 #define KERNELS_CUDA_SOLVE_SOLVE_CUH

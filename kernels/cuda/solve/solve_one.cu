@@ -14,24 +14,67 @@ struct tile_memory {
 };
 
 /* A warp solves with a unit lower triangle; a lane holds the rows lane and lane + 32. Every lane
- * finishes two unknowns for itself, which takes less time than two shuffles in a row. */
+ * finishes a few unknowns for itself, which takes less time than as many shuffles in a row. */
 __device__ void substitute(scalar (&v)[2], triangle &l, span columns) {
+    constexpr int AT_ONCE = IS_COMPLEX ? 2 : 4;
 #pragma unroll
     for (int left = 0; left < GPU_TILE; left += TRIANGLE_STEP) {
         if (left >= columns.end || left + TRIANGLE_STEP <= columns.first) continue;
         const int own = left / WARP, pitch = l.pitch(left);
         const scalar *column = &l(own * WARP, left); /* from the row of the first lane's v[own] */
-#pragma unroll unrolled(8, 4)
-        for (int k = left % WARP; k < left % WARP + TRIANGLE_STEP; k += 2, column += 2 * pitch) {
-            const scalar x = __shfl_sync(WHOLE_WARP, v[own], k);
-            const scalar y = __shfl_sync(WHOLE_WARP, v[own], k + 1) - column[k + 1] * x;
+#pragma unroll 4
+        for (int k = left % WARP; k < left % WARP + TRIANGLE_STEP; k += AT_ONCE) {
+            scalar x[AT_ONCE];
 #pragma unroll
-            for (int h = own; h < 2; h++) {
-                const scalar *row = column + lane() + (h - own) * WARP;
-                v[h] = v[h] - row[0] * x - row[pitch] * y;
+            for (int j = 0; j < AT_ONCE; j++) x[j] = __shfl_sync(WHOLE_WARP, v[own], k + j);
+#pragma unroll
+            for (int j = 0; j < AT_ONCE; j++, column += pitch) {
+#pragma unroll
+                for (int i = j + 1; i < AT_ONCE; i++) x[i] -= column[k + i] * x[j];
+#pragma unroll
+                for (int h = own; h < 2; h++) v[h] -= column[lane() + (h - own) * WARP] * x[j];
             }
         }
     }
+}
+
+/* A solved value is posted as its bits, inverted and never all zero. So it is its own flag, and
+ * reaches the tiles that wait for it in one trip to memory. */
+using word = BY_PRECISION(unsigned long long, unsigned);
+constexpr int WORDS = sizeof(scalar) / sizeof(word);
+
+__device__ volatile word *post_of(const solved_front &front, direction way, int32_t k) {
+    return (word *)front.sweep.vectors.posted +
+           (2 * front.first_candidate + (int64_t)way * front.candidates + k) * WORDS;
+}
+
+__device__ void post(const solved_front &front, direction way, int32_t k, scalar value) {
+    word bits[WORDS];
+    memcpy(bits, &value, sizeof bits);
+#pragma unroll
+    for (int w = 0; w < WORDS; w++) post_of(front, way, k)[w] = max(~bits[w], (word)1);
+}
+
+/* The warp waits for COUNT values a lane, of the pivots k, k + 32 and so on, as far as `end`. With
+ * more tiles `to_come` before its own, it can afford to look less often. */
+template <int COUNT>
+__device__ void receive(const solved_front &front, direction way, int32_t k, int32_t end,
+                        int32_t to_come, scalar (&values)[COUNT]) {
+    constexpr int NANOSECONDS_A_TILE = 100, MOST_TILES = 8;
+    word bits[COUNT][WORDS];
+    for (;;) {
+        bool have_come = true;
+#pragma unroll
+        for (int h = 0; h < COUNT; h++)
+#pragma unroll
+            for (int w = 0; w < WORDS; w++) {
+                bits[h][w] = k + h * WARP < end ? ~post_of(front, way, k + h * WARP)[w] : 0;
+                have_come &= bits[h][w] != ~(word)0;
+            }
+        if (__all_sync(WHOLE_WARP, have_come)) break;
+        if (to_come > 0) pause_for(NANOSECONDS_A_TILE * min(to_come, MOST_TILES));
+    }
+    memcpy((void *)values, bits, sizeof bits);
 }
 
 /* The block asks the cache for a tile of L. */
@@ -85,18 +128,17 @@ __device__ void forward_tile(const solved_front &front, int32_t tile) {
     scalar sum = part == PARTS - 1 ? forward_start(front, i, candidate_unknown(front, i)) : 0;
     follow_previous_kernel();
 
-    for (int32_t k = 0, known = 0; k < min(tile, front.pivot_tiles()); k++) {
+    for (int32_t k = 0, end = min(tile, front.pivot_tiles()); k < end; k++) {
         const int32_t left = k * GPU_TILE + part * SHARE, width = front.pivots - left;
         const scalar *row = &front.entry(min(i, front.rows - 1), left);
         if (k + 2 < tile) prefetch_tile(front, tile, k + 2);
         scalar l[SHARE];
 #pragma unroll
         for (int j = 0; j < SHARE; j++, row += front.ld) l[j] = j < width ? __ldcs(row) : 0;
-        if (known <= k) known = await(&front.solved[FORWARD], k + 1);
-        const scalar y = lane() < min(width, SHARE) ? __ldcg(front.y(left + lane())) : 0;
-        scalar halves[2] = {0, 0};
+        scalar y[1], halves[2] = {0, 0};
+        receive(front, FORWARD, left + lane(), left + min(width, SHARE), end - 1 - k, y);
 #pragma unroll
-        for (int j = 0; j < SHARE; j++) halves[j % 2] += l[j] * __shfl_sync(WHOLE_WARP, y, j);
+        for (int j = 0; j < SHARE; j++) halves[j % 2] += l[j] * __shfl_sync(WHOLE_WARP, y[0], j);
         sum -= halves[0] + halves[1];
     }
     s.sums[threadIdx.x] = sum;
@@ -111,11 +153,10 @@ __device__ void forward_tile(const solved_front &front, int32_t tile) {
 #pragma unroll
     for (int h = 0; h < 2; h++) {
         const int32_t row = i + h * WARP;
+        if (row < front.pivots) post(front, FORWARD, row, v[h]);
         const int32_t u = row < front.pivots ? -1 : candidate_unknown(front, row);
         if (row < front.rows) *front.forward_result(row, u) = v[h];
     }
-    __syncwarp();
-    if (lane() == 0 && top < front.pivots) front.announce(FORWARD, tile);
 }
 
 /* A warp takes eight of the tile's columns, and a lane two rows of each tile below. */
@@ -138,7 +179,7 @@ __device__ void backward_tile(const solved_front &front, int32_t tile) {
     if (own >= 0) s.sums[GPU_TILE + own] = backward_start(front, top + own, own_unknown[own]);
 
     scalar sum[SHARE] = {};
-    for (int32_t k = count_tiles(front.rows, GPU_TILE) - 1, known = 0; k > tile; k--) {
+    for (int32_t k = count_tiles(front.rows, GPU_TILE) - 1; k > tile; k--) {
         const int32_t i = k * GPU_TILE + lane();
         const int32_t u[2] = {next[0], next[1]};
 #pragma unroll
@@ -151,11 +192,12 @@ __device__ void backward_tile(const solved_front &front, int32_t tile) {
             for (int h = 0; h < 2; h++)
                 l[h][j] = (j < width) & (u[h] >= 0) ? __ldcs(column + h * WARP) : 0;
         if (k - 2 > tile) prefetch_tile(front, k - 2, tile);
-        const int32_t needed = front.pivot_tiles() - k;
-        if (known < needed) known = await(&front.solved[BACKWARD], needed);
-        scalar x[2];
+        scalar x[2] = {0, 0};
+        if (k < front.pivot_tiles()) receive(front, BACKWARD, i, front.pivots, k - 1 - tile, x);
 #pragma unroll
-        for (int h = 0; h < 2; h++) x[h] = u[h] < 0 ? 0 : front.mirror(__ldcg(front.x(u[h])));
+        for (int h = 0; h < 2; h++)
+            if (u[h] >= 0 && i + h * WARP >= front.pivots)
+                x[h] = front.mirror(__ldcg(front.x(u[h])));
 
 #pragma unroll
         for (int j = 0; j < SHARE; j++) sum[j] += l[0][j] * x[0] + l[1][j] * x[1];
@@ -181,9 +223,10 @@ __device__ void backward_tile(const solved_front &front, int32_t tile) {
     substitute(v, s.l, front.triangle_columns(BACKWARD, top));
 #pragma unroll
     for (int h = 0; h < 2; h++)
+        if (top + k[h] < front.pivots) post(front, BACKWARD, top + k[h], v[h]);
+#pragma unroll
+    for (int h = 0; h < 2; h++)
         if (top + k[h] < front.pivots) *front.x(own_unknown[k[h]]) = front.mirror(v[h]);
-    __syncwarp();
-    if (lane() == 0) front.announce(BACKWARD, tile);
 }
 
 constexpr int BATCH = 8; /* loads of L that a lane of a light front has under way */

@@ -5,6 +5,7 @@ namespace OWN_NAMESPACE {
 
 #include "kernels/cuda/assemble.cu"
 #include "kernels/cuda/layout.cu"
+#include "kernels/cuda/ldlt/cholesky.cu"
 #include "kernels/cuda/ldlt/panels.cu"
 #include "kernels/cuda/ldlt/search.cu"
 #include "kernels/cuda/ldlt/small_fronts.cu"
