@@ -19,10 +19,19 @@ static void add_column(const contribution *child, int32_t j, const void *from, i
         sum[child->parent_row[i - child->delayed] + delayed - top] += value[i - j];
 }
 
-static void add_mirrored(const void *from, void *to) {
-    *(scalar *)to += mirrored(*(const scalar *)from);
+static void add_entry(const void *from, void *to, bool across) {
+    *(scalar *)to += across ? mirrored(*(const scalar *)from) : *(const scalar *)from;
+}
+
+static void expand_d(const dense_front *front, void *square) {
+    const scalar *d = front->d;
+    scalar *diagonal = square;
+    for (int32_t k = 0; k < front->pivots; k++, d += 2, diagonal += front->pivots + 1) {
+        diagonal[0] = -d[0];
+        if (d[1] != 0) diagonal[1] = -d[1], diagonal[front->pivots] = -mirrored(d[1]);
+    }
 }
 
 extern const arithmetic arithmetic_table TYPED(arithmetic);
 
-const arithmetic arithmetic_table = {add_column, add_mirrored};
+const arithmetic arithmetic_table = {add_column, add_entry, expand_d};

@@ -9,8 +9,10 @@ typedef struct {
      */
     void (*add_column)(const contribution *child, int32_t j, const void *from, int32_t own,
                        int32_t delayed, void *to, int32_t top);
-    /* `add_mirrored` adds an entry that the extend-add takes across the diagonal. */
-    void (*add_mirrored)(const void *from, void *to);
+    /* `add_entry` adds one, mirrored if the extend-add takes it `across` the diagonal. */
+    void (*add_entry)(const void *from, void *to, bool across);
+    /* `expand_d` writes a front's −D into a square of zeros, by columns. */
+    void (*expand_d)(const dense_front *front, void *square);
 } arithmetic;
 
 #endif

@@ -1,12 +1,6 @@
 /* Assembles the blocks of a shared front: the entries of A, and the extend-add of its children. */
 #include "lib/mpi/shared_fronts.h"
 
-static const arithmetic *arithmetic_of(const shared_factoring *state) {
-    extern const arithmetic EACH_TYPE(arithmetic);
-    static const arithmetic *const tables[] = {EACH_TYPE(&arithmetic)};
-    return tables[shared_kernels(state->a)->type];
-}
-
 int32_t count_bundles(const assembly_tree *tree, const mapping *map, int32_t f) {
     int32_t count = 0;
     for (int32_t slot = tree->child_start[f]; slot < tree->child_start[f + 1];
@@ -97,29 +91,39 @@ void place_entries(const shared_factoring *state, const held_front *front, int32
          j++)
         for (int64_t e = start[j]; e < start[j + 1]; e++)
             for (int half = 0; half < halves_in(state); half++)
-                memcpy(diagonal_in(state, front, k, half, j) +
-                           (shifted_row(tree->entry_row[e], plan->own, front->delayed) - j) * size,
-                       (char *)state->a->plan.entries.values[half] + e * size, size);
+                arithmetic_of(state)->add_entry(
+                    (char *)state->a->plan.entries.values[half] + e * size,
+                    diagonal_in(state, front, k, half, j) +
+                        (shifted_row(tree->entry_row[e], plan->own, front->delayed) - j) * size,
+                    false);
 }
 
-/* add_column extend-adds a child's column j, and returns where the next one starts. */
-static const char *add_column(const shared_factoring *state, const held_front *front, int32_t k,
-                              const contribution *c, int32_t j, const char *values) {
+/* add_column extend-adds a child's column j. */
+static void add_column(const shared_factoring *state, const held_front *front, int32_t k,
+                       const contribution *c, int32_t j, const char *values) {
     const int32_t own = front->plan->own, column = landing_row(c, j, own, front->delayed);
     for (int half = 0; half < halves_in(state); half++, values += column_bytes(state, c, j))
         arithmetic_of(state)->add_column(c, j, values, own, front->delayed,
                                          diagonal_in(state, front, k, half, column), column);
-    return values;
 }
 
-static void add_columns(const shared_factoring *state, const held_front *front,
-                        const message *item) {
-    const char *next = item->body;
+typedef struct {
+    const held_front *front;
+    int32_t block;
+} landing_place;
+
+static void add_packed(const packed_columns *p, int32_t j, char *values) {
+    const landing_place *place = p->context;
+    add_column(p->state, place->front, place->block, &p->child, j, values);
+}
+
+static void add_columns(const shared_factoring *state, const held_front *front, message *item) {
+    const landing_place place = {front, item->label.block};
+    char *next = item->body;
     for (int32_t slot = item->label.slot; next < item->body + item->label.bytes; slot++) {
         const contribution c = describe_contribution(state->tree, state->tree->child[slot], 0);
-        const span columns = columns_in_message(state, &c, &item->label);
-        for (int32_t j = columns.first; j < columns.end; j++)
-            next = add_column(state, front, item->label.block, &c, j, next);
+        next += visit_packed((packed_columns){state, c, columns_in_message(state, &c, &item->label),
+                                              next, add_packed, &place});
     }
 }
 
@@ -135,9 +139,10 @@ static void add_delays(const shared_factoring *state, const held_front *front, i
             const char *across = column + (halves - 1 - half) * column_bytes(state, c, j);
             for (int32_t i = crossing.first; i < crossing.end; i++) {
                 const int32_t own = c->parent_row[i];
-                arithmetic_of(state)->add_mirrored(across + (c->delayed + i - j) * size,
-                                                   diagonal_in(state, front, k, half, own) +
-                                                       (c->delayed_to + j - own) * size);
+                arithmetic_of(state)->add_entry(across + (c->delayed + i - j) * size,
+                                                diagonal_in(state, front, k, half, own) +
+                                                    (c->delayed_to + j - own) * size,
+                                                true);
             }
         }
         if (k == front->plan->panels - 1) add_column(state, front, k, c, j, column);

@@ -28,6 +28,35 @@ static contribution contribution_in(const shared_factoring *state, const dense_f
     return c;
 }
 
+enum { COLUMNS_A_TILE = 8, LEAST_SHARED_ROWS = 1024 };
+
+static int64_t bytes_before(const packed_columns *p, int32_t j) {
+    const int32_t order = p->child.delayed + p->child.border;
+    return (int64_t)count_entries(j - p->columns.first, order - j) * halves_in(p->state) *
+           front_bytes_of(p->state->a);
+}
+
+static void visit_tile(void *context, int32_t tile) {
+    const packed_columns *p = context;
+    const int32_t first = p->columns.first + tile * COLUMNS_A_TILE;
+    for (int32_t j = first; j < min32(first + COLUMNS_A_TILE, p->columns.end); j++)
+        p->visit(p, j, p->body + bytes_before(p, j));
+}
+
+int64_t visit_packed(packed_columns p) {
+    if (length(p.columns) <= 0) return 0;
+    const host_team team = p.child.border < LEAST_SHARED_ROWS ? (host_team){1} : p.state->team;
+    if (p.body) for_each_tile(team, count_tiles(length(p.columns), COLUMNS_A_TILE), visit_tile, &p);
+    return bytes_before(&p, p.columns.end);
+}
+
+static void pack_column(const packed_columns *p, int32_t j, char *values) {
+    const int64_t bytes = column_bytes(p->state, &p->child, j);
+    for (int half = 0; half < halves_in(p->state); half++)
+        memcpy(values + half * bytes, diagonal_of(p->state->a, p->context, &p->child, half, j),
+               bytes);
+}
+
 /* pack measures the message with this label, and fills its body if there is one. */
 static message_label pack(const shared_factoring *state, const dense_front *block,
                           message_label label, char *body) {
@@ -45,13 +74,8 @@ static message_label pack(const shared_factoring *state, const dense_front *bloc
             label.bytes += heading_bytes(c.delayed);
             label.delayed += c.delayed;
         }
-        for (int32_t j = columns.first; j < columns.end; j++)
-            for (int half = 0; half < halves_in(state); half++) {
-                const int64_t bytes = column_bytes(state, &c, j);
-                if (body)
-                    memcpy(body + label.bytes, diagonal_of(state->a, block, &c, half, j), bytes);
-                label.bytes += bytes;
-            }
+        label.bytes += visit_packed((packed_columns){
+            state, c, columns, body ? body + label.bytes : NULL, pack_column, block});
     }
     return label;
 }

@@ -66,7 +66,7 @@ static bool prepare_fronts(shared_factoring *state) {
 }
 
 static bool has_failed(const shared_factoring *state) {
-    return state->mailbox.out_of_memory || state->stuck_unknown >= 0 ||
+    return state->mailbox.out_of_memory || state->stuck_unknown >= 0 || state->gpu_has_failed ||
            state->a->system->run.progress.cancelled;
 }
 
@@ -74,6 +74,7 @@ static void start_front(shared_factoring *state, held_front *front) {
     if (!name_rows(state, front)) return;
     front->next = state->at_work;
     state->at_work = front;
+    place_on_gpu(state, front);
 }
 
 /* file_message sorts by child, so that no sum depends on the order in which messages came. */
@@ -112,7 +113,7 @@ static double time_to_root(const held_front *front) {
 /* take_a_step prefers a panel, and then the front with furthest to go. It is false without one. */
 static bool take_a_step(shared_factoring *state) {
     held_front *chosen = NULL;
-    next_step best = {-1};
+    next_step best = {NO_STEP};
     for (held_front **link = &state->at_work; *link; link = &(*link)->next) {
         held_front *front = *link;
         const next_step step = find_step(state, front);
@@ -125,12 +126,14 @@ static bool take_a_step(shared_factoring *state) {
                              state->a->group.size / length(front->plan->processes));
             return true;
         }
-        if (step.block < 0) continue;
+        if (step.block == NO_STEP) continue;
         if (!chosen || step.is_urgent > best.is_urgent ||
             (step.is_urgent == best.is_urgent && time_to_root(front) > time_to_root(chosen)))
             chosen = front, best = step;
     }
-    if (chosen) advance_block(state, chosen, best.block);
+    if (chosen)
+        best.block == STEP_ON_GPU ? update_on_gpu(state, chosen)
+                                  : advance_block(state, chosen, best.block);
     return chosen;
 }
 
@@ -155,6 +158,7 @@ static bool poll_between_tiles(front_watch *watch, double flops) {
 static void factor_shared_fronts(void *context, host_team team) {
     shared_factoring *state = context;
     state->team = team;
+    if (state->link) state->link->stage.team = team;
     state->team.watch = &state->watch;
     timeline *times = &state->a->system->run.times;
     pool_reserve(state->mailbox.memory, storage_bytes(state));
@@ -227,7 +231,9 @@ static void agree_on_failed_unknown(mpi_state *a, mf_status own_status) {
     broadcast(&a->group, first, unknown, sizeof *unknown);
 }
 
-mf_status factorize_distributed(mpi_state *a, factor_request request, bool in_floats) {
+/* try_factoring clears `may_use_gpu`, on all, if the shared fronts should try the hosts after all.
+ */
+static mf_status try_factoring(mpi_state *a, factor_request request, bool *may_use_gpu) {
     group *g = &a->group;
     timeline *times = &g->run->times;
     shared_factoring state = {.watch = {poll_between_tiles},
@@ -239,14 +245,7 @@ mf_status factorize_distributed(mpi_state *a, factor_request request, bool in_fl
                               .rule = request.rule,
                               .summary = empty_summary(),
                               .stuck_unknown = -1};
-    adopt_front_type(a->system, in_floats);
-    adopt_front_type(&a->subtrees, in_floats);
-    int64_t timed = begin_span(times, "scale the entries");
-    mf_status status = scale_entries(a, request.shift);
-    end_span(times, timed);
-    if (status != MF_OK) return status;
-
-    timed = begin_span(times, "factor the subtrees");
+    int64_t timed = begin_span(times, "factor the subtrees");
     state.mailbox.out_of_memory = !prepare_fronts(&state);
     const double process_bytes = divide_memory(a, (double)storage_bytes(&state));
     mf_status own_status = factor_subtrees(a, request);
@@ -254,17 +253,39 @@ mf_status factorize_distributed(mpi_state *a, factor_request request, bool in_fl
     end_span(times, timed);
 
     timed = begin_span(times, "factor the shared fronts");
-    if (own_status == MF_OK && !has_failed(&state))
+    if (own_status == MF_OK && !has_failed(&state)) {
+        if (*may_use_gpu) begin_gpu_blocks(&state);
         with_team(a, state.team.scratch, factor_shared_fronts, &state);
+        own_status = end_gpu_blocks(&state);
+    }
     if (own_status == MF_OK)
         own_status = conclude_shared_fronts(&state, &a->subtrees.stored.summary);
     close_mailbox(&state.mailbox, own_status != MF_OK);
     end_span(times, timed);
 
-    status = agree(g, own_status);
+    int leaves_gpu =
+        state.gpu_has_failed &&
+        (own_status != MF_GPU_FAILED || a->subtrees.settings.value[OPTION_DEVICE] != DEVICE_GPU);
+    reduce(g, &leaves_gpu, 1, MPI_INT, MPI_MAX);
+    *may_use_gpu &= !leaves_gpu;
+    const mf_status status = agree(g, own_status);
     if (status == MF_NOT_DEFINITE) agree_on_failed_unknown(a, own_status);
     if (status != MF_OK) return status;
     sum_up(a, &a->subtrees.stored, &a->system->stored);
     explain_shared_memory(a);
     return list_candidates(a);
+}
+
+mf_status factorize_distributed(mpi_state *a, factor_request request, bool in_floats) {
+    runtime *run = a->group.run;
+    adopt_front_type(a->system, in_floats);
+    adopt_front_type(&a->subtrees, in_floats);
+    const int64_t timed = begin_span(&run->times, "scale the entries");
+    mf_status status = scale_entries(a, request.shift);
+    end_span(&run->times, timed);
+    bool may_use_gpu = true;
+    if (status == MF_OK) status = try_factoring(a, request, &may_use_gpu);
+    if (may_use_gpu || is_broken(&a->group)) return status;
+    add_note(run, "factored the shared fronts on the hosts, since %s", forgive(run).text);
+    return try_factoring(a, request, &may_use_gpu);
 }

@@ -166,6 +166,7 @@ mf_status analyze_collectively(mpi_state *a, public_call call) {
         forget_from(s, FIRST_OF_ANALYSIS);
         return status;
     }
+    start_own_gpu(a);
     set_statistic(&s->stats, STAT_PROCESSES, a->group.size);
     set_statistic(&s->stats, STAT_ANALYZE_SECONDS, omp_get_wtime() - start);
     return MF_OK;

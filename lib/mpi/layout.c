@@ -243,8 +243,11 @@ mf_status lay_out(mpi_state *a) {
     plan->owner_start = arena_allocate_zeros(&plan->memory, g->size + 1, sizeof(int32_t));
 
     int32_t *place = arena_allocate(&scratch, tree->n, sizeof *place);
-    status = agree_on_memory(g, place && map_tree(tree, g->size, &plan->memory, &plan->map),
-                             "mapping the tree");
+    int for_gpus = expects_gpu(a);
+    reduce(g, &for_gpus, 1, MPI_INT, MPI_MIN);
+    status =
+        agree_on_memory(g, place && map_tree(tree, g->size, for_gpus, &plan->memory, &plan->map),
+                        "mapping the tree");
     if (status != MF_OK) return status;
     sort_by_owner(a, place);
     status = scatter_pattern(a, &scratch);

@@ -7,6 +7,8 @@
 
 /* A cut this near to the end of a process moves there: sharing fronts for less does not pay. */
 #define MIN_SHARE 0.1
+/* A GPU takes several times as long for a shared front as for one of its own. */
+#define MIN_SHARE_OF_A_GPU 0.4
 
 /* A process's subtrees may take so many times as long as the shortest. To that end none is cut
  * below so many parts of a process's work. */
@@ -32,15 +34,19 @@ typedef struct {
     double *alone;      /* by process: the work of its own subtrees */
     double *owed;       /* by process: how far it is behind its share of all work so far */
     int32_t *last;      /* by process: its last block of the front at hand */
+    double min_share;
 } draft;
 
 /* work_of returns the cost of front f in flops. */
 static double work_of(const assembly_tree *tree, int32_t f) { return 20 * factor_cost(tree, f); }
 
-static double snapped(double cut) { return fabs(cut - round(cut)) < MIN_SHARE ? round(cut) : cut; }
+static double snapped(double cut, double min_share) {
+    return fabs(cut - round(cut)) < min_share ? round(cut) : cut;
+}
 
-static void cut_among_children(const assembly_tree *tree, const double *work, int32_t f,
-                               stretch *stretches) {
+static void cut_among_children(const assembly_tree *tree, int32_t f, const draft *d) {
+    const double *work = d->work;
+    stretch *stretches = d->stretches;
     const stretch whole = stretches[f];
     double total = 0, before = 0, cut = whole.from;
     for (int32_t c = tree->child_start[f]; c < tree->child_start[f + 1]; c++)
@@ -49,8 +55,10 @@ static void cut_among_children(const assembly_tree *tree, const double *work, in
         stretch *part = &stretches[tree->child[c]];
         before += work[tree->child[c]];
         part->from = cut;
-        part->to = cut =
-            fmin(snapped(whole.from + (whole.to - whole.from) * (before / total)), whole.to);
+        part->to = cut = fmin(
+            fmax(snapped(whole.from + (whole.to - whole.from) * (before / total), d->min_share),
+                 cut),
+            whole.to);
     }
 }
 
@@ -119,7 +127,7 @@ static void find_owners(const assembly_tree *tree, int processes, const draft *d
         d->work[tree->parent[f]] += d->work[f];
     }
     d->stretches[tree->fronts] = (stretch){0, processes};
-    cut_among_children(tree, d->work, tree->fronts, d->stretches);
+    cut_among_children(tree, tree->fronts, d);
     map->owner[tree->fronts] = map->number[tree->fronts] = -1;
     for (int32_t f = tree->fronts - 1; f >= 0; f--) {
         const int32_t parent = tree->parent[f];
@@ -129,7 +137,7 @@ static void find_owners(const assembly_tree *tree, int processes, const draft *d
                 min32((int32_t)d->stretches[f].from, processes_of(d->stretches[parent]).end - 1);
         map->owner[f] = owner;
         if (owner < 0) {
-            cut_among_children(tree, d->work, f, d->stretches);
+            cut_among_children(tree, f, d);
         } else {
             d->stretches[f] = (stretch){owner, owner + 1};
             d->alone[owner] += work_of(tree, f);
@@ -196,7 +204,8 @@ static void estimate_times(const assembly_tree *tree, const stretch *stretches, 
     }
 }
 
-bool map_tree(const assembly_tree *tree, int processes, arena *memory, mapping *map) {
+bool map_tree(const assembly_tree *tree, int processes, bool for_gpus, arena *memory,
+              mapping *map) {
     *map = (mapping){arena_allocate(memory, tree->fronts + 1, sizeof(int32_t)),
                      arena_allocate(memory, tree->fronts + 1, sizeof(int32_t)),
                      .row_owner = arena_allocate(memory, tree->n, sizeof(int32_t))};
@@ -205,10 +214,11 @@ bool map_tree(const assembly_tree *tree, int processes, arena *memory, mapping *
                      arena_allocate(&scratch, tree->fronts + 1, sizeof(stretch)),
                      arena_allocate_zeros(&scratch, processes, sizeof(double)),
                      arena_allocate_zeros(&scratch, processes, sizeof(double)),
-                     arena_allocate(&scratch, processes, sizeof(int32_t))};
+                     arena_allocate(&scratch, processes, sizeof(int32_t)),
+                     for_gpus ? MIN_SHARE_OF_A_GPU : MIN_SHARE};
     if (memory->failed || scratch.failed) return false;
     find_owners(tree, processes, &d, map);
-    shorten_subtrees(tree, processes, &d, map);
+    if (!for_gpus) shorten_subtrees(tree, processes, &d, map);
     if (!share_fronts(tree, &d, memory, map)) return false;
     estimate_times(tree, d.stretches, map);
     return true;

@@ -34,8 +34,9 @@ typedef struct {
     int32_t *row_owner;   /* by unknown: the process that assembles its column, and has its row */
 } mapping;
 
-/* map_tree maps the assembly tree to the processes. It returns false when memory runs out. */
-bool map_tree(const assembly_tree *tree, int processes, arena *memory, mapping *map);
+/* map_tree maps the assembly tree to the processes, and `for_gpus` shares fewer fronts. It returns
+ * false when memory runs out. */
+bool map_tree(const assembly_tree *tree, int processes, bool for_gpus, arena *memory, mapping *map);
 
 static inline const shared_front *shared_front_of(const mapping *map, int32_t f) {
     return map->number[f] < 0 ? NULL : &map->shared[map->number[f]];

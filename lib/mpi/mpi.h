@@ -68,6 +68,7 @@ typedef struct {
     message *inputs; /* those that have arrived, by child */
     int32_t applied; /* the panels that it has been updated with */
     bool is_assembled;
+    extent on_gpu; /* the sum of its updates so far, while that lies there */
 } block_state;
 
 /* A held_front is what a process has of one shared front. All arrays are NULL if that is
@@ -81,6 +82,7 @@ typedef struct held_front {
     message **block;  /* its own, and others' panels while they are needed */
     block_state *state;
     int32_t released;        /* the panels that all its blocks are past */
+    int32_t sent;            /* and those that have gone to the GPU */
     struct held_front *next; /* that is at work */
 } held_front;
 
@@ -220,6 +222,13 @@ void explain_shared_memory(mpi_state *a);
 
 /* subtrees.c. Each process calls these by itself. */
 mf_status factor_subtrees(mpi_state *a, factor_request request);
+/* expects_gpu says, before there are subtrees, whether they are likely to go to one. */
+bool expects_gpu(mpi_state *a);
+/* start_own_gpu starts it if the subtrees will go there. It reports nothing: the factorization
+ * meets any failure again. */
+void start_own_gpu(mpi_state *a);
+/* start_shared_products says whether that GPU, which is entered, is to update the shared fronts. */
+bool start_shared_products(mpi_state *a);
 /* adopt_reports moves the subtrees' failure and notes to the caller's solver, and returns `status`.
  */
 mf_status adopt_reports(mpi_state *a, mf_status status);

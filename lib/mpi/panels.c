@@ -10,7 +10,8 @@
  * rest: those in between must be stored. */
 enum { LOOKAHEAD = 12 };
 
-/* new_block returns block k as zeros, with room for `carried` more candidates in front. */
+/* new_block returns block k, with room for `carried` more candidates in front. It is zeros, but for
+ * what the GPU has of it. */
 static message *new_block(shared_factoring *state, const held_front *front, int32_t k,
                           int32_t carried) {
     const int32_t first = first_column(front, k), rows = carried + front->rows - first;
@@ -24,7 +25,9 @@ static message *new_block(shared_factoring *state, const held_front *front, int3
                                  .bytes = block_bytes(state->a, rows, columns)};
     message *block = new_message(&state->mailbox, label, k < front->plan->panels);
     if (!block) return NULL;
-    memset(block->body, 0, label.bytes);
+    const extent there = front->state[k].on_gpu;
+    const int64_t fetched = there.data ? there.bytes : 0;
+    memset(block->body + fetched, 0, label.bytes - fetched);
     const dense_front both = front_in(state->a, block);
     const size_t bytes = (columns - carried) * sizeof(int32_t);
     memcpy(both.order + carried, front->unknown + first, bytes);
@@ -102,12 +105,9 @@ static void eliminate_panel(shared_factoring *state, held_front *front, int32_t 
     kernels->summarize(&panel, &state->summary);
 }
 
-/* The children are added at a fixed step, so that no sum depends on when they came; and at a late
- * one, so that they have time. But a panel's last update is on everybody's path. */
 static bool assembles_next(const held_front *front, int32_t k) {
     const block_state *state = &front->state[k];
-    const int32_t panels = front->plan->panels;
-    return !state->is_assembled && state->applied == (k < panels ? max32(0, k - 1) : panels);
+    return !state->is_assembled && state->applied == updates_before_children(front->plan, k);
 }
 
 static bool is_finished(const held_front *front, int32_t k) {
@@ -119,7 +119,7 @@ static bool can_advance(const held_front *front, int32_t k) {
     if (assembles_next(front, k)) return state->awaited == 0;
     const message *panel = front->block[state->applied];
     return panel && panel->label.pivots != UNFINISHED &&
-           state->applied < front->released + LOOKAHEAD;
+           (state->on_gpu.data || state->applied < front->released + LOOKAHEAD);
 }
 
 static void release_panels_before(shared_factoring *state, held_front *front, int32_t end) {
@@ -144,8 +144,10 @@ next_step find_step(shared_factoring *state, held_front *front) {
     release_panels_before(state, front, needed);
     for (int32_t k = leftmost; k < plan->blocks; k++)
         if (is_pending(state, front, k) && can_advance(front, k))
-            return (next_step){k, .is_urgent = k == leftmost && k < plan->panels};
-    return (next_step){-1, .is_finished = leftmost == plan->blocks};
+            return (next_step){
+                front->state[k].on_gpu.data && !assembles_next(front, k) ? STEP_ON_GPU : k,
+                .is_urgent = k == leftmost && k < plan->panels};
+    return (next_step){NO_STEP, .is_finished = leftmost == plan->blocks};
 }
 
 void advance_block(shared_factoring *state, held_front *front, int32_t k) {
@@ -154,6 +156,8 @@ void advance_block(shared_factoring *state, held_front *front, int32_t k) {
     if (!front->block[k]) {
         front->block[k] = new_block(state, front, k, 0);
         if (!front->block[k]) return;
+        if (own->on_gpu.data) fetch_block(state, front, k);
+        if (state->gpu_has_failed) return;
         place_entries(state, front, k);
     }
     if (assembles_next(front, k)) {
@@ -168,7 +172,9 @@ void advance_block(shared_factoring *state, held_front *front, int32_t k) {
     }
     if (!is_finished(front, k)) return;
     if (k < front->plan->panels) {
+        const int64_t timed = begin_span(times, "eliminate a shared panel");
         eliminate_panel(state, front, k);
+        end_span(times, timed);
         return;
     }
     const int64_t timed = begin_span(times, "send contributions");

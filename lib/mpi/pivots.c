@@ -131,6 +131,8 @@ mf_status lend_pivots(mpi_state *a, const int32_t **row_of_pivot) {
 void return_pivots(mpi_state *a) {
     broadcast(&a->group, LEADER, a->factors.lent_d, 2 * front_bytes_of(a) * a->system->tree.n);
     copy_own_pivots(a, NULL);
+    const factors *own = &a->subtrees.stored;
+    if (has_gpu_fronts(own)) restore_pivots(&own->gpu, own->gpu.pivots);
     a->system->stored.fronts = NULL;
     arena_free(&a->factors.lent);
 }

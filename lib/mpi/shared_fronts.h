@@ -1,6 +1,7 @@
 /* The factorization of the shared fronts, as one process sees it. */
 #ifndef LIB_MPI_SHARED_FRONTS_H
 #define LIB_MPI_SHARED_FRONTS_H
+#include "kernels/host/tiles.h"
 #include "lib/mpi/mpi.h"
 #include "lib/storage/front_memory.h"
 
@@ -16,6 +17,10 @@ typedef struct {
     void *scratch;
     int64_t scratch_bytes;
 
+    gpu_link *link;      /* that updates the blocks, or NULL */
+    bool gpu_has_failed; /* or has had no room */
+    double gpu_flops;
+
     held_front *at_work;
     int32_t unfinished;
     factor_summary summary;
@@ -27,6 +32,18 @@ enum { UNFINISHED = -1 }; /* as the pivots of a block */
 static inline int32_t first_column(const held_front *front, int32_t k) {
     const int32_t column = planned_column(front->plan, k);
     return min32(shifted_row(column, front->plan->own, front->delayed), front->rows);
+}
+
+/* The children are added at a fixed step, so that no sum depends on when they came; and at a late
+ * one, so that they have time. But a panel's last update is on everybody's path. */
+static inline int32_t updates_before_children(const shared_front *plan, int32_t k) {
+    return k < plan->panels ? max32(0, k - 1) : plan->panels;
+}
+
+static inline const arithmetic *arithmetic_of(const shared_factoring *state) {
+    extern const arithmetic EACH_TYPE(arithmetic);
+    static const arithmetic *const tables[] = {EACH_TYPE(&arithmetic)};
+    return tables[shared_kernels(state->a)->type];
 }
 
 static inline char *entry_of_block(const mpi_state *a, const dense_front *block, int32_t i,
@@ -74,6 +91,19 @@ static inline span columns_in_message(const shared_factoring *state, const contr
                   c->delayed + min32(landing.end, label->offered.end)};
 }
 
+/* The packed_columns are some of a child's, as a message has them from `body` on. */
+typedef struct packed_columns {
+    const shared_factoring *state;
+    contribution child;
+    span columns;
+    char *body;
+    void (*visit)(const struct packed_columns *p, int32_t j, char *values);
+    const void *context;
+} packed_columns;
+
+/* visit_packed has the team visit each, unless `body` is NULL. It returns their bytes. */
+int64_t visit_packed(packed_columns p);
+
 /* When memory runs out the functions below just return, and the mailbox says so. */
 
 /* contributions.c. send_block_to_parent takes a finished block: the last panel, or a later one. */
@@ -86,13 +116,25 @@ int32_t count_bundles(const assembly_tree *tree, const mapping *map, int32_t f);
 int32_t count_inputs(const shared_factoring *state, const shared_front *plan, int32_t k);
 /* name_rows lists the unknowns of a front, once the delays have arrived. */
 bool name_rows(shared_factoring *state, held_front *front);
-/* place_entries puts A into a block of zeros; assemble_block extend-adds its inputs to it. */
+/* place_entries adds A to a block; assemble_block extend-adds its inputs to it. */
 void place_entries(const shared_factoring *state, const held_front *front, int32_t k);
 void assemble_block(shared_factoring *state, held_front *front, int32_t k);
 
+/* gpu_blocks.c. begin_gpu_blocks sets the state's link if the GPU is to serve, and end_gpu_blocks
+ * returns its status. */
+void begin_gpu_blocks(shared_factoring *state);
+mf_status end_gpu_blocks(shared_factoring *state);
+void place_on_gpu(shared_factoring *state, held_front *front);
+/* update_on_gpu applies the next panel to all blocks there, and fetch_block brings one to the host.
+ */
+void update_on_gpu(shared_factoring *state, held_front *front);
+void fetch_block(shared_factoring *state, held_front *front, int32_t k);
+
 /* panels.c */
+enum { NO_STEP = -1, STEP_ON_GPU = -2 };
+
 typedef struct {
-    int32_t block; /* that has the inputs for its next step; or -1 */
+    int32_t block; /* that has the inputs for its next step; or one of the above */
     bool is_urgent;
     bool is_finished; /* the front: no block of this process has a step left */
 } next_step;

@@ -24,6 +24,16 @@ static void choose_gpu(mpi_state *a) {
     if (a->gpu_count > 1) value[OPTION_GPU_DEVICE] = a->node_rank % a->gpu_count;
 }
 
+/* With so many flops a process, the time that it takes to look for a GPU does not count. */
+#define FLOPS_FOR_A_GPU 3e11
+
+bool expects_gpu(mpi_state *a) {
+    const double device = a->subtrees.settings.value[OPTION_DEVICE];
+    if (device != DEVICE_AUTO) return device == DEVICE_GPU;
+    return a->system->forecast.flops > FLOPS_FOR_A_GPU * a->group.size && has_gpu_module() &&
+           count_gpus() > 0;
+}
+
 static factor_forecast forecast_subtrees(const mpi_state *a) {
     const assembly_tree *tree = &a->subtrees.tree;
     const int halves = shared_kernels(a)->halves;
@@ -45,6 +55,42 @@ static int forward_progress(void *context, const mf_progress *progress) {
     const double more = fmax(0, progress->done - a->told_flops);
     a->told_flops += more;
     return !add_progress(&a->system->run.progress, more * a->group.size);
+}
+
+/* The shared fronts' products are cuBLAS's. Unasked, it is loaded for so many flops a process. */
+#define FLOPS_WORTH_CUBLAS 5e10
+
+bool start_shared_products(mpi_state *a) {
+    gpu_link *link = &a->subtrees.link;
+    const mapping *map = &a->plan.map;
+    double flops = 0;
+    for (const shared_front *plan = map->shared; plan < map->shared + map->shared_count; plan++)
+        if (plan->processes.first <= a->group.rank && a->group.rank < plan->processes.end)
+            flops += shared_kernels(a)->halves * front_flops(&a->subtrees.tree, plan->front) /
+                     length(plan->processes);
+    if (link->products == PRODUCTS_OWN ||
+        flops <= (link->products == PRODUCTS_AUTO ? FLOPS_WORTH_CUBLAS : 0))
+        return false;
+    if (link->ops->vendor->start_blas(link->device, false)) return true;
+    add_note(&a->subtrees.run,
+             "the shared fronts stay on the host, since cuBLAS cannot be loaded or started");
+    return false;
+}
+
+void start_own_gpu(mpi_state *a) {
+    linear_system *s = &a->subtrees;
+    adopt_front_type(s, first_attempt(s, &(const char *){NULL}).in_floats);
+    s->forecast = forecast_subtrees(a);
+    choose_gpu(a);
+    double threshold = INFINITY;
+    if (needs_factors(s) && choose_side(s, false, &threshold) == MF_OK && isfinite(threshold)) {
+        link_enter(&s->link, "start");
+        s->link.ops->kernels[shared_kernels(a)->type]->load_code(s->link.device);
+        start_shared_products(a);
+        link_leave(&s->link);
+    }
+    end_call(s, MF_OK);
+    clear_reports(&s->run);
 }
 
 mf_status factor_subtrees(mpi_state *a, factor_request request) {

@@ -109,7 +109,12 @@ static int32_t max_rows(const mpi_state *a) {
 }
 
 static mf_status sweep_subtrees(mpi_state *a, void *x, int32_t columns, mf_part part) {
-    return agree(&a->group, adopt_reports(a, sweep_part(&a->subtrees.solving, x, columns, part)));
+    linear_system *own = &a->subtrees;
+    const mf_status status =
+        own->factoring.placed_threads
+            ? end_call(own, sweep_part(&own->solving, x, columns, part))
+            : report(&own->run, MF_GPU_FAILED, "a process has lost its factors with its GPU");
+    return agree(&a->group, adopt_reports(a, status));
 }
 
 /* pass_fronts takes x up, or down, or both ways. */

@@ -56,6 +56,11 @@ add_served_test(2 unsymmetric/test_lu_features structure_follows_the_values herm
                 condition_estimate refusals)
 add_served_test(3 unsymmetric/test_lu_rank dependent_rows rounded_generator empty_rows_and_columns
                 singular_blocks_share_a_vector poor_units_are_not_singular)
+set(gpus gpu,gpu_products=cublas)
+add_mpi_test(lu_on_gpus 3 test_lu_served ${gpus} delays_rows_and_columns large_fronts)
+add_mpi_test(lu_features_on_gpus 2 test_lu_features_served ${gpus} hermitian_transposes
+             parts_make_a_solve mixed_precision)
+add_mpi_test(lu_rank_on_gpus 2 test_lu_rank_served ${gpus} dependent_rows rounded_generator)
 add_served_test(2 iterate/test_endings running_out_of_iterations cg_on_an_indefinite_matrix
                 breakdowns singular_systems one_bad_column_spoils_no_other
                 a_long_iteration_can_be_cancelled)

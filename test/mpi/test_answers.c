@@ -1,5 +1,6 @@
 /* Across processes the answers are those of dense LAPACK, however the matrix is given. */
 #include "test/mpi/spread.h"
+#include "test/simulator/simulator.h"
 #include "test/support/any_type.h"
 #include "test/support/models.h"
 #include "test/support/random.h"
@@ -44,9 +45,9 @@ static void failed_pivots_pass_from_panel_to_panel(void) {
     free_matrix(&a);
 }
 
-static void check_type(unsigned flags) {
+static void check_type_on(const char *device, unsigned flags) {
     enum { COLUMNS = 35 };
-    typed_matrix a = with_random_phases(grid_matrix(5, 4, 4, 5, TINY_DIAGONAL), flags);
+    typed_matrix a = with_random_phases(grid_matrix(4, 4, 3, 14, TINY_DIAGONAL), flags);
     const int32_t n = a.real.n;
     const int64_t size = bytes_of_scalar(flags);
     const slice entries = own_slice(a.real.entries), rows = own_slice(n);
@@ -54,6 +55,8 @@ static void check_type(unsigned flags) {
     char *values = packed(a.value + entries.first, entries.count, flags);
     char *in_place = packed(b, (int64_t)n * COLUMNS, flags), *own = in_place + rows.first * size;
     mf_solver *solver = new_mpi_solver();
+    set(solver, "device", device);
+    set(solver, "gpu_products", "cublas");
     CHECK_OK(solver, mf_set_own_rows(solver, rows.count));
     CHECK_OK(solver, mf_analyze_coo(solver, n, entries.count, a.real.row + entries.first,
                                     a.real.column + entries.first, NULL, flags));
@@ -71,6 +74,11 @@ static void check_type(unsigned flags) {
     mf_destroy(solver);
     free(in_place), free(values), free(x), free(b);
     free_typed(&a);
+}
+
+static void check_type(unsigned flags) {
+    check_type_on("cpu", flags);
+    check_type_on("gpu", flags);
 }
 
 static void every_type(void) { for_each_type(check_type); }
@@ -216,6 +224,31 @@ static void subtrees_go_to_the_gpu(void) {
     free_matrix(&a);
 }
 
+/* Without cuBLAS, or without room, the hosts keep them. */
+static void shared_fronts_go_to_the_gpu(void) {
+    matrix a = grid_matrix(12, 12, 10, 2, TINY_DIAGONAL);
+    double share[4], determinant[4];
+    for (int k = 0; k < 4; k++) {
+        simulate((simulation){.lacks_blas = k == 2});
+        mf_solver *solver = new_mpi_solver();
+        set(solver, "device", "gpu");
+        set(solver, "gpu_products", "cublas");
+        if (k == 3) set(solver, "gpu_memory", "100K");
+        CHECK_OK(solver, analyze_slices(solver, &a));
+        CHECK_OK(solver, factor_slices(solver, &a));
+        CHECK_EQUAL(strstr(mf_message(solver), "cuBLAS cannot") != NULL, k == 2);
+        CHECK_EQUAL(strstr(mf_message(solver), "on the hosts") != NULL, k == 3);
+        share[k] = get(solver, "gpu_flops") / get(solver, "flops");
+        determinant[k] = get(solver, "log_abs_determinant");
+        check_solves_slices(solver, &a);
+        mf_destroy(solver);
+    }
+    CHECK_BELOW(share[2] + 0.05, share[0]);
+    CHECK_EQUAL(determinant[1], determinant[0]);
+    CHECK_NEAR(determinant[2], determinant[0], 1e-6);
+    free_matrix(&a);
+}
+
 static void no_unknowns(void) {
     mf_solver *solver = new_mpi_solver();
     CHECK_OK(solver, mf_analyze_coo(solver, 0, 0, NULL, NULL, NULL, 0));
@@ -234,6 +267,7 @@ int main(int argc, char **argv) {
                                CASE(a_stalled_solve_factors_again),
                                CASE(shares_are_even_and_bits_repeat),
                                CASE(subtrees_go_to_the_gpu),
+                               CASE(shared_fronts_go_to_the_gpu),
                                CASE(no_unknowns)};
     return run_mpi_cases(argc, argv, cases, COUNT(cases));
 }
