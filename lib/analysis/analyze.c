@@ -38,7 +38,7 @@ static bool build_graph(analysis *work) {
                              work->schur->place, &work->scratch, &work->merged) &&
         (!partner || join_pairs(work->run, tree->n, partner, &work->scratch, &work->merged));
     end_span(work->times, timed);
-    work->low_tree = built && needs_low_tree(&work->merged.graph, tree->for_gpu);
+    work->low_tree = built && needs_low_tree(&work->merged.graph, tree->gpu_copies);
     return built;
 }
 
@@ -258,7 +258,7 @@ mf_status analyze_pattern(runtime *run, const sparse_matrix *a, ordering_request
                      .times = &run->times};
     *tree = (assembly_tree){.memory = work.scratch,
                             .ordering = ordering.choice,
-                            .for_gpu = ordering.for_gpu,
+                            .gpu_copies = ordering.gpu_copies,
                             .n = a->csr.n,
                             .schur_count = a->schur.count};
     const mf_status status = build_graph(&work) ? build_tree_beside(&work, overlapped)

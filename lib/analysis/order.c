@@ -36,8 +36,8 @@ static graph_size size_of(const graph *g) {
     return (graph_size){.vertices = g->vertices, .edges = count_edges(g)};
 }
 
-bool needs_low_tree(const graph *g, bool for_gpu) {
-    return g->vertices >= (for_gpu ? LARGE_FOR_GPU : LARGE_FOR_THREADS);
+bool needs_low_tree(const graph *g, int32_t gpu_copies) {
+    return g->vertices >= LARGE_FOR_THREADS || (int64_t)g->vertices * gpu_copies >= LARGE_FOR_GPU;
 }
 
 bool dissection_may_pay(const graph *g, double flops) {

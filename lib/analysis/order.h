@@ -45,7 +45,7 @@ typedef struct {
 } ordering_method;
 
 /* needs_low_tree says whether the tree must give a GPU, or many threads, work at once. */
-bool needs_low_tree(const graph *g, bool for_gpu);
+bool needs_low_tree(const graph *g, int32_t gpu_copies);
 
 /* order_graph fills `order` with the vertices of g. It replaces ORDER_AUTO by what it has taken,
  * and records its stages in `times`. */

@@ -29,7 +29,7 @@ typedef struct {
     /* NULL, or a number for each unknown that is the same in a whole connected part. The parts'
      * trees then follow each other in its order. */
     const int32_t *level;
-    bool for_gpu; /* whether a GPU is sure to get the tree, which must then have few levels */
+    int32_t gpu_copies; /* of the tree that a GPU is to get at once; it then needs few levels */
 } ordering_request;
 
 typedef enum { ROWS, COLUMNS } axis;
@@ -47,7 +47,7 @@ typedef struct {
 typedef struct {
     arena memory;
     ordering_choice ordering;
-    bool for_gpu;       /* as it was requested */
+    int32_t gpu_copies; /* as they were requested */
     bool kept;          /* whether the ordering is that of an earlier tree */
     double fresh_flops; /* of the ordering on the pattern that it was made for, without relaxing */
     int32_t *partner;   /* that each of the caller's unknowns was ordered with, or -1 */

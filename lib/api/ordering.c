@@ -51,8 +51,8 @@ mf_status plan_ordering(mf_solver *s, int64_t n, ordering_plan *plan) {
     }
     const assembly_tree *last = &s->system.tree;
     const ordering_choice choice = (ordering_choice)s->system.settings.value[OPTION_ORDERING];
-    const bool for_gpu = s->system.settings.value[OPTION_DEVICE] == DEVICE_GPU;
-    plan->request = (ordering_request){choice, .for_gpu = for_gpu};
+    plan->request =
+        (ordering_request){choice, .gpu_copies = copies_for_gpu(&s->system.settings, n)};
     if (s->system.settings.value[OPTION_KEEP_ORDERING] == 0 || !is_built(last) || is_fixed(choice))
         return MF_OK;
     plan->why_not_kept = n != last->n               ? "n has changed"

@@ -158,9 +158,10 @@ mf_status repair_pairs(linear_system *s) {
     if (status == MF_OK && worth_reordering(&s->run, a, &pairs, &s->tree)) {
         assembly_tree tree;
         free_factor_memory(s);
-        status = analyze_pattern(&s->run, &s->matrix,
-                                 (ordering_request){s->tree.ordering, .for_gpu = s->tree.for_gpu},
-                                 pairs.partner, NULL, &tree);
+        status =
+            analyze_pattern(&s->run, &s->matrix,
+                            (ordering_request){s->tree.ordering, .gpu_copies = s->tree.gpu_copies},
+                            pairs.partner, NULL, &tree);
         if (status == MF_OK)
             adopt_tree(s, tree, true, NULL);
         else
@@ -184,7 +185,8 @@ void split_large_fronts(linear_system *s) {
 /* An ordering is of the rows, and stays good while they keep their columns. */
 static ordering_request ordering_after(const assembly_tree *tree, const block_form *form) {
     const bool keeps = is_fixed(tree->ordering) || has_diagonal(tree, form);
-    return (ordering_request){tree->ordering, keeps ? tree->original : NULL, tree->fresh_flops};
+    return (ordering_request){tree->ordering, keeps ? tree->original : NULL, tree->fresh_flops,
+                              .gpu_copies = tree->gpu_copies};
 }
 
 static bool suits_form(linear_system *s, const block_form *form) {

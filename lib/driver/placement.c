@@ -39,6 +39,9 @@ static const gpu_rates best_card = {.double_flops = 67e12, .float_flops = 67e12,
  */
 #define MIN_DEGREE 3.5
 
+/* The unknowns of a batch that a GPU, once started, is likely to get. */
+#define LARGE_BATCH 2.5e5
+
 /* Every front that stays on the host sends its contribution over the bus and splits the solve. That
  * costs more than a card with strong doubles takes for even the smallest front. Beside a weak one,
  * the host works too if that promises to save a fifth of the time. */
@@ -63,6 +66,14 @@ bool worth_starting_gpu(const options *settings, int threads, graph_size size) {
     const bool pays = metis_seconds(size) * analysis + factoring > GPU_SECONDS_TO_START ||
                       (factoring > GPU_SECONDS_TO_JOIN && gpu_is_running());
     return pays && has_gpu_module();
+}
+
+int32_t copies_for_gpu(const options *settings, int64_t n) {
+    const double device = settings->value[OPTION_DEVICE], members = settings->value[OPTION_BATCH];
+    const bool is_likely = device == DEVICE_AUTO && members > 1 &&
+                           members * (double)n >= LARGE_BATCH && gpu_is_running() &&
+                           has_gpu_module();
+    return device == DEVICE_GPU || is_likely ? (int32_t)members : 0;
 }
 
 static double flops_of(gpu_rates card, bool floats) {

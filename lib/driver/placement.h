@@ -8,6 +8,9 @@
  * hide its start. */
 bool worth_starting_gpu(const options *settings, int threads, graph_size size);
 
+/* copies_for_gpu returns how many systems of n unknowns a GPU is sure or likely to get at once. */
+int32_t copies_for_gpu(const options *settings, int64_t n);
+
 /* is_fast_card says whether the open one is near enough to the card that was expected of it. */
 bool is_fast_card(const gpu_link *link);
 
