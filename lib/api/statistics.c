@@ -117,7 +117,7 @@ void publish_statistics(statistics *stats, const linear_system *s, mf_status sta
     if (has_factors(s)) publish_factors(stats, s);
     if (!has_values(s) && stats->known[STAT_FACTOR_SECONDS])
         forget_statistics(stats, FIRST_OF_FACTORIZATION);
-    if (!has_values(s) && status == MF_NOT_DEFINITE && is_built(&s->tree))
+    if (!has_values(s) && status == MF_NOT_DEFINITE && is_built(&s->tree) && !s->matrix.is_forest)
         set_statistic(stats, STAT_FAILED_UNKNOWN,
                       s->tree.original[s->stored.summary.weakest_unknown] + s->matrix.base);
     if (s->run.remote) return; /* a collective call ends with the totals of all processes */

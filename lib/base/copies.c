@@ -24,6 +24,12 @@ static void write_copies(repetition r, int threads) {
         for (int64_t k = 0; k < r.period; k++) repeat_number(&r, copy, k);
 }
 
+static void list_repetition(repeated_arrays *listed, repetition r) {
+    const int64_t size = number_bytes(&r);
+    ASAN_POISON_MEMORY_REGION((char *)r.numbers + r.period * size, (r.count - r.period) * size);
+    listed->array[listed->count++] = r;
+}
+
 /* Each array has room for one more number, which the starts need. */
 static void *repeat(repeater c, const void *list, repetition r) {
     const int64_t size = number_bytes(&r);
@@ -31,9 +37,8 @@ static void *repeat(repeater c, const void *list, repetition r) {
     r.numbers = list ? arena_allocate(c.memory, r.count + 1, size) : NULL;
     if (!r.numbers) return NULL;
     memcpy(r.numbers, list, r.period * size);
-    ASAN_POISON_MEMORY_REGION((char *)r.numbers + r.period * size, (r.count - r.period) * size);
+    list_repetition(c.listed, r);
     if (c.threads > 0) write_copies(r, c.threads);
-    c.listed->array[c.listed->count++] = r;
     return r.numbers;
 }
 
@@ -51,7 +56,12 @@ int64_t *repeat_starts(repeater c, const int64_t *start, int64_t count) {
     return all;
 }
 
+void repeat_later(repeated_arrays *listed, double *numbers, int64_t count, int64_t period) {
+    list_repetition(listed, (repetition){numbers, count, period, .is_wide = true});
+}
+
 const repetition *repetition_at(const repeated_arrays *listed, const void *numbers) {
+    if (!listed) return NULL;
     for (const repetition *r = listed->array; r < listed->array + listed->count; r++)
         if (r->numbers == numbers && r->period > 0) return r;
     return NULL;

@@ -5,7 +5,7 @@
 #include "kernels/repetition.h"
 #include "lib/base/memory.h"
 
-enum { MAX_REPEATED = 16 };
+enum { MAX_REPEATED = 20 };
 
 typedef struct {
     repetition array[MAX_REPEATED];
@@ -25,7 +25,10 @@ int64_t *repeat_terms(repeater c, const int64_t *list, int64_t count, int64_t st
 /* repeat_starts repeats the starts of `count` runs. The total that ends them is always written. */
 int64_t *repeat_starts(repeater c, const int64_t *start, int64_t count);
 
-/* repetition_at returns the one that has these numbers, or NULL. */
+/* repeat_later lists an array in which the first `period` numbers, which are written, recur. */
+void repeat_later(repeated_arrays *listed, double *numbers, int64_t count, int64_t period);
+
+/* repetition_at returns the one that has these numbers, or NULL. The list may be NULL. */
 const repetition *repetition_at(const repeated_arrays *listed, const void *numbers);
 
 /* complete_copies writes all that is listed, and empties the list. */

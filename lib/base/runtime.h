@@ -52,7 +52,7 @@ typedef struct {
     repeated_arrays *repeated;       /* NULL, unless the system is a batch's forest */
 } runtime;
 
-/* need_whole_pattern comes before the host reads a forest's entries or borders. */
+/* need_whole_pattern comes before the host reads a forest's matrix, order or borders. */
 static inline void need_whole_pattern(const runtime *run) {
     if (run->repeated) complete_copies(run->repeated, run->threads);
 }

@@ -53,15 +53,10 @@ static int64_t room_for(const device_array *array) {
     return round_up(array->count * array->size + 1, CACHE_LINE);
 }
 
-/* Of a batch's array, only the first member's share goes over the bus. */
-static void fill(gpu_link *link, char *place, const device_array *array) {
-    const repeated_arrays *listed = link->run->repeated;
-    const repetition *r =
-        listed && array->count > 0 ? repetition_at(listed, array->contents) : NULL;
-    upload(link, place, array->contents, (r ? r->period : array->count) * array->size);
-    if (r)
-        link->ops->repeat(link->device,
-                          (repetition){place, array->count, r->period, r->step, r->is_wide});
+void upload_array(gpu_link *link, void *to, const void *from, int64_t count, int64_t size) {
+    const repetition *r = count > 0 ? repetition_at(link->run->repeated, from) : NULL;
+    upload(link, to, from, (r ? r->period : count) * size);
+    if (r) link->ops->repeat(link->device, (repetition){to, count, r->period, r->step, r->is_wide});
 }
 
 bool link_place(gpu_link *link, gpu_memory kind, extent *block, const device_array *arrays,
@@ -75,7 +70,7 @@ bool link_place(gpu_link *link, gpu_memory kind, extent *block, const device_arr
     char *next = block->data;
     for (const device_array *array = arrays; array < arrays + count; next += room_for(array++)) {
         memcpy(array->place, (void *)&next, sizeof next);
-        if (array->contents) fill(link, next, array);
+        if (array->contents) upload_array(link, next, array->contents, array->count, array->size);
     }
     return true;
 }
@@ -109,6 +104,29 @@ bool has_weak_doubles(const gpu_link *link) {
     const gpu_rates card = link->ops->rates(link->device);
     return link->run->front_kernels->real_bits == 64 &&
            WEAKNESS * card.double_flops < card.float_flops;
+}
+
+void warm_up_blas(gpu_link *link) {
+    enum { SIDE = 256 };
+    if (!link->ops->vendor->start_blas(link->device, link->products == PRODUCTS_EMULATED)) return;
+    const int64_t bytes = link->run->front_kernels->scalar_bytes * SIDE * SIDE;
+    extent zeros = {0};
+    if (!link_reserve(link, DEVICE_MEMORY, &zeros, 2 * bytes)) return;
+    link->ops->clear(link->device, zeros.data, zeros.bytes);
+    const dense_product product = {link->run->front_kernels->type,
+                                   SIDE,
+                                   SIDE,
+                                   SIDE,
+                                   zeros.data,
+                                   zeros.data,
+                                   zeros.data + bytes,
+                                   SIDE,
+                                   SIDE,
+                                   SIDE,
+                                   true,
+                                   emulation_of(link)};
+    link->ops->vendor->subtract_product(link->device, &product);
+    release(link, DEVICE_MEMORY, &zeros);
 }
 
 const char *link_error(const gpu_link *link) {

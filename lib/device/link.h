@@ -87,6 +87,9 @@ static inline emulation emulation_of(const gpu_link *link) {
                                                : NEVER_EMULATED;
 }
 
+/* warm_up_blas starts cuBLAS and asks it for a product, since it loads its kernels only then. */
+void warm_up_blas(gpu_link *link);
+
 /* link_error returns the GPU's first failure, or NULL. */
 const char *link_error(const gpu_link *link);
 /* gpu_is_full reports MF_NO_MEMORY, with a message that ends "to <do_what>". */
@@ -137,6 +140,8 @@ void upload(gpu_link *link, void *to, const void *from, int64_t bytes);
 void download(gpu_link *link, void *to, const void *from, int64_t bytes);
 /* download_beside does not wait for the queue, which must not write what it reads. */
 void download_beside(gpu_link *link, void *to, const void *from, int64_t bytes);
+/* upload_array sends only the first member's share of a batch's array, and repeats that there. */
+void upload_array(gpu_link *link, void *to, const void *from, int64_t count, int64_t size);
 /* upload_later may wait to travel with uploads to the next addresses, until `upload` follows. */
 void upload_later(gpu_link *link, void *to, const void *from, int64_t bytes);
 

@@ -11,6 +11,9 @@
  * only a little weak waits for it until the delays double the work. */
 enum { SMALL_ENTRIES = 50000 };
 
+/* From here on some front is likely to be large enough for cuBLAS, where that is asked for. */
+enum { UNKNOWNS_FOR_CUBLAS = 20000 };
+
 static bool is_small_matrix(const sparse_matrix *a) {
     return a->csr.start[a->csr.n] <= SMALL_ENTRIES;
 }
@@ -22,13 +25,14 @@ static bool wants_gpu_started(void *system, graph_size size) {
 
 /* start_gpu runs on the caller's thread, since the current device is that thread's. It reports
  * nothing: the factorization meets any failure again. */
-static void start_gpu(linear_system *s, bool is_chosen, bool gets_matrix) {
+static void start_gpu(linear_system *s, bool is_chosen, bool gets_matrix, bool loads_blas) {
     gpu_link *link = &s->link;
     if (!link_open(link, (int)s->settings.value[OPTION_GPU_DEVICE])) return;
     link_enter(link, "send the pattern");
     kernels_of(link)->load_code(link->device);
     if (is_mixed(&s->run)) link->ops->kernels[s->run.front_kernels->type]->load_code(link->device);
     if (gets_matrix && (is_chosen || is_fast_card(link))) copy_pattern_to_gpu(&s->matrix, link);
+    if (loads_blas) warm_up_blas(link);
     link_leave(link);
 }
 
@@ -36,7 +40,8 @@ static void start_gpu_beside_ordering(void *system) {
     linear_system *s = system;
     s->link.stage.team.size = 1;
     start_gpu(s, s->settings.value[OPTION_DEVICE] == DEVICE_GPU,
-              s->settings.value[OPTION_GPU_THRESHOLD] <= 0);
+              s->settings.value[OPTION_GPU_THRESHOLD] <= 0,
+              s->link.products >= PRODUCTS_CUBLAS && s->matrix.csr.n >= UNKNOWNS_FOR_CUBLAS);
     s->link.stage.team.size = 0;
 }
 
@@ -46,7 +51,7 @@ void prepare_gpu(linear_system *s) {
     if (!s->run.remote && is_planned && choose_side(s, false, &threshold) == MF_OK &&
         isfinite(threshold)) {
         const int64_t timed = begin_span(&s->run.times, "send the pattern");
-        start_gpu(s, true, threshold == 0);
+        start_gpu(s, true, threshold == 0, false);
         if (needs_factors(s)) place_fronts(&s->factoring, (placement){threshold}, false);
         end_span(&s->run.times, timed);
     }

@@ -26,9 +26,8 @@ static bool repeat_matrix(runtime *run, const sparse_matrix *one, int32_t member
                            .given_entries = members * one->given_entries};
     run->repeated = arena_allocate_zeros(&all->memory, 1, sizeof *run->repeated);
     if (!run->repeated) return false;
-    const repeater now = {run->repeated, &all->memory, members, run->threads},
-                   later = {run->repeated, &all->memory, members};
-    all->csr.start = repeat_starts(now, one->csr.start, n);
+    const repeater later = {run->repeated, &all->memory, members};
+    all->csr.start = repeat_starts(later, one->csr.start, n);
     all->csr.column = repeat_indices(later, one->csr.column, entries, n);
     all->sources.start = term_start ? repeat_starts(later, term_start, entries) : NULL;
     all->sources.term = repeat_terms(
@@ -66,10 +65,10 @@ static bool repeat_tree(runtime *run, const assembly_tree *one, int32_t members,
     const repeater now = {run->repeated, &all->memory, members, run->threads},
                    later = {run->repeated, &all->memory, members};
     if (!repeat_fronts(now, one, all)) return false;
-    all->original = repeat_indices(now, one->original, n, n);
-    all->position = repeat_indices(now, one->position, n, n);
-    all->column_original = repeat_indices(now, one->column_original, n, n);
-    all->column_position = repeat_indices(now, one->column_position, n, n);
+    all->original = repeat_indices(later, one->original, n, n);
+    all->position = repeat_indices(later, one->position, n, n);
+    all->column_original = repeat_indices(later, one->column_original, n, n);
+    all->column_position = repeat_indices(later, one->column_position, n, n);
     all->border_start = repeat_starts(now, one->border_start, one->fronts);
     all->partner = repeat_indices(later, one->partner, n, n);
     all->border = repeat_indices(later, one->border, borders, n);
@@ -120,6 +119,7 @@ mf_status summarize_members(linear_system *forest, int32_t members, factor_summa
         (has_gpu_fronts(stored) && !fetch_pivots(&stored->gpu, &scratch, stored->fronts)))
         return link_error(&forest->link) ? link_status(&forest->link)
                                          : out_of_memory(&forest->run, "summing up");
+    need_whole_pattern(&forest->run);
     for (int32_t m = 0; m < members; m++) each[m] = empty_summary();
     for (int32_t f = 0; f < tree->fronts; f++) {
         factor_summary *own = &each[tree->original[tree->first[f]] / rows];

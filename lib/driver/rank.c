@@ -148,6 +148,7 @@ mf_status judge_rank(linear_system *s, const attempt *a) {
     if (status != MF_OK || !a->request.rule.definite || a->request.rule.any_sign ||
         summary->zero + summary->negative == 0)
         return status;
+    need_whole_pattern(&s->run);
     return report(
         &s->run, MF_NOT_DEFINITE,
         "the matrix is not positive definite: the pivot of unknown %d is zero but for rounding",

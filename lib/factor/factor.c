@@ -2,6 +2,8 @@
  * GPU's top of the tree. */
 #include "lib/factor/factor.h"
 
+#include "lib/base/ranges.h"
+
 void factorization_init(factorization *work, runtime *run, sparse_matrix *matrix,
                         const assembly_tree *tree, workspace *space, factors *result) {
     const arena empty = {.counter = &run->host_memory};
@@ -47,7 +49,8 @@ static bool divide_fronts(factorization *work, double gpu_threshold, gpu_way way
         arena_allocate_zeros(&result->memory, tree->fronts + 1, sizeof(bool));
     result->off_host = arena_allocate_zeros(&result->memory, tree->fronts + 1, sizeof(bool));
     work->off_walk = arena_allocate_zeros(&work->memory, tree->fronts + 1, sizeof(bool));
-    result->fronts = arena_allocate_zeros(&result->memory, tree->fronts, sizeof(dense_front));
+    result->fronts = allocate_zeros_in_parallel(&result->memory, tree->fronts, sizeof(dense_front),
+                                                threads_for(work->run, 10.0 * tree->fronts));
     if (result->memory.failed || work->memory.failed) return false;
     for (int32_t f = 0; f < tree->fronts; f++) {
         const bool is_other = is_elsewhere(result, tree, f);
@@ -117,6 +120,7 @@ mf_status count_delays(factorization *work, double flops) {
 }
 
 mf_status report_stuck_pivot(const factorization *work, pivot_rule rule, int32_t unknown) {
+    need_whole_pattern(work->run);
     const int32_t number = original_of(work->tree, COLUMNS)[unknown] + work->matrix->base;
     work->result->summary.weakest_unknown = unknown;
     if (!rule.definite)

@@ -129,10 +129,11 @@ void share_units(const sparse_matrix *source, sparse_matrix *a) {
     if (source->form != GENERAL_FORM || !(source->scaled_on & ON_HOST)) return;
     set_form(a, GENERAL_FORM);
     const int64_t bytes = source->csr.n * (int64_t)sizeof(double);
-#pragma omp parallel for num_threads(a->csr.n > source->csr.n ? threads_for(a->run, a->csr.n) : 1)
-    for (int32_t i = 0; i < a->csr.n; i += source->csr.n) {
-        memcpy(a->csr.unit + i, source->csr.unit, bytes);
-        memcpy(a->other.transposed.unit + i, source->other.transposed.unit, bytes);
+    memcpy(a->csr.unit, source->csr.unit, bytes);
+    memcpy(a->other.transposed.unit, source->other.transposed.unit, bytes);
+    if (a->is_forest) {
+        repeat_later(a->run->repeated, a->csr.unit, a->csr.n, source->csr.n);
+        repeat_later(a->run->repeated, a->other.transposed.unit, a->csr.n, source->csr.n);
     }
     a->scaled_on = ON_HOST;
 }

@@ -6,15 +6,22 @@ enum { DENSE_MULTIPLE = 16, LEAST_DENSE_LENGTH = 96 };
 /* A few very long rows take several thread blocks each, or the GPU would wait for them. */
 enum { ENTRIES_A_BLOCK = 4096, MAX_ROW_BLOCKS = 16, ENOUGH_BLOCKS = 1024 };
 
-static int32_t *list_dense_rows(const csr_matrix *a, arena *memory, gpu_matrix *m) {
+/* Of a forest, only the first member's rows are read. */
+static int32_t *list_dense_rows(const runtime *run, const csr_matrix *a, arena *memory,
+                                gpu_matrix *m) {
+    const repetition *repeated = repetition_at(run->repeated, a->start);
+    const int32_t rows = repeated ? (int32_t)repeated->period : a->n;
     int32_t *list = arena_allocate(memory, a->n / DENSE_MULTIPLE, sizeof *list);
     m->dense_length = (int32_t)min64(
         INT32_MAX, max64(LEAST_DENSE_LENGTH, DENSE_MULTIPLE * (m->entries / max32(a->n, 1) + 1)));
     int64_t longest = 0;
-    for (int32_t i = 0; list && i < a->n; i++) {
-        if (a->start[i + 1] - a->start[i] > m->dense_length) list[m->dense_rows++] = i;
-        longest = max64(longest, a->start[i + 1] - a->start[i]);
+    for (int32_t i = 0; list && i < rows; i++) {
+        const int64_t end = i + 1 < rows || !repeated ? a->start[i + 1] : repeated->step;
+        if (end - a->start[i] > m->dense_length) list[m->dense_rows++] = i;
+        longest = max64(longest, end - a->start[i]);
     }
+    for (int32_t k = 0; k < m->dense_rows && list[k] < a->n - rows; k++)
+        list[m->dense_rows++] = list[k] + rows;
     m->row_blocks = 1 + (int32_t)min64(min64(longest / ENTRIES_A_BLOCK, MAX_ROW_BLOCKS - 1),
                                        ENOUGH_BLOCKS / (m->dense_rows + 1));
     return list;
@@ -32,7 +39,7 @@ bool copy_pattern_to_gpu(sparse_matrix *a, gpu_link *link) {
     csr_matrix *transposed = &m->other.transposed;
     const int64_t columns = a->may_be_unsymmetric ? n : 0;
     SCOPED arena scratch = {.counter = &a->run->host_memory};
-    const int32_t *dense_row = list_dense_rows(&a->csr, &scratch, m);
+    const int32_t *dense_row = list_dense_rows(a->run, &a->csr, &scratch, m);
     const uint32_t *zeros = arena_allocate_zeros(&scratch, m->dense_rows, sizeof *zeros);
     const device_array arrays[] = {
         {(void *)&m->arrivals, zeros, m->dense_rows, sizeof(uint32_t)},
@@ -116,9 +123,10 @@ static void take_on_gpu(sparse_matrix *a, const void *values) {
     static const value_side on_gpu = {ON_GPU, load, peel, is_symmetric, rows_on_gpu};
     const bool is_matched = a->form == GENERAL_FORM && a->scaled_on & ON_HOST;
     if (is_matched && !(a->scaled_on & ON_GPU)) {
-        const int64_t bytes = a->csr.n * (int64_t)sizeof(double);
-        upload(a->gpu.link, a->gpu.device.csr.unit, a->csr.unit, bytes);
-        upload(a->gpu.link, a->gpu.device.other.transposed.unit, a->other.transposed.unit, bytes);
+        const gpu_matrix *there = &a->gpu.device;
+        upload_array(a->gpu.link, there->csr.unit, a->csr.unit, a->csr.n, sizeof(double));
+        upload_array(a->gpu.link, there->other.transposed.unit, a->other.transposed.unit, a->csr.n,
+                     sizeof(double));
         a->scaled_on |= ON_GPU;
     }
     if (take_values(a, &on_gpu, values) == VALUES_TAKEN) a->valid = ON_GPU;

@@ -34,14 +34,14 @@ typedef struct {
     double *alone;      /* by process: the work of its own subtrees */
     double *owed;       /* by process: how far it is behind its share of all work so far */
     int32_t *last;      /* by process: its last block of the front at hand */
-    double min_share;
+    bool for_gpus;
 } draft;
 
 /* work_of returns the cost of front f in flops. */
 static double work_of(const assembly_tree *tree, int32_t f) { return 20 * factor_cost(tree, f); }
 
-static double snapped(double cut, double min_share) {
-    return fabs(cut - round(cut)) < min_share ? round(cut) : cut;
+static double snapped(double cut, bool for_gpus) {
+    return fabs(cut - round(cut)) < (for_gpus ? MIN_SHARE_OF_A_GPU : MIN_SHARE) ? round(cut) : cut;
 }
 
 static void cut_among_children(const assembly_tree *tree, int32_t f, const draft *d) {
@@ -55,10 +55,10 @@ static void cut_among_children(const assembly_tree *tree, int32_t f, const draft
         stretch *part = &stretches[tree->child[c]];
         before += work[tree->child[c]];
         part->from = cut;
-        part->to = cut = fmin(
-            fmax(snapped(whole.from + (whole.to - whole.from) * (before / total), d->min_share),
-                 cut),
-            whole.to);
+        part->to = cut =
+            fmin(fmax(snapped(whole.from + (whole.to - whole.from) * (before / total), d->for_gpus),
+                      cut),
+                 whole.to);
     }
 }
 
@@ -84,7 +84,8 @@ static void spread(double amount, stretch s, double *owed) {
         owed[p] += amount * (fmin(s.to, p + 1) - fmax(s.from, p)) / (s.to - s.from);
 }
 
-/* Cuts have moved, so the work below a front is not spread quite as its stretch is. */
+/* Cuts have moved, so the work below a front is not spread quite as its stretch is. A GPU's
+ * lead there is no reason to give its host more panels. */
 static void settle_children(const assembly_tree *tree, int32_t f, const draft *d) {
     double below = 0;
     for (int32_t c = tree->child_start[f]; c < tree->child_start[f + 1]; c++) {
@@ -187,7 +188,7 @@ static bool share_fronts(const assembly_tree *tree, const draft *d, arena *memor
                                 map->panel_count,
                                 .processes = processes_of(stretches[f])};
         map->panel_count += panels;
-        settle_children(tree, f, d);
+        if (!d->for_gpus) settle_children(tree, f, d);
         if (!distribute_blocks(own + border_rows(tree, f), d, memory, front)) return false;
         for (int32_t j = 0; j < own; j++) row_owner[j] = front->owner[block_of(front, j)];
     }
@@ -215,7 +216,7 @@ bool map_tree(const assembly_tree *tree, int processes, bool for_gpus, arena *me
                      arena_allocate_zeros(&scratch, processes, sizeof(double)),
                      arena_allocate_zeros(&scratch, processes, sizeof(double)),
                      arena_allocate(&scratch, processes, sizeof(int32_t)),
-                     for_gpus ? MIN_SHARE_OF_A_GPU : MIN_SHARE};
+                     for_gpus};
     if (memory->failed || scratch.failed) return false;
     find_owners(tree, processes, &d, map);
     if (!for_gpus) shorten_subtrees(tree, processes, &d, map);

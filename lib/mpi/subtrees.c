@@ -86,7 +86,7 @@ void start_own_gpu(mpi_state *a) {
     if (needs_factors(s) && choose_side(s, false, &threshold) == MF_OK && isfinite(threshold)) {
         link_enter(&s->link, "start");
         s->link.ops->kernels[shared_kernels(a)->type]->load_code(s->link.device);
-        start_shared_products(a);
+        if (start_shared_products(a)) warm_up_blas(&s->link);
         link_leave(&s->link);
     }
     end_call(s, MF_OK);

@@ -88,6 +88,7 @@ mf_status prepare_pivots(solve_context *work, double tolerance, double null_colu
     const bool any_tiny = stored->summary.smallest_pivot < least_pivot;
     if (!any_tiny && stored->summary.zero == 0) return MF_OK;
     const runtime *run = work->run;
+    need_whole_pattern(run);
     const int32_t *row_of_pivot = NULL;
     if (run->remote && run->remote->lend_pivots(run->peers, &row_of_pivot) != MF_OK)
         return status_of(run);

@@ -34,6 +34,7 @@ void free_factors(factors *stored) {
 }
 
 const double *scale_on_host(factors *stored, axis along) {
+    need_whole_pattern(stored->gpu.link->run);
     if (!stored->lacks_scale) return stored->scale[along];
     const gpu_factors *there = &stored->gpu.device;
     link_enter(stored->gpu.link, "fetch the scale");

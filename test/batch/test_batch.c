@@ -186,6 +186,20 @@ static void a_bad_member_spoils_no_other(void) {
     }
 }
 
+/* The GPU takes such a row apart from the others, in every member. */
+static void members_with_a_dense_row(void) {
+    general model = convection(13, 1, 0);
+    for (int32_t j = 0; j + 1 < model.n; j++)
+        put(&model, model.n - 1, j, 0.01), put(&model, j, model.n - 1, 0.02);
+    family f = family_of(model, false);
+    mf_solver *solver = shared_solver();
+    const unsigned where = on_gpu() ? MF_ON_GPU : 0;
+    CHECK_OK(solver, factor_family(solver, &f, true, where));
+    CHECK_OK(solver, check_solve(solver, &f, (solving){1, 0, where}));
+    check_like_alone(solver, &f);
+    free_family(&f);
+}
+
 static void other_options(void) {
     static const char *const options[][2] = {
         {"precision", "mixed"}, {"pivot_threshold", "0"}, {"gpu_memory", "64K"}};
@@ -225,6 +239,6 @@ static void calls(void) {
 
 int main(int argc, char **argv) {
     const test_case cases[] = {CASE(members_of_every_kind), CASE(a_bad_member_spoils_no_other),
-                               CASE(other_options), CASE(calls)};
+                               CASE(members_with_a_dense_row), CASE(other_options), CASE(calls)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }
