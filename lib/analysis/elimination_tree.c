@@ -6,13 +6,13 @@
 #include "lib/analysis/symbolic.h"
 
 /* The steps jump about the graph, so each would wait for three loads in a row. Those are asked
- * for in stages, this many steps apart. */
-enum { AHEAD = 4 };
+ * for in stages, this many steps apart, unless the graph is so small that it stays in the cache. */
+enum { AHEAD = 4, CACHED_STEPS = 1 << 14 };
 
 /* A compiler may drop a call that only prefetches. */
 __attribute__((always_inline)) static inline void
 fetch_ahead(const graph *g, const elimination_tree *e, int32_t k) {
-    if (k + 3 * AHEAD >= e->steps) return;
+    if (e->steps < CACHED_STEPS || k + 3 * AHEAD >= e->steps) return;
     __builtin_prefetch(g->start + e->vertex[k + 3 * AHEAD]);
     __builtin_prefetch(g->neighbour + g->start[e->vertex[k + 2 * AHEAD]]);
     const int32_t v = e->vertex[k + AHEAD];

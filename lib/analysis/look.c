@@ -27,6 +27,22 @@ bool is_network(const graph *g) {
     return hubs > g->vertices / VERTICES_A_HUB;
 }
 
+/* Each vertex's later neighbours must also be those of the first of them. */
+bool is_free_of_fill(const graph *g) {
+    for (int32_t v = 0; v < g->vertices; v++) {
+        int32_t parent = -1;
+        for (int64_t p = g->start[v]; p < g->start[v + 1]; p++) {
+            const int32_t u = g->neighbour[p];
+            if (u <= v) continue;
+            if (parent < 0)
+                parent = u;
+            else if (!are_adjacent(g, parent, u))
+                return false;
+        }
+    }
+    return true;
+}
+
 /* flops_round grows a ball level by level, and extends its rim to the whole graph as in a plane. A
  * solid's rim is many times longer, and a bar's is shorter. `is_reached` is false between calls. */
 static double flops_round(const graph *g, int32_t centre, int32_t *ball, bool *is_reached) {

@@ -32,6 +32,8 @@ bool interleave(runtime *run, const graph *g, int32_t reduced, int32_t *order);
 
 /* is_network says whether g has many hubs, which no mesh has. */
 bool is_network(const graph *g);
+/* is_free_of_fill says whether eliminating the vertices as they come adds no edge. */
+bool is_free_of_fill(const graph *g);
 
 /* guess_flops estimates the flops of a mesh from a few small parts of it, to within ten times. It
  * returns 0 if memory runs out. */

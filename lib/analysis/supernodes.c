@@ -16,6 +16,8 @@
 #define SMALL_FRONT_COST 1500.0
 #define SMALL_ASSEMBLY_COST 10.0
 #define TINY_FRONT_COST 120.0
+/* From here on the zeros among a bunch of leaves cost more than its fronts did. */
+enum { BUNCHED_PIVOTS = 4 };
 
 typedef struct {
     double key;
@@ -59,7 +61,7 @@ static double cost_of_zeros(double pivots, double border, double rows) {
 typedef struct {
     int32_t *pivots;
     double *waste;  /* the cost of the zeros along its dearest chain of merges */
-    bool *absorbed; /* into its parent's */
+    int32_t *host; /* the later step whose supernode has absorbed this one, or NONE */
     int32_t small_rows;
     const elimination_tree *e;
     ranked *children; /* scratch for each step */
@@ -82,9 +84,23 @@ static inline void consider_merge(const growth *g, int32_t child, int32_t parent
     const bool pays = border >= rows || waste <= cost_apart(g, g->pivots[child], border);
     const int32_t first_kept = e->steps - e->kept_steps;
     if (parent >= first_kept ? child < first_kept : !pays) return;
-    g->absorbed[child] = true;
+    g->host[child] = parent;
     g->pivots[parent] += g->pivots[child];
     if (waste > g->waste[parent]) g->waste[parent] = waste;
+}
+
+/* Leaves that reach all rows of their parent have the same border, as under a few dense rows. On
+ * the host several of them cost less as one front, though no entry joins them. */
+static void bunch_leaves(const growth *g, int32_t k) {
+    const elimination_tree *e = g->e;
+    const int32_t border = e->weight[k] + e->below[k];
+    for (int32_t c = k - 1, host = NONE; c > k - e->size[k]; c -= e->size[c]) {
+        if (g->host[c] != NONE || e->size[c] > 1 || e->below[c] != border) continue;
+        if (host != NONE && g->pivots[host] + g->pivots[c] <= BUNCHED_PIVOTS)
+            g->pivots[g->host[c] = host] += g->pivots[c];
+        else
+            host = c;
+    }
 }
 
 /* Children with the longest borders add the fewest zeros, so they are asked first. */
@@ -95,12 +111,13 @@ static inline void merge_children(const growth *g, int32_t k, ranked *children) 
         children[count++] = (ranked){e->below[c], c};
     sort_children(children, count);
     for (int32_t c = 0; c < count; c++) consider_merge(g, children[c].node, k);
+    if (count > 2 && g->small_rows && k < e->steps - e->kept_steps) bunch_leaves(g, k);
 }
 
 static void grow_lower(const void *context, span steps) {
     const growth g = *(const growth *)context;
     for (int32_t k = steps.first; k < steps.end; k++) {
-        g.pivots[k] = g.e->weight[k], g.waste[k] = 0, g.absorbed[k] = false;
+        g.pivots[k] = g.e->weight[k], g.waste[k] = 0, g.host[k] = NONE;
         if (!g.e->upper[k]) merge_children(&g, k, g.children + steps.first);
     }
 }
@@ -122,14 +139,13 @@ static bool allocate(supernodes *s, arena *scratch) {
 static bool collect(const elimination_tree *e, growth g, arena *scratch, supernodes *s) {
     s->count = 0;
     s->has_adopters = false;
-    for (int32_t k = 0; k < e->steps; k++) s->count += !g.absorbed[k];
+    for (int32_t k = 0; k < e->steps; k++) s->count += g.host[k] == NONE;
     if (!allocate(s, scratch)) return false;
     int32_t f = s->of_step[e->steps] = s->count;
     for (int32_t k = e->steps - 1; k >= 0; k--) {
-        const int32_t parent = s->of_step[e->parent[k]];
-        s->of_step[k] = g.absorbed[k] ? parent : --f;
-        if (!g.absorbed[k])
-            s->parent[f] = parent, s->pivots[f] = g.pivots[k], s->border[f] = e->below[k];
+        s->of_step[k] = g.host[k] == NONE ? --f : s->of_step[g.host[k]];
+        if (g.host[k] == NONE)
+            s->parent[f] = s->of_step[e->parent[k]], s->pivots[f] = g.pivots[k], s->border[f] = e->below[k];
     }
     return true;
 }
@@ -209,7 +225,7 @@ bool relax_supernodes(const elimination_tree *e, const int32_t *level, bool is_l
                       arena *scratch, supernodes *s) {
     const growth growing = {.pivots = arena_allocate(scratch, e->steps, sizeof(int32_t)),
                             .waste = arena_allocate(scratch, e->steps, sizeof(double)),
-                            .absorbed = arena_allocate(scratch, e->steps, sizeof(bool)),
+                            .host = arena_allocate(scratch, e->steps, sizeof(int32_t)),
                             .small_rows = is_light ? SMALL_ROWS : 0,
                             .e = e,
                             .children = arena_allocate(scratch, e->steps, sizeof(ranked))};

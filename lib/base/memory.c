@@ -14,7 +14,7 @@ enum { HUGE_PAGE = 2 << 20 };
 #ifdef __SANITIZE_ADDRESS__
 enum { LARGEST_SHARING = 0, SHARED_BLOCK = 0 };
 #else
-enum { LARGEST_SHARING = 2048, SHARED_BLOCK = 8192 };
+enum { LARGEST_SHARING = 2048, SHARED_BLOCK = 6144 };
 #endif
 enum { FIRST_CAPACITY = 256 };
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    MIN_CHUNK = 1 << 14,
+    MIN_CHUNK = 1 << 12,
     LARGE_PIECE = 1 << 17,
     GROWTH_DIVISOR = 4,   /* a new chunk adds a quarter or more, so that POOL_CHUNKS suffice */
     THRIFTY_DIVISOR = 64, /* halved with every second chunk, down to that */

@@ -113,7 +113,7 @@ mf_status order_system(linear_system *s, const void *values, ordering_request or
     const bool needs_values = values && !are_plain_values(a, values, is_small_matrix(a));
     mf_status status = needs_values ? load_on_host(a, values) : MF_OK;
     const bool is_general =
-        a->valid ? a->form == GENERAL_FORM : a->may_be_unsymmetric && mark_sides(a, NULL) < 1;
+        a->valid ? a->form == GENERAL_FORM : !values && a->may_be_unsymmetric && mark_sides(a, NULL) < 1;
     const bool matches =
         values && wanted && (is_general || needs_pairs(s, first.request.rule, ordering.choice));
     if (status == MF_OK && wanted)

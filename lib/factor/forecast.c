@@ -6,7 +6,7 @@
 /* Room for the gaps between contributions. */
 #define GAP_MARGIN 1.25
 /* What a thread keeps to itself, at least and at most: its slab, and its pool of small pieces. */
-#define MIN_THREAD_BYTES 3.5e4
+#define MIN_THREAD_BYTES 2.2e4
 #define MAX_THREAD_BYTES 1.5e6
 
 /* Every factorization ends with a probing solve. */

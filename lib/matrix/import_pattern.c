@@ -81,12 +81,18 @@ static int64_t count_batches(const given_pattern *given) {
     return given->entries / BATCH + (given->entries % BATCH > 0);
 }
 
+static inline void read_indices(given_pattern given, const void *array, int64_t first, int64_t count,
+                                int64_t *restrict index) {
+#pragma omp simd
+    for (int64_t k = 0; k < count; k++) index[k] = index_at(&given, array, first + k);
+}
+
 static void read_batch(given_pattern given, int64_t number, batch *b) {
     const int64_t first = b->first = number * BATCH;
     const int64_t count = b->count = min64(BATCH, given.entries - first);
-    for (int64_t k = 0; k < count; k++) b->minor[k] = index_at(&given, given.minor, first + k);
+    read_indices(given, given.minor, first, count, b->minor);
     if (given.layout == AS_TRIPLETS)
-        for (int64_t k = 0; k < count; k++) b->major[k] = index_at(&given, given.major, first + k);
+        read_indices(given, given.major, first, count, b->major);
     else
         for (int64_t k = 0, line = major_of(&given, first); k < count; line++) {
             const int64_t end = min64(count, index_at(&given, given.major, line + 1) - first);
@@ -315,49 +321,59 @@ static bool sort_row(term_row row, sorting_room *room) {
     return true;
 }
 
-/* Sorts each row of terms, and sets a's row starts to where its distinct columns will lie. */
-static bool sort_rows(term_rows rows, sparse_matrix *a) {
-    const int32_t n = a->csr.n;
-    const int64_t *start = rows.start;
-    a->csr.start = arena_allocate(&a->memory, n + 1, sizeof(int64_t));
-    if (!a->csr.start) return false;
-    bool failed = false;
-#pragma omp parallel num_threads(rows.threads) reduction(| : failed)
-    {
-        sorting_room room = {.memory.counter = a->memory.counter};
-#pragma omp for schedule(dynamic, 1024)
-        for (int32_t i = 0; i < n; i++) {
-            failed |= !sort_row(
-                (term_row){rows.column + start[i], rows.term + start[i], start[i + 1] - start[i]},
-                &room);
-            int64_t distinct = 0;
-            for (int64_t t = start[i]; t < start[i + 1]; t++)
-                distinct += t == start[i] || rows.column[t] != rows.column[t - 1];
-            a->csr.start[i + 1] = distinct;
-        }
-        arena_free(&room.memory);
+typedef struct {
+    term_rows rows;
+    sparse_matrix *a;
+    atomic_bool *failed;
+} merging;
+
+/* sort_rows sorts each row of terms, and counts its distinct columns in a's next start. */
+static void sort_rows(const void *context, span own) {
+    const merging m = *(const merging *)context;
+    const int64_t *start = m.rows.start;
+    const int32_t *column = m.rows.column;
+    sorting_room room = {.memory.counter = m.a->memory.counter};
+    for (int32_t i = own.first; i < own.end; i++) {
+        const term_row row = {m.rows.column + start[i], m.rows.term + start[i], start[i + 1] - start[i]};
+        if (!sort_row(row, &room)) *m.failed = true;
+        int64_t distinct = row.length > 0;
+        for (int64_t t = start[i] + 1; t < start[i + 1]; t++) distinct += column[t] != column[t - 1];
+        m.a->csr.start[i + 1] = distinct;
     }
-    a->csr.start[0] = 0;
-    for (int32_t i = 0; i < n; i++) a->csr.start[i + 1] += a->csr.start[i];
-    return !failed;
+    arena_free(&room.memory);
 }
 
-/* Makes one entry of each run of terms in the same column. */
-static bool merge_terms(term_rows rows, sparse_matrix *a) {
-    const int32_t n = a->csr.n;
-    const int64_t *start = rows.start, entries = a->csr.start[n], terms = start[n];
-    a->csr.column = arena_allocate(&a->memory, entries, sizeof(int32_t));
-    if (entries < terms)
-        a->sources.start = arena_allocate(&a->memory, entries + 1, sizeof(int64_t));
-    if (a->memory.failed) return false;
-#pragma omp parallel for num_threads(rows.threads)
-    for (int32_t i = 0; i < n; i++)
-        for (int64_t t = start[i], p = a->csr.start[i]; t < start[i + 1]; t++) {
-            if (t > start[i] && rows.column[t] == rows.column[t - 1]) continue;
-            if (a->sources.start) a->sources.start[p] = t;
-            a->csr.column[p++] = rows.column[t];
+/* merge_terms makes one entry of each run of terms in the same column. */
+static void merge_terms(const void *context, span own) {
+    const merging *m = context;
+    const int64_t *start = m->rows.start;
+    const int32_t *column = m->rows.column;
+    int64_t *first_term = m->a->sources.start, p = m->a->csr.start[own.first];
+    int32_t *merged = m->a->csr.column;
+    for (int32_t i = own.first; i < own.end; i++)
+        for (int64_t t = start[i], first = t, end = start[i + 1]; t < end; t++) {
+            if (t > first && column[t] == column[t - 1]) continue;
+            if (first_term) first_term[p] = t;
+            merged[p++] = column[t];
         }
-    if (a->sources.start) a->sources.start[entries] = terms;
+}
+
+static bool sort_and_merge(term_rows rows, sparse_matrix *a) {
+    const int32_t n = a->csr.n;
+    atomic_bool failed = false;
+    const merging m = {rows, a, &failed};
+    int64_t *start = a->csr.start = arena_allocate(&a->memory, n + 1, sizeof *start);
+    if (!start) return false;
+    for_each_range(n, rows.threads, sort_rows, &m);
+    start[0] = 0;
+    for (int32_t i = 0; i < n; i++) start[i + 1] += start[i];
+
+    a->csr.column = arena_allocate(&a->memory, start[n], sizeof(int32_t));
+    if (start[n] < rows.start[n])
+        a->sources.start = arena_allocate(&a->memory, start[n] + 1, sizeof(int64_t));
+    if (failed || a->memory.failed) return false;
+    for_each_range(n, rows.threads, merge_terms, &m);
+    if (a->sources.start) a->sources.start[start[n]] = rows.start[n];
     return true;
 }
 
@@ -377,7 +393,7 @@ static bool build_rows(term_rows rows, bool sorted_triangle, arena *scratch, spa
     rows.term = a->sources.term = arena_allocate(&a->memory, start[n], sizeof(int64_t));
     if (!rows.column || !rows.term) return false;
     for_each_range(rows.share_count, rows.threads, scatter_shares, &rows);
-    if (!sorted_triangle) return sort_rows(rows, a) && merge_terms(rows, a);
+    if (!sorted_triangle) return sort_and_merge(rows, a);
     a->csr.start = start;
     a->csr.column = rows.column;
     return true;

@@ -130,7 +130,6 @@ void recover_values(const sparse_matrix *a, span rows, int64_t first, void *valu
 }
 
 bool are_plain_values(sparse_matrix *a, const void *values, bool may_be_weak) {
-    if (a->may_be_unsymmetric) return false;
     const int64_t timed = begin_span(&a->run->times, "check the values");
     const bool are_plain = a->run->kernels->are_plain(&a->csr, &a->sources, values, may_be_weak,
                                                       a->work, threads_to_load(a));

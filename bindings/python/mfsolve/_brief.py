@@ -3,13 +3,14 @@ they are. Keeping a `Factorization` ready for any later call would take longer t
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._handle import Handle, Option
+from ._handle import Option, as_text
 from ._library import Flag, library
 
 # A matrix of up to so many rows and entries takes a second at worst, so Ctrl-C can wait for it.
@@ -18,10 +19,23 @@ BRIEF_SIZE = 30_000
 _ANALYSES = {"csr": library.mf_analyze_csr, "csc": library.mf_analyze_csc}
 _VALUE_FLAGS = {np.dtype(np.float64): 0, np.dtype(np.float32): int(Flag.SINGLE)}
 _INDEX_FLAGS = {np.dtype(np.int32): 0, np.dtype(np.int64): int(Flag.INDEX64)}
+_UNSYMMETRIC = int(Flag.UNSYMMETRIC)
+
+
+def _is_plain(solver: ctypes.c_void_p, status: int) -> bool:
+    return status == 0 and not library.mf_message(solver)
+
+
+def _takes(solver: ctypes.c_void_p, name: str, value: Option) -> bool:
+    return (
+        name != "batch"
+        and isinstance(value, (str, int, float))
+        and _is_plain(solver, library.mf_set(solver, name.encode(), as_text(name, value)))
+    )
 
 
 def solve_briefly(A: Any, b: Any, options: Mapping[str, Option]) -> NDArray[Any] | None:
-    """x with A x = b; or None for any other system, and for one that the library refuses."""
+    """x with A x = b; or None for any other system, and if the library has anything to say."""
     analyze = _ANALYSES.get(getattr(A, "format", ""))
     if analyze is None or type(b) is not np.ndarray or type(A.data) is not np.ndarray:
         return None
@@ -36,22 +50,20 @@ def solve_briefly(A: Any, b: Any, options: Mapping[str, Option]) -> NDArray[Any]
         and starts.dtype == indices.dtype in _INDEX_FLAGS
     ):
         return None
-    flags = _VALUE_FLAGS[values.dtype] | _INDEX_FLAGS[starts.dtype]
+    flags = _VALUE_FLAGS[values.dtype] | _INDEX_FLAGS[starts.dtype] | _UNSYMMETRIC
     # For arrays this small, a packed copy costs less than asking numpy for an address.
     numbers, x = values.tobytes(), b.copy(order="F")
-    place = x.ctypes.data
-    handle = Handle(options)
+    place = ctypes.byref(ctypes.c_char.from_buffer(x.T))
+    solver = ctypes.c_void_p()
     try:
-        library.mf_set(handle.pointer, b"batch", b"1")  # whatever MFSOLVE_OPTIONS says
-        matrix = n, starts.tobytes(), indices.tobytes(), numbers
-        try:
-            handle.call(analyze, *matrix, flags | Flag.FULL)
-        except ValueError:
-            handle.call(analyze, *matrix, flags | Flag.UNSYMMETRIC)
-        handle.call(library.mf_factor, numbers, 0)
-        handle.call(library.mf_solve, b.size // n, place, n, place, n, 0)
-    except ValueError:
-        return None
+        is_solved = (
+            library.mf_create(ctypes.byref(solver)) == 0
+            and all(_takes(solver, *option) for option in options.items())
+            and library.mf_set(solver, b"batch", b"1") == 0  # whatever MFSOLVE_OPTIONS says
+            and _is_plain(solver, analyze(solver, n, starts.tobytes(), indices.tobytes(), numbers, flags))
+            and _is_plain(solver, library.mf_factor(solver, numbers, 0))
+            and _is_plain(solver, library.mf_solve(solver, b.size // n, place, n, place, n, 0))
+        )
     finally:
-        handle.close()
-    return x
+        library.mf_destroy(solver)
+    return x if is_solved else None

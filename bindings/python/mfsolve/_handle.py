@@ -21,7 +21,7 @@ from ._library import Flag, Status, library
 Option = Union[str, bool, int, float, np.generic, Sequence[int], NDArray[np.integer[Any]]]
 
 
-def _as_text(name: str, value: Option) -> bytes:
+def as_text(name: str, value: Option) -> bytes:
     if isinstance(value, (bool, np.bool_)):
         value = "yes" if value else "no"
     if "\0" in f"{name}{value}":
@@ -99,7 +99,7 @@ class Handle:
                 value = as_indices("ordering", value).copy()
                 self.call(library.mf_set_ordering, len(value), address(value), 0)
             else:
-                self.call(library.mf_set, name.encode(), _as_text(name, value))
+                self.call(library.mf_set, name.encode(), as_text(name, value))
                 if name == "ordering":
                     self.call(library.mf_set_ordering, 0, None, 0)
             self.options[name] = value

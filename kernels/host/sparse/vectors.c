@@ -56,19 +56,26 @@ void permute_out(const void *x, row_transform transform, const dense_block *base
                  &(permuting){result, transform, (scalar *)x, base});
 }
 
+static void raise_norms(const csr_matrix *a, dense_block x, span rows, double *plain, double *scaled) {
+    for (int32_t c = 0; c < x.columns; c++) {
+        vector_norms own = {plain[c], scaled[c]};
+        for (int32_t i = rows.first; i < rows.end; i++) {
+            own.plain = wide_larger(full_magnitude(column_in(x, c)[i]), own.plain);
+            own.scaled = wide_larger(scaled_size(a, i, column_in(x, c)[i]), own.scaled);
+        }
+        plain[c] = own.plain, scaled[c] = own.scaled;
+    }
+}
+
+/* Even one thread's parallel region takes as long as a small solve. */
 void compute_norms(const csr_matrix *a, dense_block x, vector_norms *norms, int threads) {
     double plain[HOST_MAX_COLUMNS] = {0}, scaled[HOST_MAX_COLUMNS] = {0};
+    if (threads == 1 && x.columns == 1) {
+        raise_norms(a, x, (span){0, a->n}, plain, scaled);
+    } else {
 #pragma omp parallel for num_threads(threads) reduction(max : plain, scaled)
-    for (int32_t chunk = 0; chunk < count_tiles(a->n, ROWS_A_CHUNK); chunk++) {
-        const span rows = piece((span){0, a->n}, chunk, ROWS_A_CHUNK);
-        for (int32_t c = 0; c < x.columns; c++) {
-            vector_norms own = {plain[c], scaled[c]};
-            for (int32_t i = rows.first; i < rows.end; i++) {
-                own.plain = wide_larger(full_magnitude(column_in(x, c)[i]), own.plain);
-                own.scaled = wide_larger(scaled_size(a, i, column_in(x, c)[i]), own.scaled);
-            }
-            plain[c] = own.plain, scaled[c] = own.scaled;
-        }
+        for (int32_t chunk = 0; chunk < count_tiles(a->n, ROWS_A_CHUNK); chunk++)
+            raise_norms(a, x, piece((span){0, a->n}, chunk, ROWS_A_CHUNK), plain, scaled);
     }
     for (int32_t c = 0; c < x.columns; c++) norms[c] = (vector_norms){plain[c], scaled[c]};
 }
@@ -89,6 +96,10 @@ static double residual_of_rows(csr_matrix a, residual_job job, span rows, int32_
 
 void compute_residual(const csr_matrix *a, const residual_job *job, const vector_norms *norms,
                       double *error, int threads) {
+    if (threads == 1 && job->x.columns == 1) {
+        error[0] = residual_of_rows(*a, *job, (span){0, a->n}, 0, norms[0]);
+        return;
+    }
     double worst[HOST_MAX_COLUMNS] = {0};
 #pragma omp parallel for num_threads(threads) schedule(dynamic) reduction(max : worst)
     for (int32_t chunk = 0; chunk < count_tiles(a->n, ROWS_A_CHUNK); chunk++) {
