@@ -62,6 +62,28 @@ int64_t dissection_bytes(const graph *g) {
     return 120 * (int64_t)g->vertices + 32 * g->start[g->vertices];
 }
 
+static bool dissect_whole(const subgraph *whole, int threads, int32_t *order) {
+    dissection d = {.whole = whole};
+#pragma omp parallel num_threads(threads)
+#pragma omp single
+    if (whole->vertices >= MIN_LATTICE && looks_like_lattice(whole))
+        dissect_lattice(&d, order);
+    else
+        dissect(&d, *whole, 1, order);
+    return !d.stopped;
+}
+
+static bool dissect_renumbered(const subgraph *g, int threads, int32_t *order) {
+    subgraph whole;
+    if (!renumber(g, &whole)) return false;
+    const int32_t *name = whole.name;
+    whole.name = NULL;
+    const bool is_done = dissect_whole(&whole, threads, order);
+    for (int32_t k = 0; is_done && k < g->vertices; k++) order[k] = name[order[k]];
+    free_subgraph(&whole);
+    return is_done;
+}
+
 ordering_status order_by_dissection(const graph *g, int threads, const ordering_host *host,
                                     int32_t *order) {
     const int32_t n = g->vertices;
@@ -85,13 +107,8 @@ ordering_status order_by_dissection(const graph *g, int threads, const ordering_
                             .cluster_of = degree + n,
                             .is_regular = (double)g->start[n] >= REGULAR_SHARE * highest * n,
                             .host = host};
-    dissection d = {.whole = &whole};
-#pragma omp parallel num_threads(threads)
-#pragma omp single
-    if (n >= MIN_LATTICE && looks_like_lattice(&whole))
-        dissect_lattice(&d, order);
-    else
-        dissect(&d, whole, 1, order);
+    const bool is_done = is_scattered(&whole) ? dissect_renumbered(&whole, threads, order)
+                                              : dissect_whole(&whole, threads, order);
     free_array(degree);
-    return d.stopped ? ORDERING_NO_MEMORY : ORDERING_OK;
+    return is_done ? ORDERING_OK : ORDERING_NO_MEMORY;
 }
