@@ -89,19 +89,20 @@ typedef struct {
 static void add_to_borders(const border_search *b, int32_t owner, span range) {
     const graph *g = &b->merged->graph;
     const assembly_tree *tree = b->tree;
-    const int32_t end = min32(owner, range.end);
+    const int32_t end = min32(owner, range.end), *parent = tree->parent, *front_of = b->front_of;
+    int32_t *const border = tree->border, *const last = b->last, *const filled = b->filled;
+    if (tree->child_start[owner] == tree->child_start[owner + 1]) return;
     for (int32_t i = tree->first[owner], weight; i < tree->first[owner + 1]; i += weight) {
         const int32_t v = b->merged->vertex_of[tree->original[i]];
         weight = g->weight[v];
-        for (int64_t p = g->start[v]; p < g->start[v + 1]; p++) {
-            int32_t f = b->front_of[g->neighbour[p]];
+        for (const int32_t *u = g->neighbour + g->start[v], *stop = u + row_length(g, v); u < stop; u++) {
+            int32_t f = front_of[*u];
             while (f < range.first) f = b->beyond[f];
-            for (; f < end; f = tree->parent[f]) {
-                if (b->last[f] == i) break;
-                b->last[f] = i;
-                for (int32_t k = 0; k < weight && tree->border; k++)
-                    tree->border[tree->border_start[f] + b->filled[f] + k] = i + k;
-                b->filled[f] += weight;
+            for (; f < end && last[f] != i; f = parent[f]) {
+                last[f] = i;
+                for (int32_t k = 0; k < weight && border; k++)
+                    border[tree->border_start[f] + filled[f] + k] = i + k;
+                filled[f] += weight;
             }
         }
     }

@@ -148,12 +148,17 @@ static int survey_batch(const given_pattern *given, int64_t number, index_range 
     int64_t last_minor = number ? index_at(given, given->minor, b.first - 1) : -1;
     index_range r = {INT64_MAX, INT64_MIN};
     int found = 0;
-    for (int64_t k = 0; k < b.count; k++) {
-        const int64_t i = b.major[k], j = b.minor[k];
-        r = (index_range){min64(r.lowest, min64(i, j)), max64(r.highest, max64(i, j))};
-        found |= (i < j) * ABOVE | (i > j) * BELOW |
-                 (i == last_major ? j <= last_minor : i < last_major) * UNSORTED;
-        last_major = i, last_minor = j;
+    for (int64_t k = 0; k < b.count; last_major = b.major[k - 1]) {
+        const int64_t i = b.major[k];
+        index_range line = {i, i};
+        bool is_unsorted = i < last_major;
+        for (last_minor = i == last_major ? last_minor : -1; k < b.count && b.major[k] == i; k++) {
+            line = (index_range){min64(line.lowest, b.minor[k]), max64(line.highest, b.minor[k])};
+            is_unsorted |= b.minor[k] <= last_minor;
+            last_minor = b.minor[k];
+        }
+        r = (index_range){min64(r.lowest, line.lowest), max64(r.highest, line.highest)};
+        found |= (i < line.highest) * ABOVE | (i > line.lowest) * BELOW | is_unsorted * UNSORTED;
     }
     *range = r;
     return r.lowest < 0 || r.highest >= given->n ? OUT_OF_RANGE : found;
@@ -218,9 +223,8 @@ static bool plan_shares(term_rows *rows, arena *scratch) {
     return next;
 }
 
-/* scatter_shares advances `next` over the terms, and writes them if they have their arrays yet. */
-static void scatter_shares(const void *context, span shares) {
-    const term_rows rows = *(const term_rows *)context;
+/* visit_shares advances `next` over the terms. */
+static inline __attribute__((always_inline)) void visit_shares(term_rows rows, span shares, bool writes) {
     const int64_t across = rows.given.layout == BY_COLUMNS ? 0 : ~(int64_t)0;
     batch b;
     for (int t = shares.first; t < shares.end; t++) {
@@ -233,7 +237,7 @@ static void scatter_shares(const void *context, span shares) {
                 for (; k < count && b.major[k] == i; k++, own++) {
                     const int64_t j = b.minor[k],
                                   other = j == i ? own : s.next[j - s.rows.lowest]++;
-                    if (!rows.term) continue;
+                    if (!writes) continue;
                     const int64_t term = (first + k) ^ across;
                     rows.column[other] = (int32_t)i, rows.term[other] = term;
                     rows.column[own] = (int32_t)j, rows.term[own] = j == i ? first + k : ~term;
@@ -242,6 +246,14 @@ static void scatter_shares(const void *context, span shares) {
             }
         }
     }
+}
+
+static void count_shares(const void *context, span shares) {
+    visit_shares(*(const term_rows *)context, shares, false);
+}
+
+static void scatter_shares(const void *context, span shares) {
+    visit_shares(*(const term_rows *)context, shares, true);
 }
 
 static span rows_in(const share *s, span wanted) {
@@ -383,7 +395,7 @@ static bool build_rows(term_rows rows, bool sorted_triangle, arena *scratch, spa
     arena *memory = sorted_triangle ? &a->memory : scratch;
     int64_t *start = rows.start = arena_allocate(memory, n + 1, sizeof *start);
     if (!start || !plan_shares(&rows, scratch)) return false;
-    for_each_range(rows.share_count, rows.threads, scatter_shares, &rows);
+    for_each_range(rows.share_count, rows.threads, count_shares, &rows);
     for_each_range(n, rows.threads, sum_counts, &rows);
     start[0] = 0;
     for (int32_t i = 0; i < n; i++) start[i + 1] += start[i];
