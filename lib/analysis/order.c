@@ -16,8 +16,6 @@ enum {
     /* From these sizes on, one thread's ordering and its tall tree would hold the others up. */
     LARGE_FOR_THREADS = 250000,
     LARGE_FOR_GPU = 2000,
-    /* Up to here one thread factors a thin matrix, whatever its tree. */
-    SMALL_FOR_THREADS = 10000,
     /* A smaller core than this is too soon ordered to be worth a look. */
     TINY_CORE = 500,
     /* A larger core than this is dissected whatever it looks like, if it is a mesh. */
@@ -117,11 +115,9 @@ static bool reduce_for(runtime *run, ordering_method *method, reduced_graph *red
            (reduced->core.vertices == before || reduce_graph(run, method->low_tree, reduced));
 }
 
-/* keep_order takes a small graph's own order if that causes no fill, as in a band. */
+/* keep_order takes a graph's own order if that causes no fill, as in a band. */
 static bool keep_order(const graph *g, ordering_method *method, int32_t *order) {
-    if (method->choice != ORDER_AUTO || method->low_tree || g->vertices > SMALL_FOR_THREADS ||
-        !is_free_of_fill(g))
-        return false;
+    if (method->choice != ORDER_AUTO || method->low_tree || !is_free_of_fill(g)) return false;
     for (int32_t v = 0; v < g->vertices; v++) order[v] = v;
     method->choice = ORDER_NATURAL;
     return true;

@@ -16,7 +16,7 @@ enum { STREAMING_CORES = 8, VECTORS_AN_ITERATION = 12 };
 /* Before there is a tree, in shares of METIS's time: our own ordering's work, and what stays serial
  * of the analysis; and the host's factorization at one unknown a vertex, which grows with the
  * square of that number. */
-#define DISSECTION_SHARE 0.5
+#define DISSECTION_SHARE 0.25
 #define SERIAL_SHARE 0.05
 #define FACTORING_SHARE 0.04
 
