@@ -52,6 +52,15 @@ static void more_contributions_than_the_stack_holds(void) {
     CHECK_BELOW(30, get(solver, "fronts"));
 }
 
+static void leaves_under_dense_rows_share_fronts(void) {
+    for (int k = 0; k < 2; k++) {
+        note(NOTE_MATRIX, "%s", kind_name(kinds[k]));
+        mf_solver *solver = shared_solver();
+        compare_with_lapack(solver, star_matrix(240, 1, 3, kinds[k]));
+        CHECK_BELOW(get(solver, "fronts"), 80);
+    }
+}
+
 static void trees_with_pivots_that_fail(void) {
     for (int32_t ancestors = 1; ancestors <= 5; ancestors++)
         for (int k = 0; k < 2; k++) {
@@ -99,7 +108,9 @@ static void the_bits_do_not_depend_on_the_threads(void) {
 int main(int argc, char **argv) {
     const test_case cases[] = {CASE(at_the_edges_of_small),
                                CASE(more_contributions_than_the_stack_holds),
-                               CASE(trees_with_pivots_that_fail), CASE(a_few_columns_of_every_type),
+                               CASE(leaves_under_dense_rows_share_fronts),
+                               CASE(trees_with_pivots_that_fail),
+                               CASE(a_few_columns_of_every_type),
                                CASE(the_bits_do_not_depend_on_the_threads)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }

@@ -31,6 +31,21 @@ static void meshes(void) {
     check_is_as_good("a bar", grid_matrix(200, 5, 4, 3, DEFINITE));
 }
 
+/* The dissection numbers such a mesh anew for itself. Its parts make the search start again. */
+static void a_mesh_numbered_at_random(void) {
+    matrix a = grid_matrix(150, 140, 1, 1, NO_DIAGONAL);
+    for (int32_t v = 0; v + 151 < a.n; v++)
+        if (v % 150 < 149) add_entry(&a, v + 151, v, 1);
+    append_part(&a, grid_matrix(10, 10, 10, 1, NO_DIAGONAL));
+    for (int32_t k = 0; k < a.entries; k++) {
+        const int32_t i = (int32_t)(a.row[k] * 7919LL % a.n),
+                      j = (int32_t)(a.column[k] * 7919LL % a.n);
+        a.row[k] = i > j ? i : j, a.column[k] = i > j ? j : i;
+    }
+    add_diagonal(&a, DEFINITE);
+    check_is_as_good("two meshes", a);
+}
+
 static bool is_in_ring(int32_t x, int32_t y, int32_t side) {
     const int32_t square = (2 * x - side) * (2 * x - side) + (2 * y - side) * (2 * y - side);
     return square < side * side && 5 * square > side * side;
@@ -199,6 +214,17 @@ static void the_rules_leave_the_least_fill(void) {
         }
 }
 
+static void a_band_keeps_its_order(void) {
+    matrix a = band(700, 3, false);
+    int64_t order[700];
+    mf_solver *solver = shared_solver();
+    set(solver, "device", "cpu");
+    analyze(solver, &a);
+    CHECK_OK(solver, mf_get_ordering(solver, order));
+    for (int32_t k = 0; k < a.n; k++) CHECK_EQUAL(order[k], k);
+    free_matrix(&a);
+}
+
 static int32_t count_levels(mf_solver *solver) {
     const int64_t fronts = (int64_t)get(solver, "fronts");
     int32_t *level = allocate(fronts, sizeof *level), levels = 0;
@@ -238,6 +264,7 @@ static void parts_keep_to_their_own_fronts(void) {
 
 int main(int argc, char **argv) {
     const test_case cases[] = {CASE(meshes),
+                               CASE(a_mesh_numbered_at_random),
                                CASE(lattices),
                                CASE(graphs_that_are_no_meshes),
                                CASE(disconnected_parts),
@@ -245,6 +272,7 @@ int main(int argc, char **argv) {
                                CASE(any_number_of_threads_gives_the_same_bits),
                                CASE(auto_dissects_only_where_that_pays),
                                CASE(the_rules_leave_the_least_fill),
+                               CASE(a_band_keeps_its_order),
                                CASE(a_long_chain_becomes_a_low_tree),
                                CASE(parts_keep_to_their_own_fronts)};
     return run_on_device(argc, argv, cases, COUNT(cases));
