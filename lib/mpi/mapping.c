@@ -84,8 +84,7 @@ static void spread(double amount, stretch s, double *owed) {
         owed[p] += amount * (fmin(s.to, p + 1) - fmax(s.from, p)) / (s.to - s.from);
 }
 
-/* Cuts have moved, so the work below a front is not spread quite as its stretch is. A GPU's
- * lead there is no reason to give its host more panels. */
+/* Cuts have moved, so the work below a front is not spread quite as its stretch is. */
 static void settle_children(const assembly_tree *tree, int32_t f, const draft *d) {
     double below = 0;
     for (int32_t c = tree->child_start[f]; c < tree->child_start[f + 1]; c++) {
@@ -188,7 +187,7 @@ static bool share_fronts(const assembly_tree *tree, const draft *d, arena *memor
                                 map->panel_count,
                                 .processes = processes_of(stretches[f])};
         map->panel_count += panels;
-        if (!d->for_gpus) settle_children(tree, f, d);
+        settle_children(tree, f, d);
         if (!distribute_blocks(own + border_rows(tree, f), d, memory, front)) return false;
         for (int32_t j = 0; j < own; j++) row_owner[j] = front->owner[block_of(front, j)];
     }

@@ -48,8 +48,8 @@ bool extract_subgraph(const subgraph *g, const uint8_t *side, uint8_t wanted, su
 bool extract_region(const subgraph *whole, const int32_t *vertices, int32_t count, int32_t *number,
                     subgraph *part);
 
-/* is_scattered says whether most edges of a large graph join vertices of distant numbers. renumber
- * makes a copy in which few do. */
+/* is_scattered says whether the numbers of a large graph owe nothing to its edges. renumber makes a
+ * copy in which neighbours have near numbers. */
 bool is_scattered(const subgraph *g);
 bool renumber(const subgraph *g, subgraph *copy);
 

@@ -8,21 +8,25 @@
 
 enum {
     CACHED_VERTICES = 20000,
-    SAMPLED_EDGES = 256,
+    SAMPLED_VERTICES = 256,
     /* The search asks for the rows of vertices that are so far ahead in its queue. */
     AHEAD = 8
 };
 
+static int32_t middle_neighbour(const subgraph *g, int32_t v) {
+    return g->degree[v] > 0 ? g->neighbour[g->first[v] + g->degree[v] / 2] : v;
+}
+
+/* Blocks of unknowns that each follow a mesh have distant neighbours too. But those of the next
+ * vertex lie beside them. */
 bool is_scattered(const subgraph *g) {
-    if (g->vertices <= CACHED_VERTICES || g->edges == 0) return false;
+    if (g->vertices <= CACHED_VERTICES) return false;
     int32_t far = 0;
-    for (uint64_t k = 0; k < SAMPLED_EDGES; k++) {
-        const int32_t v = (int32_t)(scramble(k) % (uint64_t)g->vertices);
-        if (g->degree[v] == 0) continue;
-        const int32_t u = g->neighbour[g->first[v] + (int64_t)(scramble(~k) % (uint64_t)g->degree[v])];
-        far += abs(u - v) > g->vertices / CHUNKS * 2;
+    for (uint64_t k = 0; k < SAMPLED_VERTICES; k++) {
+        const int32_t v = (int32_t)(scramble(k) % (uint64_t)(g->vertices - 1));
+        far += abs(middle_neighbour(g, v) - middle_neighbour(g, v + 1)) > g->vertices / CHUNKS;
     }
-    return far > SAMPLED_EDGES / 2;
+    return far > SAMPLED_VERTICES / 2;
 }
 
 /* The `name` of the copy is the search's queue, and a row is written as its vertex leaves that. */
