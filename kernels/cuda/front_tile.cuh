@@ -84,10 +84,6 @@ struct front_tile : Tile {
         return locate(map, map);
     }
 
-    __device__ places shifted_by(int32_t shift) const {
-        return locate([=](int32_t k, bool inside) { return inside ? k + shift : -1; });
-    }
-
     /* Visits the entries whose places lie at least `gap` below the other matrix's diagonal; and
      * with `lower_only`, which lie that far below the front's too. */
     template <class Column, class Visit>

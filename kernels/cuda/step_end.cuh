@@ -107,7 +107,7 @@ __device__ void advance(const wave_view &wave, int32_t f, const gpu_front &befor
 }
 
 /* The last block of a front's step ends it. The panels after the first failing one mean nothing,
- * and the next step tries no more than this one has got to. */
+ * and the next step then stops there too. Without a failure it tries one more. */
 template <class Method>
 __device__ void end_step(const wave_view &wave, int32_t f, const gpu_front &before,
                          bool update_follows) {

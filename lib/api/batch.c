@@ -152,10 +152,14 @@ mf_status set_apart(mf_solver *s, const void *values) {
     return status_of(run_of(s));
 }
 
+void hand_down_progress(mf_solver *s) {
+    mf_set_progress(s->batch->forest, run_of(s)->progress.callback, run_of(s)->progress.context);
+}
+
 /* factor_forest sets is_in_forest unless some member needs a verdict of its own. */
 static mf_status factor_forest(mf_solver *s, given_values values) {
     mf_solver *forest = s->batch->forest;
-    mf_set_progress(forest, run_of(s)->progress.callback, run_of(s)->progress.context);
+    hand_down_progress(s);
     const mf_status status = mf_factor(forest, values.array, values.on_device ? MF_ON_GPU : 0);
     s->batch->is_in_forest = status == MF_OK;
     const bool needs_gpu = s->system.settings.value[OPTION_DEVICE] == DEVICE_GPU;

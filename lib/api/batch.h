@@ -53,6 +53,8 @@ void work_on_members(mf_solver *s, const char *phase, member_work *work, const v
 /* set_apart gives the members that are due their values, if they do not have them yet. Those are on
  * the host, or for NULL in the forest. */
 mf_status set_apart(mf_solver *s, const void *values);
+/* hand_down_progress gives the forest the solver's present callback, before each call on it. */
+void hand_down_progress(mf_solver *s);
 /* adopt_failure makes the failure of an inner solver the call's. */
 mf_status adopt_failure(mf_solver *s, mf_solver *inner);
 /* conclude_batch publishes the members' statistics from `first` on, and returns the worst status.

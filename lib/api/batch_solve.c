@@ -73,6 +73,7 @@ static mf_status solve_forest(request *q) {
     const refinement limits = refinement_of(&q->solver->system);
     forest->settings.value[OPTION_REFINE] = limits.max_steps;
     forest->settings.value[OPTION_TOLERANCE] = limits.tolerance;
+    hand_down_progress(q->solver);
     begin_call(forest);
     orient(&forest->solving, q->flags);
     if (!solves_on_gpu(&forest->solving) ||
@@ -179,5 +180,7 @@ mf_status solve_batch(mf_solver *s, right_hand_sides given, unsigned flags) {
     if (scratch.failed) return out_of_memory(run_of(s), "solving");
     mf_status status = in_forest ? solve_forest(&q) : MF_OK;
     if (status == MF_OK) status = solve_apart(&q, kept_b, &scratch);
+    for (member *m = all->members; status != MF_OK && m < all->members + all->count; m++)
+        if (m->is_due) m->status = status;
     return status == MF_OK ? conclude_batch(s, FIRST_OF_SOLVE) : status;
 }

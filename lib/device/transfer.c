@@ -93,6 +93,7 @@ static void copy_mapped(gpu_link *link, _Atomic int64_t *count, void *to, const 
 }
 
 void upload_later(gpu_link *link, void *to, const void *from, int64_t bytes) {
+    if (bytes == 0) return;
     staging *s = &link->stage;
     if (is_mapped(link, to)) {
         link_settle(link);

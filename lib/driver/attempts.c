@@ -187,7 +187,7 @@ static bool may_leave_gpu(linear_system *s, const attempt *a) {
 
 /* Why the attempts have departed from the first. */
 typedef struct {
-    char on_host[MESSAGE_BYTES];
+    char on_host[MESSAGE_BYTES], again[MESSAGE_BYTES];
     const char *in_doubles;
     bool pivots_after_all;
 } reasons;
@@ -242,6 +242,10 @@ static bool mend(linear_system *s, attempt *a, reasons *why) {
     } else if ((status == MF_GPU_FAILED || status == MF_NO_MEMORY) && may_leave_gpu(s, a)) {
         a->where = (placement){INFINITY};
         snprintf(why->on_host, sizeof why->on_host, "%s", s->run.failure.text);
+    } else if (status == MF_GPU_FAILED && s->run.remote && !why->again[0] &&
+               s->settings.value[OPTION_DEVICE] == DEVICE_AUTO) {
+        /* A process has lost its GPU in a probing solve. It opens that again, or takes its host. */
+        snprintf(why->again, sizeof why->again, "%s", s->run.failure.text);
     } else {
         return false;
     }
@@ -251,7 +255,7 @@ static bool mend(linear_system *s, attempt *a, reasons *why) {
 mf_status run_attempts(linear_system *s, attempt first) {
     runtime *run = &s->run;
     attempt a = first;
-    reasons why = {"", NULL};
+    reasons why = {.in_doubles = NULL};
     mf_status status;
     const bool transposed = s->solving.transposed; /* of a solve that has asked for these factors */
     s->solving.transposed = false;
@@ -271,6 +275,7 @@ mf_status run_attempts(linear_system *s, attempt first) {
         add_note(run, "factored again in double precision, since %s", why.in_doubles);
     if (why.pivots_after_all)
         add_note(run, "factored again with pivoting, since a pivot in order was near zero");
+    if (why.again[0]) add_note(run, "factored again, since %s", why.again);
     if (why.on_host[0])
         add_note(run, "%s on the host, since %s", a.goal == VALUES_ALONE ? "iterates" : "factored",
                  why.on_host);

@@ -4,6 +4,8 @@
 
 /* For the pivots that are delayed. */
 #define MEMORY_MARGIN 1.03
+/* A plan that may stream leaves more of its pool unused. With this much more, it can keep all. */
+#define STREAMING_MARGIN 1.15
 /* Of what the card has free, this share is left to CUDA itself, up to so many bytes. */
 #define CUDA_SHARE 0.05
 #define CUDA_BYTES 1.5e9
@@ -141,7 +143,8 @@ static mf_status make_room_to_stream(factorization *work) {
                has_entries = maps.entries <= ENTRY_SHARE * room;
     const double left =
         room - (double)link->memory.bytes - has_tree * tree - has_entries * maps.entries;
-    int64_t bytes = (int64_t)fmin(left - 20 * CACHE_LINE, (double)bytes_to_keep(work));
+    const double wanted = (may_keep ? STREAMING_MARGIN : 1) * (double)bytes_to_keep(work);
+    int64_t bytes = (int64_t)fmin(left - 20 * CACHE_LINE, wanted);
     /* Another process may have been quicker. */
     while (bytes > 0 && !pool_reserve(&link->space, bytes)) bytes /= 2;
     const mf_status status = plan_streaming(work, may_keep);

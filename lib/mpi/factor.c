@@ -231,9 +231,8 @@ static void agree_on_failed_unknown(mpi_state *a, mf_status own_status) {
     broadcast(&a->group, first, unknown, sizeof *unknown);
 }
 
-/* try_factoring clears `may_use_gpu`, on all, if the shared fronts should try the hosts after all.
- */
-static mf_status try_factoring(mpi_state *a, factor_request request, bool *may_use_gpu) {
+/* try_factoring sets `shares_on_hosts`, on all, if the shared fronts must leave the GPUs. */
+static mf_status try_factoring(mpi_state *a, factor_request request) {
     group *g = &a->group;
     timeline *times = &g->run->times;
     shared_factoring state = {.watch = {poll_between_tiles},
@@ -254,7 +253,7 @@ static mf_status try_factoring(mpi_state *a, factor_request request, bool *may_u
 
     timed = begin_span(times, "factor the shared fronts");
     if (own_status == MF_OK && !has_failed(&state)) {
-        if (*may_use_gpu) begin_gpu_blocks(&state);
+        if (!a->plan.shares_on_hosts) begin_gpu_blocks(&state);
         with_team(a, state.team.scratch, factor_shared_fronts, &state);
         own_status = end_gpu_blocks(&state);
     }
@@ -267,7 +266,7 @@ static mf_status try_factoring(mpi_state *a, factor_request request, bool *may_u
         state.gpu_has_failed &&
         (own_status != MF_GPU_FAILED || a->subtrees.settings.value[OPTION_DEVICE] != DEVICE_GPU);
     reduce(g, &leaves_gpu, 1, MPI_INT, MPI_MAX);
-    *may_use_gpu &= !leaves_gpu;
+    a->plan.shares_on_hosts |= leaves_gpu;
     const mf_status status = agree(g, own_status);
     if (status == MF_NOT_DEFINITE) agree_on_failed_unknown(a, own_status);
     if (status != MF_OK) return status;
@@ -283,9 +282,9 @@ mf_status factorize_distributed(mpi_state *a, factor_request request, bool in_fl
     const int64_t timed = begin_span(&run->times, "scale the entries");
     mf_status status = scale_entries(a, request.shift);
     end_span(&run->times, timed);
-    bool may_use_gpu = true;
-    if (status == MF_OK) status = try_factoring(a, request, &may_use_gpu);
-    if (may_use_gpu || is_broken(&a->group)) return status;
+    const bool was_on_hosts = a->plan.shares_on_hosts;
+    if (status == MF_OK) status = try_factoring(a, request);
+    if (a->plan.shares_on_hosts == was_on_hosts || is_broken(&a->group)) return status;
     add_note(run, "factored the shared fronts on the hosts, since %s", forgive(run).text);
-    return try_factoring(a, request, &may_use_gpu);
+    return try_factoring(a, request);
 }

@@ -8,6 +8,7 @@ void forget_layout(mpi_state *a) {
     solve_context_clear(&a->solving);
     arena_free(&a->plan.memory);
     a->plan.ordering = 0;
+    a->plan.shares_on_hosts = false;
 }
 
 static mf_status share_tree(mpi_state *a) {

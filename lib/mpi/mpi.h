@@ -49,6 +49,7 @@ typedef struct {
 typedef struct {
     arena memory;
     mapping map;
+    bool shares_on_hosts; /* a GPU has failed at the shared fronts, or had no room for them */
     bool *elsewhere;
     owned_rows owned;
     owned_entries entries;

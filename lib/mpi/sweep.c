@@ -108,12 +108,16 @@ static int32_t max_rows(const mpi_state *a) {
     return rows;
 }
 
+static mf_status check_subtrees(linear_system *own) {
+    return own->factoring.placed_threads
+               ? MF_OK
+               : report(&own->run, MF_GPU_FAILED, "a process has lost its factors with its GPU");
+}
+
 static mf_status sweep_subtrees(mpi_state *a, void *x, int32_t columns, mf_part part) {
     linear_system *own = &a->subtrees;
-    const mf_status status =
-        own->factoring.placed_threads
-            ? end_call(own, sweep_part(&own->solving, x, columns, part))
-            : report(&own->run, MF_GPU_FAILED, "a process has lost its factors with its GPU");
+    mf_status status = check_subtrees(own);
+    if (status == MF_OK) status = end_call(own, sweep_part(&own->solving, x, columns, part));
     return agree(&a->group, adopt_reports(a, status));
 }
 
@@ -169,7 +173,8 @@ mf_status sweep_leaders_vectors(mpi_state *a, void *x, int32_t columns, bool tra
         broadcast(g, LEADER, is_leader(g) ? memcpy(own, x, bytes) : own, bytes);
     else if (!fetch_rows(g, owners, held, wanted, columns))
         return out_of_memory(g->run, "solving");
-    if (part != MF_DIAGONAL) status = pass_fronts(a, own, columns, transposed, part);
+    status = part == MF_DIAGONAL ? agree(g, adopt_reports(a, check_subtrees(&a->subtrees)))
+                                 : pass_fronts(a, own, columns, transposed, part);
     if (status != MF_OK) return status;
     if (!ends_at_pivots)
         return return_rows(g, owners, wanted, held, columns) ? MF_OK

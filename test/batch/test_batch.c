@@ -214,6 +214,29 @@ static void other_options(void) {
     }
 }
 
+static int cancel(void *context, const mf_progress *progress) {
+    (void)progress;
+    return *(bool *)context;
+}
+
+static void a_solve_hears_the_present_callback(void) {
+    family f = family_of(convection(5, 1, 0), false);
+    mf_solver *solver = new_solver();
+    bool cancels = false;
+    mf_set_progress(solver, cancel, &cancels);
+    CHECK_OK(solver, factor_family(solver, &f, true, 0));
+    cancels = true;
+    mf_set_progress(solver, NULL, NULL);
+    CHECK_OK(solver, check_solve(solver, &f, (solving){1}));
+    mf_set_progress(solver, cancel, &cancels);
+    double *b = random_vector(MEMBERS * f.n);
+    CHECK_STATUS(solver, mf_solve(solver, 1, b, f.n, b, f.n, 0), MF_CANCELLED);
+    CHECK_EQUAL(of_member(solver, MEMBERS - 1, "status"), MF_CANCELLED);
+    free(b);
+    mf_destroy(solver);
+    free_family(&f);
+}
+
 static void calls(void) {
     family f = family_of(convection(3, 1, 0), false);
     mf_solver *solver = new_solver();
@@ -238,7 +261,11 @@ static void calls(void) {
 }
 
 int main(int argc, char **argv) {
-    const test_case cases[] = {CASE(members_of_every_kind), CASE(a_bad_member_spoils_no_other),
-                               CASE(members_with_a_dense_row), CASE(other_options), CASE(calls)};
+    const test_case cases[] = {CASE(members_of_every_kind),
+                               CASE(a_bad_member_spoils_no_other),
+                               CASE(members_with_a_dense_row),
+                               CASE(other_options),
+                               CASE(a_solve_hears_the_present_callback),
+                               CASE(calls)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }

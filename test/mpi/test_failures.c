@@ -1,5 +1,6 @@
 /* What goes wrong on one process is one status and one message on all, and the solver goes on. */
 #include "test/mpi/spread.h"
+#include "test/simulator/simulator.h"
 #include "test/support/general.h"
 #include "test/support/models.h"
 #include "test/support/random.h"
@@ -49,6 +50,53 @@ static void bad_input_on_the_last_process(void) {
     CHECK_FAILS(solver, solve_slices(solver, a.n, b, b), MF_BAD_INPUT, "right-hand side");
     CHECK_FAILS(solver, mf_solve(solver, 1, is_last_process() ? NULL : b, a.n, b, a.n, 0),
                 MF_BAD_CALL, "on process");
+    free(b);
+    check_recovers(solver, &a);
+}
+
+static mf_solver *solver_for_gpus(matrix *a) {
+    mf_solver *solver = new_mpi_solver();
+    set(solver, "device", "auto");
+    set(solver, "gpu_threshold", "0");
+    set(solver, "gpu_products", "cublas");
+    CHECK_OK(solver, analyze_slices(solver, a));
+    return solver;
+}
+
+static void fail_last_gpu_at(int call) {
+    simulate((simulation){.failing_call = is_last_process() ? call : 0});
+}
+
+/* The calls are those of the subtrees, of the shared fronts and of the probing solve. */
+static void a_gpu_that_fails_in_a_factorization(void) {
+    matrix a = grid_matrix(6, 6, 5, 3, INDEFINITE);
+    for (int call = 1, is_reached = true; is_reached; call += 7) {
+        note(NOTE_OPTIONS, "call %d", call);
+        mf_solver *solver = solver_for_gpus(&a);
+        fail_last_gpu_at(call);
+        CHECK_OK(solver, factor_slices(solver, &a));
+        is_reached = simulated_so_far().calls >= call;
+        MPI_Bcast(&is_reached, 1, MPI_INT, processes() - 1, MPI_COMM_WORLD);
+        CHECK(is_reached || call > 50);
+        fail_last_gpu_at(0);
+        check_solves_slices(solver, &a);
+        mf_destroy(solver);
+    }
+    free_matrix(&a);
+}
+
+static void a_gpu_that_fails_in_a_solve(void) {
+    matrix a = grid_matrix(8, 8, 8, 1, DEFINITE);
+    mf_solver *solver = solver_for_gpus(&a);
+    CHECK_OK(solver, factor_slices(solver, &a));
+    CHECK(!*mf_message(solver));
+    double *b = random_vector(a.n);
+    fail_last_gpu_at(3);
+    CHECK_FAILS(solver, solve_slices(solver, a.n, b, b), MF_GPU_FAILED, "GPU");
+    fail_last_gpu_at(0);
+    const slice own = own_slice(a.n);
+    CHECK_FAILS(solver, mf_solve_part(solver, MF_DIAGONAL, 1, b, own.count, b, own.count, 0),
+                MF_GPU_FAILED, "lost its factors");
     free(b);
     check_recovers(solver, &a);
 }
@@ -223,7 +271,8 @@ static void memory_runs_out_in_an_lu(void) {
 
 int main(int argc, char **argv) {
     const test_case cases[] = {
-        CASE(bad_input_on_the_last_process), CASE(processes_that_disagree),
+        CASE(bad_input_on_the_last_process), CASE(a_gpu_that_fails_in_a_factorization),
+        CASE(a_gpu_that_fails_in_a_solve),   CASE(processes_that_disagree),
         CASE(a_negative_pivot_anywhere),     CASE(refusals_name_what_is_missing),
         CASE(cancelled_at_any_time),         CASE(memory_runs_out_anywhere),
         CASE(memory_runs_out_in_an_lu)};

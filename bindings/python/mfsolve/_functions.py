@@ -77,7 +77,7 @@ def spsolve(
         raise ValueError(f"permc_spec is one of {', '.join(_COLUMN_ORDERINGS)}, not {permc_spec!r}")
     if str(permc_spec).upper() == "NATURAL":
         options.setdefault("ordering", "natural")
-    if triangle is None and (x := solve_briefly(A, b, options)) is not None:
+    if triangle is None and not hermitian and (x := solve_briefly(A, b, options)) is not None:
         return x
     pattern, values, order = take_apart(A)
     given = as_vectors("b", b, pattern.unknowns)

@@ -166,3 +166,9 @@ def test_schur_complement(matrix):
         assert error(schur.expand(dense @ x, y), x) < 1e-11
     schur.refactor(2 * matrix)
     assert error(schur.toarray(), 2 * wanted) < 1e-12
+
+
+def test_a_small_system_is_held_to_the_symmetry_that_it_claims():
+    lower = sp.tril(A, format="csr")
+    with pytest.raises(ValueError, match="not symmetric"):
+        mfsolve.spsolve(lower, np.ones(lower.shape[0]), hermitian=True)
