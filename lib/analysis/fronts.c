@@ -95,7 +95,8 @@ static void add_to_borders(const border_search *b, int32_t owner, span range) {
     for (int32_t i = tree->first[owner], weight; i < tree->first[owner + 1]; i += weight) {
         const int32_t v = b->merged->vertex_of[tree->original[i]];
         weight = g->weight[v];
-        for (const int32_t *u = g->neighbour + g->start[v], *stop = u + row_length(g, v); u < stop; u++) {
+        for (const int32_t *u = g->neighbour + g->start[v], *stop = u + row_length(g, v); u < stop;
+             u++) {
             int32_t f = front_of[*u];
             while (f < range.first) f = b->beyond[f];
             for (; f < end && last[f] != i; f = parent[f]) {

@@ -60,7 +60,7 @@ static double cost_of_zeros(double pivots, double border, double rows) {
 /* The supernodes while they grow, each under its last step. */
 typedef struct {
     int32_t *pivots;
-    double *waste;  /* the cost of the zeros along its dearest chain of merges */
+    double *waste; /* the cost of the zeros along its dearest chain of merges */
     int32_t *host; /* the later step whose supernode has absorbed this one, or NONE */
     int32_t small_rows;
     const elimination_tree *e;
@@ -145,7 +145,8 @@ static bool collect(const elimination_tree *e, growth g, arena *scratch, superno
     for (int32_t k = e->steps - 1; k >= 0; k--) {
         s->of_step[k] = g.host[k] == NONE ? --f : s->of_step[g.host[k]];
         if (g.host[k] == NONE)
-            s->parent[f] = s->of_step[e->parent[k]], s->pivots[f] = g.pivots[k], s->border[f] = e->below[k];
+            s->parent[f] = s->of_step[e->parent[k]], s->pivots[f] = g.pivots[k],
+            s->border[f] = e->below[k];
     }
     return true;
 }

@@ -112,8 +112,8 @@ mf_status order_system(linear_system *s, const void *values, ordering_request or
     assembly_tree tree = {0};
     const bool needs_values = values && !are_plain_values(a, values, is_small_matrix(a));
     mf_status status = needs_values ? load_on_host(a, values) : MF_OK;
-    const bool is_general =
-        a->valid ? a->form == GENERAL_FORM : !values && a->may_be_unsymmetric && mark_sides(a, NULL) < 1;
+    const bool is_general = a->valid ? a->form == GENERAL_FORM
+                                     : !values && a->may_be_unsymmetric && mark_sides(a, NULL) < 1;
     const bool matches =
         values && wanted && (is_general || needs_pairs(s, first.request.rule, ordering.choice));
     if (status == MF_OK && wanted)

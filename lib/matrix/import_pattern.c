@@ -81,8 +81,8 @@ static int64_t count_batches(const given_pattern *given) {
     return given->entries / BATCH + (given->entries % BATCH > 0);
 }
 
-static inline void read_indices(given_pattern given, const void *array, int64_t first, int64_t count,
-                                int64_t *restrict index) {
+static inline void read_indices(given_pattern given, const void *array, int64_t first,
+                                int64_t count, int64_t *restrict index) {
 #pragma omp simd
     for (int64_t k = 0; k < count; k++) index[k] = index_at(&given, array, first + k);
 }
@@ -224,7 +224,8 @@ static bool plan_shares(term_rows *rows, arena *scratch) {
 }
 
 /* visit_shares advances `next` over the terms. */
-static inline __attribute__((always_inline)) void visit_shares(term_rows rows, span shares, bool writes) {
+static inline __attribute__((always_inline)) void visit_shares(term_rows rows, span shares,
+                                                               bool writes) {
     const int64_t across = rows.given.layout == BY_COLUMNS ? 0 : ~(int64_t)0;
     batch b;
     for (int t = shares.first; t < shares.end; t++) {
@@ -346,10 +347,12 @@ static void sort_rows(const void *context, span own) {
     const int32_t *column = m.rows.column;
     sorting_room room = {.memory.counter = m.a->memory.counter};
     for (int32_t i = own.first; i < own.end; i++) {
-        const term_row row = {m.rows.column + start[i], m.rows.term + start[i], start[i + 1] - start[i]};
+        const term_row row = {m.rows.column + start[i], m.rows.term + start[i],
+                              start[i + 1] - start[i]};
         if (!sort_row(row, &room)) *m.failed = true;
         int64_t distinct = row.length > 0;
-        for (int64_t t = start[i] + 1; t < start[i + 1]; t++) distinct += column[t] != column[t - 1];
+        for (int64_t t = start[i] + 1; t < start[i + 1]; t++)
+            distinct += column[t] != column[t - 1];
         m.a->csr.start[i + 1] = distinct;
     }
     arena_free(&room.memory);

@@ -48,7 +48,8 @@ bool renumber(const subgraph *g, subgraph *copy) {
             __builtin_prefetch(g->weight + queue[head + 2 * AHEAD]);
             __builtin_prefetch(g->neighbour + g->first[queue[head + AHEAD]]);
         }
-        const int32_t v = queue[head], *neighbour = g->neighbour + g->first[v], degree = g->degree[v];
+        const int32_t v = queue[head], *neighbour = g->neighbour + g->first[v],
+                      degree = g->degree[v];
         copy->first[head] = next - copy->neighbour;
         copy->degree[head] = degree, copy->weight[head] = g->weight[v];
         for (int32_t p = 0; p < degree; p++) {

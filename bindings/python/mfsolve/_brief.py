@@ -53,14 +53,16 @@ def solve_briefly(A: Any, b: Any, options: Mapping[str, Option]) -> NDArray[Any]
     flags = _VALUE_FLAGS[values.dtype] | _INDEX_FLAGS[starts.dtype] | _UNSYMMETRIC
     # For arrays this small, a packed copy costs less than asking numpy for an address.
     numbers, x = values.tobytes(), b.copy(order="F")
-    place = ctypes.byref(ctypes.c_char.from_buffer(x.T))
+    place = ctypes.byref(ctypes.c_char.from_buffer(x.T.data))
     solver = ctypes.c_void_p()
     try:
         is_solved = (
             library.mf_create(ctypes.byref(solver)) == 0
             and all(_takes(solver, *option) for option in options.items())
             and library.mf_set(solver, b"batch", b"1") == 0  # whatever MFSOLVE_OPTIONS says
-            and _is_plain(solver, analyze(solver, n, starts.tobytes(), indices.tobytes(), numbers, flags))
+            and _is_plain(
+                solver, analyze(solver, n, starts.tobytes(), indices.tobytes(), numbers, flags)
+            )
             and _is_plain(solver, library.mf_factor(solver, numbers, 0))
             and _is_plain(solver, library.mf_solve(solver, b.size // n, place, n, place, n, 0))
         )

@@ -56,7 +56,8 @@ void permute_out(const void *x, row_transform transform, const dense_block *base
                  &(permuting){result, transform, (scalar *)x, base});
 }
 
-static void raise_norms(const csr_matrix *a, dense_block x, span rows, double *plain, double *scaled) {
+static void raise_norms(const csr_matrix *a, dense_block x, span rows, double *plain,
+                        double *scaled) {
     for (int32_t c = 0; c < x.columns; c++) {
         vector_norms own = {plain[c], scaled[c]};
         for (int32_t i = rows.first; i < rows.end; i++) {
