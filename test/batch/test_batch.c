@@ -229,7 +229,7 @@ static void a_solve_hears_the_present_callback(void) {
     mf_set_progress(solver, NULL, NULL);
     CHECK_OK(solver, check_solve(solver, &f, (solving){1}));
     mf_set_progress(solver, cancel, &cancels);
-    double *b = random_vector(MEMBERS * f.n);
+    double *b = random_vector((int64_t)MEMBERS * f.n);
     CHECK_STATUS(solver, mf_solve(solver, 1, b, f.n, b, f.n, 0), MF_CANCELLED);
     CHECK_EQUAL(of_member(solver, MEMBERS - 1, "status"), MF_CANCELLED);
     free(b);
