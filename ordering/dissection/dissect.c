@@ -6,6 +6,10 @@
 /* A smaller lattice is soon dissected in the general way. */
 enum { MIN_LATTICE = 4000 };
 
+/* No numbering brings the neighbours of a network together. Its hubs have this many times the mean
+ * degree. */
+enum { HUB_MULTIPLE = 10 };
+
 /* A graph is regular if its mean degree is this share of the highest. */
 #define REGULAR_SHARE 0.8
 
@@ -107,8 +111,10 @@ ordering_status order_by_dissection(const graph *g, int threads, const ordering_
                             .cluster_of = degree + n,
                             .is_regular = (double)g->start[n] >= REGULAR_SHARE * highest * n,
                             .host = host};
-    const bool is_done = is_scattered(&whole) ? dissect_renumbered(&whole, threads, order)
-                                              : dissect_whole(&whole, threads, order);
+    const bool has_hubs = (int64_t)highest * n > HUB_MULTIPLE * whole.edges;
+    const bool is_done = !has_hubs && is_scattered(&whole)
+                             ? dissect_renumbered(&whole, threads, order)
+                             : dissect_whole(&whole, threads, order);
     free_array(degree);
     return is_done ? ORDERING_OK : ORDERING_NO_MEMORY;
 }
