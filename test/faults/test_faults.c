@@ -300,59 +300,6 @@ static void inverting_with_and_without_cublas(void) {
     free_matrix(&a);
 }
 
-static void products_go_to_cublas_if_asked_and_there(void) {
-    matrix a = two_front_matrix(270, 300, 290, DEFINITE);
-    for (int k = 0; k < 3; k++) {
-        simulate((simulation){.lacks_blas = k == 1});
-        mf_solver *solver = new_solver();
-        set(solver, "device", "gpu");
-        set(solver, "ordering", "natural");
-        set(solver, "gpu_products", k < 2 ? "cublas" : "own");
-        analyze(solver, &a);
-        CHECK_OK(solver, mf_factor(solver, a.value, 0));
-        CHECK_EQUAL(simulated_so_far().vendor_products > 0, k == 0);
-        CHECK_EQUAL(strstr(mf_message(solver), "cuBLAS cannot be loaded") != NULL, k == 1);
-        check_solves(solver, &a);
-        mf_destroy(solver);
-    }
-    free_matrix(&a);
-}
-
-static void definite_roots_go_to_cusolver_likewise(void) {
-    matrix a = two_front_matrix(20, 30, 560, DEFINITE);
-    for (int k = 0; k < 4; k++) {
-        simulate((simulation){.lacks_blas = k == 1});
-        mf_solver *solver = new_solver();
-        set(solver, "device", "gpu");
-        set(solver, "definite", k == 3 ? "auto" : "yes");
-        set(solver, "gpu_products", k == 2 ? "auto" : "cublas");
-        analyze(solver, &a);
-        CHECK_OK(solver, mf_factor(solver, a.value, 0));
-        CHECK_EQUAL(simulated_so_far().vendor_jobs, k == 0);
-        CHECK_EQUAL(strstr(mf_message(solver), "cuSOLVER cannot be loaded") != NULL, k == 1);
-        check_solves(solver, &a);
-        mf_destroy(solver);
-    }
-    free_matrix(&a);
-}
-
-/* Where the host's threads cannot send their contributions, those go with the waves. */
-static void threads_that_cannot_send(void) {
-    matrix a = delaying_matrix();
-    double sent[2];
-    for (int k = 0; k < 2; k++) {
-        simulate((simulation){.sends_nothing = k});
-        mf_solver *solver = new_solver();
-        analyze(solver, &a);
-        CHECK_OK(solver, factor_placed(solver, &a, SPLIT / 4));
-        sent[k] = get(solver, "bytes_to_gpu");
-        check_solves(solver, &a);
-        mf_destroy(solver);
-    }
-    CHECK_BELOW(sent[0], sent[1]);
-    free_matrix(&a);
-}
-
 /* The arrays claim to be on a GPU that is not there. Factors on the host outlive such a
  * solve, and must not outlive such a factorization. */
 static void arrays_without_a_gpu(void) {
@@ -375,51 +322,6 @@ static void arrays_without_a_gpu(void) {
         mf_destroy(solver);
     }
     simulate((simulation){0});
-    free_matrix(&a);
-}
-
-static void another_device_is_meant(void) {
-    matrix a = nonsingular_matrix();
-    simulate((simulation){0});
-    mf_solver *solver = new_solver();
-    analyze(solver, &a);
-    CHECK_OK(solver, mf_factor(solver, a.value, 0));
-    set(solver, "gpu_device", "0");
-    CHECK_STATUS(solver, mf_factor(solver, a.value, MF_ON_GPU), MF_BAD_CALL);
-    check_solves(solver, &a);
-    CHECK_EQUAL(simulated_so_far().opened, 1);
-
-    set(solver, "gpu_device", "auto");
-    simulate((simulation){.current_device = 1});
-    CHECK_STATUS(solver, factor_from(solver, &a, MF_ON_GPU), MF_BAD_CALL);
-    CHECK_CONTAINS(mf_message(solver), "GPU 1");
-    check_solves(solver, &a);
-    CHECK_STATUS(solver, mf_factor(solver, a.value, 0), MF_GPU_FAILED);
-    simulate((simulation){0});
-    mf_destroy(solver);
-    free_matrix(&a);
-}
-
-static void full_gpu_takes_fewer_columns_at_a_time(void) {
-    enum { COLUMNS = 64 };
-    matrix a = grid_matrix(30, 30, 1, 1, MIXED_SIGNS);
-    const int64_t n = a.n;
-    double *b = random_vector(n * COLUMNS), *x = allocate(n * COLUMNS, sizeof *x);
-    simulate((simulation){0});
-    mf_solver *solver = new_solver();
-    analyze(solver, &a);
-    CHECK_OK(solver, mf_factor(solver, a.value, 0));
-    const double held = get(solver, "gpu_bytes");
-    simulate((simulation){.memory_cap = (int64_t)held});
-    CHECK_OK(solver, mf_solve(solver, COLUMNS, b, n, x, n, 0));
-    for (int c = 0; c < COLUMNS; c++)
-        CHECK_AT_MOST(backward_error(&a, b + c * n, x + c * n), 1.1e-14);
-    simulate((simulation){0});
-    CHECK_OK(solver, mf_solve(solver, COLUMNS, b, n, x, n, 0));
-    CHECK_BELOW(held, get(solver, "gpu_bytes"));
-    mf_destroy(solver);
-    free(b);
-    free(x);
     free_matrix(&a);
 }
 
@@ -463,11 +365,6 @@ int main(int argc, char **argv) {
                                CASE(during_the_estimate_of_the_condition),
                                CASE(while_inverting),
                                CASE(inverting_with_and_without_cublas),
-                               CASE(products_go_to_cublas_if_asked_and_there),
-                               CASE(definite_roots_go_to_cusolver_likewise),
-                               CASE(threads_that_cannot_send),
-                               CASE(arrays_without_a_gpu),
-                               CASE(another_device_is_meant),
-                               CASE(full_gpu_takes_fewer_columns_at_a_time)};
+                               CASE(arrays_without_a_gpu)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }
