@@ -19,7 +19,7 @@ static void complete_axes(const assembly_tree *tree, gpu_storage *stored) {
     if (tree->kind != LDU) columns->original = rows->original, columns->position = rows->position;
 }
 
-/* place_maps places all that factoring needs but the entries of A; if there are `first_sources`,
+/* place_maps places all that factoring needs but the entries of A; if there are `sources`,
  * what solving needs; and unless the factors stream, the rest. */
 static bool place_maps(const assembly_tree *tree, const int64_t *sources, gpu_memory kind,
                        gpu_storage *stored) {
