@@ -82,6 +82,11 @@ struct alignas(16) triangle_buffer {
     }
 };
 
+/* A product with the inverse of such a triangle, or of a block on its diagonal, is many times as
+ * quick as a substitution, and about as accurate unless the inverse has larger entries than this.
+ */
+constexpr real LARGEST_INVERSE = 16;
+
 /* One of a front's matrices of rows × candidates. */
 __device__ inline matrix_view columns_of(const gpu_front &front, void *values) {
     return {(scalar *)values, front.factor.ld};

@@ -71,13 +71,8 @@ __device__ bool fetch_block(rows_memory &s, matrix_view l, const scalar *d, int3
     return __syncthreads_or(inverse.partner != i);
 }
 
-/* The triangle has blocks of RUN rows on its diagonal. A product with the inverse of one is many
- * times as quick as a substitution, and about as accurate unless the inverse has larger entries
- * than this. */
-constexpr real LARGEST_INVERSE = 16;
-
-/* invert_diagonal replaces each such block L with I − L⁻¹, or returns false. A thread takes a
- * column. */
+/* The triangle has blocks of RUN rows on its diagonal. invert_diagonal replaces each such block L
+ * with I − L⁻¹, or returns false. A thread takes a column. */
 __device__ bool invert_diagonal(tile_triangle &l, int32_t pivots) {
     const int left = threadIdx.x / RUN * RUN, own = threadIdx.x % RUN, pitch = l.pitch(left);
     scalar *block = &l(left, left), x[RUN];

@@ -38,6 +38,79 @@ __device__ void substitute(scalar (&v)[2], triangle &l, span columns) {
     }
 }
 
+/* Each tile of pivots waits for the one before, and half of that wait would be its substitution. So
+ * a tile with this many before it inverts its triangle meanwhile. */
+constexpr int32_t LEAST_WAIT = 2;
+
+/* invert replaces a whole triangle with its inverse, unless that has large entries. Four threads
+ * take a column. */
+__device__ bool invert(triangle &l) {
+    constexpr int PARTS = SOLVE_THREADS / GPU_TILE, SHARE = GPU_TILE / PARTS;
+    const int j = threadIdx.x / PARTS, part = threadIdx.x % PARTS;
+    scalar x[SHARE];
+#pragma unroll
+    for (int r = 0; r < SHARE; r++) x[r] = r * PARTS + part == j ? 1 : 0;
+    finish_copies<0>();
+    __syncthreads();
+    bool is_tame = true;
+#pragma unroll
+    for (int first = 0; first < SHARE; first++) {
+        if ((first + 1) * PARTS <= warp() * (WARP / PARTS)) continue;
+        const scalar *column = &l(first * PARTS, first * PARTS) + part;
+#pragma unroll 1
+        for (int k = 0; k < PARTS; k++, column += l.pitch(first * PARTS)) {
+            const scalar known = __shfl_sync(WHOLE_WARP, x[first], k, PARTS);
+#pragma unroll
+            for (int r = first; r < SHARE; r++) x[r] -= column[(r - first) * PARTS] * known;
+        }
+        is_tame &= magnitude(x[first]) <= LARGEST_INVERSE;
+    }
+    if (!__syncthreads_and(is_tame)) return false;
+#pragma unroll
+    for (int r = 0; r < SHARE; r++)
+        if (l.has(r * PARTS, j)) l(r * PARTS + part, j) = x[r];
+    return true;
+}
+
+constexpr int A_WARP = GPU_TILE / SOLVE_WARPS, LANES_A_SUM = WARP / A_WARP;
+
+/* sum_each sums each of these over the warp, and gives the first to its first lanes, and so on.
+ * Each exchange halves the sums that a lane still has. */
+__device__ scalar sum_each(scalar (&sum)[A_WARP]) {
+#pragma unroll
+    for (int count = A_WARP / 2; count > 0; count /= 2)
+#pragma unroll
+        for (int j = 0; j < count; j++) {
+            const bool upper = lane() & count * LANES_A_SUM;
+            const scalar kept = upper ? sum[j + count] : sum[j],
+                         sent = upper ? sum[j] : sum[j + count];
+            sum[j] = kept + __shfl_xor_sync(WHOLE_WARP, sent, count * LANES_A_SUM);
+        }
+    return sum_over(LANES_A_SUM, sum[0]);
+}
+
+/* solve_triangle calls keep(row, value) for each row of the solution, from one thread. The first
+ * warp substitutes, or all multiply by the inverse. Each brings v as `substitute` takes it. */
+template <class Keep>
+__device__ void solve_triangle(scalar (&v)[2], triangle &l, span columns, bool is_inverted,
+                               Keep keep) {
+    if (!is_inverted) {
+        substitute(v, l, columns);
+#pragma unroll
+        for (int h = 0; h < 2; h++) keep(lane() + h * WARP, v[h]);
+        return;
+    }
+    const int top = warp() * A_WARP;
+    scalar sum[A_WARP];
+#pragma unroll
+    for (int r = 0; r < A_WARP; r++) {
+        sum[r] = l(top + r, lane()) * v[0];
+        if (top >= WARP) sum[r] += l(top + r, WARP + lane()) * v[1];
+    }
+    const scalar value = sum_each(sum);
+    if (lane() % LANES_A_SUM == 0) keep(top + lane() / LANES_A_SUM, value);
+}
+
 /* A solved value is posted as its bits, inverted and never all zero. So it is its own flag, and
  * reaches the tiles that wait for it in one trip to memory. */
 using word = BY_PRECISION(unsigned long long, unsigned);
@@ -125,6 +198,7 @@ __device__ void forward_tile(const solved_front &front, int32_t tile) {
     if (top < front.pivots) front.fetch_triangle<FORWARD, SOLVE_THREADS>(s.l, top);
     prefetch_tile(front, tile, 0);
     prefetch_tile(front, tile, tile - 1);
+    const bool is_inverted = tile >= LEAST_WAIT && top + GPU_TILE <= front.pivots && invert(s.l);
     scalar sum = part == PARTS - 1 ? forward_start(front, i, candidate_unknown(front, i)) : 0;
     follow_previous_kernel();
 
@@ -144,26 +218,24 @@ __device__ void forward_tile(const solved_front &front, int32_t tile) {
     s.sums[threadIdx.x] = sum;
     finish_copies<0>();
     __syncthreads();
-    if (warp() != 0) return;
+    if (warp() != 0 && !is_inverted) return;
 
     scalar v[2] = {0, 0};
 #pragma unroll
     for (int k = 0; k < SOLVE_WARPS; k++) v[k % 2] += s.sums[k * WARP + lane()];
-    if (top < front.pivots) substitute(v, s.l, front.triangle_columns(FORWARD, top));
-#pragma unroll
-    for (int h = 0; h < 2; h++) {
-        const int32_t row = i + h * WARP;
-        if (row < front.pivots) post(front, FORWARD, row, v[h]);
-        const int32_t u = row < front.pivots ? -1 : candidate_unknown(front, row);
-        if (row < front.rows) *front.forward_result(row, u) = v[h];
-    }
+    solve_triangle(v, s.l, front.triangle_columns(FORWARD, top), is_inverted,
+                   [&](int k, scalar value) {
+                       const int32_t row = top + k;
+                       if (row < front.pivots) post(front, FORWARD, row, value);
+                       const int32_t u = row < front.pivots ? -1 : candidate_unknown(front, row);
+                       if (row < front.rows) *front.forward_result(row, u) = value;
+                   });
 }
 
 /* A warp takes eight of the tile's columns, and a lane two rows of each tile below. */
 __device__ void backward_tile(const solved_front &front, int32_t tile) {
-    constexpr int SHARE = GPU_TILE / SOLVE_WARPS;
     tile_memory &s = shared_as<tile_memory>();
-    const int32_t top = tile * GPU_TILE, left = top + warp() * SHARE, width = front.pivots - left;
+    const int32_t top = tile * GPU_TILE, left = top + warp() * A_WARP, width = front.pivots - left;
     if (top >= front.pivots) return follow_previous_kernel();
     front.fetch_triangle<BACKWARD, SOLVE_THREADS>(s.l, top);
     prefetch_tile(front, tile + 1, tile);
@@ -175,19 +247,20 @@ __device__ void backward_tile(const solved_front &front, int32_t tile) {
 #pragma unroll
     for (int h = 0; h < 2; h++)
         next[h] = front.unknown((front.rows - 1) / GPU_TILE * GPU_TILE + lane() + h * WARP);
+    const bool is_inverted = tile + LEAST_WAIT < front.pivot_tiles() && invert(s.l);
     follow_previous_kernel();
     if (own >= 0) s.sums[GPU_TILE + own] = backward_start(front, top + own, own_unknown[own]);
 
-    scalar sum[SHARE] = {};
+    scalar sum[A_WARP] = {};
     for (int32_t k = count_tiles(front.rows, GPU_TILE) - 1; k > tile; k--) {
         const int32_t i = k * GPU_TILE + lane();
         const int32_t u[2] = {next[0], next[1]};
 #pragma unroll
         for (int h = 0; h < 2; h++) next[h] = front.unknown(i + h * WARP - GPU_TILE);
-        scalar l[2][SHARE];
+        scalar l[2][A_WARP];
         const scalar *column = &front.entry(i, left);
 #pragma unroll
-        for (int j = 0; j < SHARE; j++, column += front.ld)
+        for (int j = 0; j < A_WARP; j++, column += front.ld)
 #pragma unroll
             for (int h = 0; h < 2; h++)
                 l[h][j] = (j < width) & (u[h] >= 0) ? __ldcs(column + h * WARP) : 0;
@@ -200,33 +273,23 @@ __device__ void backward_tile(const solved_front &front, int32_t tile) {
                 x[h] = front.mirror(__ldcg(front.x(u[h])));
 
 #pragma unroll
-        for (int j = 0; j < SHARE; j++) sum[j] += l[0][j] * x[0] + l[1][j] * x[1];
+        for (int j = 0; j < A_WARP; j++) sum[j] += l[0][j] * x[0] + l[1][j] * x[1];
     }
-    /* Each exchange halves the columns that a lane still sums. */
-#pragma unroll
-    for (int count = SHARE / 2; count > 0; count /= 2)
-#pragma unroll
-        for (int j = 0; j < count; j++) {
-            const bool upper = lane() & count * (WARP / SHARE);
-            const scalar kept = upper ? sum[j + count] : sum[j],
-                         sent = upper ? sum[j] : sum[j + count];
-            sum[j] = kept + __shfl_xor_sync(WHOLE_WARP, sent, count * (WARP / SHARE));
-        }
-    sum[0] = sum_over(WARP / SHARE, sum[0]);
-    if (lane() % (WARP / SHARE) == 0) s.sums[threadIdx.x / (WARP / SHARE)] = sum[0];
+    const scalar total = sum_each(sum);
+    if (lane() % LANES_A_SUM == 0) s.sums[threadIdx.x / LANES_A_SUM] = total;
     finish_copies<0>();
     __syncthreads();
-    if (warp() != 0) return;
+    if (warp() != 0 && !is_inverted) return;
 
     const int32_t k[2] = {GPU_TILE - 1 - lane(), WARP - 1 - lane()};
     scalar v[2] = {s.sums[GPU_TILE + k[0]] - s.sums[k[0]], s.sums[GPU_TILE + k[1]] - s.sums[k[1]]};
-    substitute(v, s.l, front.triangle_columns(BACKWARD, top));
-#pragma unroll
-    for (int h = 0; h < 2; h++)
-        if (top + k[h] < front.pivots) post(front, BACKWARD, top + k[h], v[h]);
-#pragma unroll
-    for (int h = 0; h < 2; h++)
-        if (top + k[h] < front.pivots) *front.x(own_unknown[k[h]]) = front.mirror(v[h]);
+    solve_triangle(v, s.l, front.triangle_columns(BACKWARD, top), is_inverted,
+                   [&](int row, scalar value) {
+                       const int32_t i = GPU_TILE - 1 - row;
+                       if (top + i >= front.pivots) return;
+                       post(front, BACKWARD, top + i, value);
+                       *front.x(own_unknown[i]) = front.mirror(value);
+                   });
 }
 
 constexpr int BATCH = 8; /* loads of L that a lane of a light front has under way */
