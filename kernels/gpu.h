@@ -15,7 +15,7 @@
 #include <stddef.h>
 
 enum {
-    GPU_INTERFACE = 12, /* changes with anything here or in the headers above */
+    GPU_INTERFACE = 13, /* changes with anything here or in the headers above */
     GPU_EVENTS = 4,
 
     GPU_MAX_COLUMNS = GPU_TILE, /* right-hand sides at a time */

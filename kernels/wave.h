@@ -9,6 +9,11 @@
 
 enum {
     GPU_TILE = 64,
+    /* A line of the GPU's cache, in bytes and in doubles. A product whose tiles straddle lines is a
+     * fifth slower, so the columns of large fronts start on them, and the tiles do where they can.
+     */
+    GPU_LINE = 128,
+    LINE_ROWS = GPU_LINE / sizeof(double),
     /* A front's first children, the heaviest, get the inverse of their map. A saddle point's front
      * can have thousands more with a few rows each; those are added one after another. */
     GPU_MAPPED_CHILDREN = 4,
@@ -135,9 +140,8 @@ typedef struct {
 
 HOST_AND_DEVICE bool is_large(int32_t rows) { return rows > GPU_TILE; }
 
-/* gpu_leading_dimension pads the columns of a large front, which are copied in aligned pairs. */
 HOST_AND_DEVICE int64_t gpu_leading_dimension(int32_t rows) {
-    return is_large(rows) ? round_up(rows, 8) : rows;
+    return is_large(rows) ? round_up(rows, LINE_ROWS) : rows;
 }
 
 /* Without a border there is no contribution, so `scaled` serves only until `assembled` has seen it:
@@ -150,7 +154,7 @@ HOST_AND_DEVICE bool keeps_scaled_in_l(int32_t candidates, int32_t border) {
 }
 
 HOST_AND_DEVICE int64_t bytes_of_columns(int32_t rows, int32_t columns, int64_t scalar_bytes) {
-    return round_up(gpu_leading_dimension(rows) * columns * scalar_bytes, 64);
+    return round_up(gpu_leading_dimension(rows) * columns * scalar_bytes, GPU_LINE);
 }
 
 HOST_AND_DEVICE int32_t panels_of_step(int32_t untried) {
@@ -191,7 +195,7 @@ HOST_AND_DEVICE demand demand_of(int32_t candidates, int32_t border, int32_t chi
     }
     const int64_t indices =
         halves * indices_a_half(candidates) + (int64_t)min32(children, GPU_MAPPED_CHILDREN) * rows;
-    d.of[SCRATCH_BYTES] = (halves + !shares) * half_bytes + round_up(4 * indices, 64);
+    d.of[SCRATCH_BYTES] = (halves + !shares) * half_bytes + round_up(4 * indices, GPU_LINE);
     d.of[QUEUED_TASKS] = halves * (candidates + (down + 1) * (down + 2) / 2 + STEP_ROUNDS);
     d.of[LARGE_FRONTS] = 1;
     d.of[CROWDED_FRONTS] = children > GPU_MAPPED_CHILDREN;
@@ -222,9 +226,10 @@ HOST_AND_DEVICE int32_t foreseen_steps(const demand *total) {
     return count_tiles((int32_t)total->of[MOST_CANDIDATES], STEP_COLUMNS);
 }
 
-/* gpu_contribution_bytes counts one half. The upper one follows the lower. */
+/* gpu_contribution_bytes counts one half. The upper one follows the lower. Both have room to shift,
+ * so that their rows lie in the cache's lines as those of the front do. */
 HOST_AND_DEVICE int64_t gpu_contribution_bytes(contribution c, int64_t scalar_bytes) {
-    return round_up(contribution_values(&c) * scalar_bytes, 64);
+    return round_up((contribution_values(&c) + LINE_ROWS) * scalar_bytes, GPU_LINE);
 }
 
 /* The wave_counters are a wave's own counters, zero as a factorization starts. */
@@ -267,7 +272,7 @@ HOST_AND_DEVICE int64_t solve_tasks_at(const demand *total, demand_kind kind) {
 }
 
 HOST_AND_DEVICE int64_t wave_pivot_bytes(const demand *total) {
-    return solve_tasks_at(total, MOST_CANDIDATES);
+    return round_up(solve_tasks_at(total, MOST_CANDIDATES), GPU_LINE);
 }
 
 HOST_AND_DEVICE int64_t wave_stored_bytes(const demand *total) {
@@ -283,7 +288,7 @@ HOST_AND_DEVICE int64_t front_list_at(const demand *total, demand_kind size) {
 }
 
 HOST_AND_DEVICE int64_t wave_scratch_bytes(const demand *total) {
-    return front_list_at(total, CROWDED_FRONTS);
+    return round_up(front_list_at(total, CROWDED_FRONTS), GPU_LINE);
 }
 
 #endif

@@ -83,7 +83,7 @@ __global__ void __launch_bounds__(assembly_children::THREADS, GATHERING_BLOCKS)
             assembly_children::batch sum;
             children.sum(t.half, first, sum);
             children.add_crossing(wave.kind(), t.half, first, sum);
-            sum.store(t, first, [=](int32_t j) { return &assembled(0, j); });
+            sum.store(t, first, 0, [=](int32_t j) { return &assembled(0, j); });
         }
     });
 }

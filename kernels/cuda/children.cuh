@@ -45,9 +45,9 @@ struct column_batch {
     }
 
     /* The batch begins at the tile's column `first`. column_at(j) is where the front's column j
-     * would have its row 0. */
+     * would have its row 0, for j from `origin` on. */
     template <class Column>
-    __device__ void store(const tile_place &t, int first, Column column_at) {
+    __device__ void store(const tile_place &t, int first, int32_t origin, Column column_at) {
         int32_t i[ROWS];
 #pragma unroll
         for (int r = 0; r < ROWS; r++) {
@@ -55,7 +55,7 @@ struct column_batch {
             if (i[r] >= t.rows.end) i[r] = -1;
         }
         const int32_t j = t.columns.first + first + own_column();
-        visit_below(i, j < t.columns.end ? j : -1, column_at(j),
+        visit_below(i, origin <= j && j < t.columns.end ? j : -1, column_at(j),
                     [](scalar &entry, scalar *place, bool present) {
                         if (present) __stcg(place, entry);
                     });

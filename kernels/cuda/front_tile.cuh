@@ -42,12 +42,11 @@ struct front_tile : Tile {
         : top(rows.first), left(columns.first), bottom(rows.end), right(columns.end), half(in_half),
           whole(both_triangles), kind(of_front) {}
 
-    /* The task's tile in the grid that starts on the diagonal at `origin`. */
-    __device__ front_tile(const wave_view &wave, gpu_task task, int32_t origin, int32_t rows_end,
-                          int32_t columns_end)
-        : front_tile({origin + task.down * Tile::SIZE, rows_end},
-                     {origin + task.across * Tile::SIZE, columns_end}, task.half, false,
-                     wave.kind()) {}
+    /* The task's tile of a product. The first ones may begin before its rows and columns do. */
+    __device__ front_tile(const wave_view &wave, gpu_task task, span rows, int32_t columns_end)
+        : front_tile({grid_origin(rows, Tile::SIZE) + task.down * Tile::SIZE, rows.end},
+                     {grid_origin(rows, Tile::SIZE) + task.across * Tile::SIZE, columns_end},
+                     task.half, false, wave.kind()) {}
 
     __device__ void mirror() { Tile::mirror(kind); }
 
@@ -137,6 +136,16 @@ struct front_tile : Tile {
         return locate(by(front.order[half]), by(front.order[1 - half]));
     }
 
+    /* The same for these columns alone. */
+    __device__ places in_assembled(const gpu_front &front, span columns) const {
+        places at = in_assembled(front);
+#pragma unroll
+        for (int c = 0; c < COLUMNS; c++)
+            if ((unsigned)(left + Tile::column(c) - columns.first) >= (unsigned)length(columns))
+                at.j[c] = -1;
+        return at;
+    }
+
     template <class Visit>
     __device__ void visit_assembled(const gpu_front &front, const places &at, Visit visit) {
         const matrix_view assembled = columns_of(front, front.assembled[half]);
@@ -147,10 +156,11 @@ struct front_tile : Tile {
     }
 
     /* A sum that may be absent takes a branch, which most tiles can do without. */
-    __device__ void add_to_assembled(const gpu_front &front) {
-        if (front.progress.reordered || top + Tile::SIZE > bottom ||
+    __device__ void add_to_assembled(const gpu_front &front, int32_t first_column) {
+        if (front.progress.reordered || top + Tile::SIZE > bottom || left < first_column ||
             left + Tile::SIZE > min(right, top))
-            return visit_assembled(front, in_assembled(front), add_entry_to());
+            return visit_assembled(front, in_assembled(front, {first_column, right}),
+                                   add_entry_to());
         const matrix_view own = columns_of(front, front.assembled[half])
                                     .from(top + Tile::row(0), left + Tile::column(0));
         this->for_each(

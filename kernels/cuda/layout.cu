@@ -180,11 +180,12 @@ __global__ void close_fronts(const wave_view wave) {
     if (warp() != 0 || rows == pivots || (wave.asynchronous && pivots < candidates)) return;
     if (lane() == 0)
         front.contribution_at =
+            pivots % LINE_ROWS * sizeof(scalar) +
             atomicAdd((unsigned long long *)&wave.counters->contribution_bytes,
                       wave.halves * gpu_contribution_bytes(
                                         contribution_shape(candidates - pivots, rows - candidates),
                                         sizeof(scalar)));
-    wave.queue_product(CONTRIBUTION_TILES, f, rows - pivots, rows - pivots, pivots);
+    wave.queue_product(CONTRIBUTION_TILES, f, {pivots, rows}, rows, pivots);
     if (front.child_count > GPU_MAPPED_CHILDREN)
         wave.queue_runs_of_halves(SCATTERED_COLUMNS, f,
                                   count_tiles(rows - candidates, SCATTERED_WIDTH));

@@ -135,9 +135,8 @@ struct panel_worker {
     __device__ void solve_strip(int32_t strip, int half) const {
         __shared__ int32_t seen[STEP_PANELS];
         const bool is_below = strip >= shape().panels;
-        const span rows = is_below ? span{shape().columns.end + (strip - shape().panels) * GPU_TILE,
-                                          front.factor.rows}
-                                   : shape().panel(strip);
+        const span rows =
+            is_below ? shape().strip_below(strip - shape().panels) : shape().panel(strip);
         if ((int32_t)threadIdx.x < shape().panels)
             seen[threadIdx.x] = wait_for_flag(&record_of(front, 0, threadIdx.x).factored, 0);
         __syncthreads();

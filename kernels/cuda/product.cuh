@@ -52,7 +52,7 @@ struct product {
         down.fetch(to.down, ld, unfetched);
         across.fetch(to.across, ld, unfetched);
         const int k = threadIdx.x % LAYER;
-        if (threadIdx.x < 2 * LAYER)
+        if (threadIdx.x < 2 * LAYER && (threadIdx.x < LAYER ? down.odd : across.odd))
             start_copy<2>(&(threadIdx.x < LAYER ? to.down : to.across)[k][Tile::SIZE], added_pair,
                           k < unfetched);
         added_pair += LAYER * ld;

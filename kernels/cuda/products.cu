@@ -51,27 +51,17 @@ __global__ void __launch_bounds__(Tiling::THREADS, Tiling::RESIDENT)
     wave.drain(UPDATE_TILES + Tiling::LARGE, [&](gpu_task task) {
         const gpu_front &front = wave.fronts[task.front];
         const span pivots = {front.progress.was_applied, front.progress.applied};
-        typename Tiling::tile t(wave, task, pivots.end, front.factor.rows, front.factor.candidates);
+        typename Tiling::tile t(wave, task, {pivots.end, front.factor.rows},
+                                front.factor.candidates);
 
         Tiling::compute(
             t, front, pivots, [] {}, [&] { t.prefetch_assembled(front); });
-        if (t.warp_has_work()) t.add_to_assembled(front);
+        if (t.warp_has_work()) t.add_to_assembled(front, pivots.end);
     });
 }
 
-/* The delayed columns are complete in `assembled`, and replace what the tile has there. */
-template <class Tile>
-__device__ void take_delayed(Tile &t, const gpu_front &front) {
-    const int32_t candidates = front.factor.candidates;
-    auto at = t.in_assembled(front);
-#pragma unroll
-    for (int c = 0; c < Tile::COLUMNS; c++)
-        if (t.left + t.column(c) >= candidates) at.j[c] = -1;
-    t.visit_assembled(front, at, load_entry_from());
-}
-
-/* The block adds the children's to the tile, which starts at the front's row and column `origin`.
- */
+/* The block adds the children's to the tile, and stores it. The result starts at the front's row
+ * and column `origin`. */
 template <class Tiling>
 __device__ void pass_on(typename Tiling::tile &t, const tile_place &place, int32_t origin,
                         const contribution &result) {
@@ -90,7 +80,7 @@ __device__ void pass_on(typename Tiling::tile &t, const tile_place &place, int32
             column_batch<Tiling::SIZE> sum;
             s.children.sum(place.half, left + k, sum);
             sum.for_each([&](scalar &v, int c, int r) { v += s.staged[k + c][lane() + r * WARP]; });
-            sum.store(place, left + k, [&](int32_t j) {
+            sum.store(place, left + k, origin, [&](int32_t j) {
                 return (scalar *)result.values + column_offset(&result, j - origin) - origin;
             });
         }
@@ -106,7 +96,7 @@ __global__ void __launch_bounds__(Tiling::THREADS, Tiling::RESIDENT)
         const gpu_front &front = wave.fronts[task.front];
         const int32_t pivots = front.factor.pivots, rows = front.factor.rows;
         const int32_t candidates = front.factor.candidates;
-        typename Tiling::tile t(wave, task, pivots, rows, rows);
+        typename Tiling::tile t(wave, task, {pivots, rows}, rows);
         const tile_place place = {{t.top, rows}, {t.left, rows}, t.half};
         auto &children = shared_as<typename Tiling::shared>().children;
         const bool only_gathers = is_left_to_vendor(&wave, front.own, rows - candidates);
@@ -114,7 +104,10 @@ __global__ void __launch_bounds__(Tiling::THREADS, Tiling::RESIDENT)
             t, front, {0, only_gathers ? 0 : pivots},
             [&] { children.look_up(front, place, candidates); },
             [&] { children.prefetch(t.half); });
-        if (t.left < candidates && t.warp_has_work()) take_delayed(t, front);
+        /* The delayed columns are complete in `assembled`, and replace what the tile has there. */
+        if (max(t.left, pivots) < candidates && t.warp_has_work())
+            t.visit_assembled(front, t.in_assembled(front, {pivots, candidates}),
+                              load_entry_from());
 
         contribution result = contribution_shape(candidates - pivots, rows - candidates);
         result.values = wave.large_contributions + front.contribution_at +

@@ -11,16 +11,22 @@ constexpr int32_t MAX_MOVES = sizeof panel_record::moves / sizeof(row_move);
  * first, and for those below. */
 struct step_shape {
     span columns;
-    int32_t panels, strips_below;
+    int32_t panels, rows, origin, strips_below;
 
     __device__ step_shape(const dense_front &front, const gpu_progress &p)
         : columns{p.done, min(p.done + p.reach * GPU_TILE, p.end)},
-          panels(count_tiles(length(columns), GPU_TILE)),
-          strips_below(count_tiles(front.rows - columns.end, GPU_TILE)) {}
+          panels(count_tiles(length(columns), GPU_TILE)), rows(front.rows),
+          origin(grid_origin({columns.end, rows}, GPU_TILE)),
+          strips_below(columns.end < rows ? count_tiles(rows - origin, GPU_TILE) : 0) {}
 
     __device__ span panel(int32_t k) const {
         const int32_t first = columns.first + k * GPU_TILE;
         return {first, min(first + GPU_TILE, columns.end)};
+    }
+
+    __device__ span strip_below(int32_t k) const {
+        const int32_t top = origin + k * GPU_TILE;
+        return {max(top, columns.end), min(top + GPU_TILE, rows)};
     }
 
     __device__ int32_t tasks(int32_t halves) const {

@@ -103,7 +103,8 @@ __device__ void advance(const wave_view &wave, int32_t f, const gpu_front &befor
     }
     if (p.stage == TRYING_PANELS) queue_step(wave, f, {before.factor, p});
     if (p.stage == AWAITING_SEARCH) wave.queue_run(SEARCHED_COLUMNS, f, remaining);
-    if (updates) wave.queue_product(UPDATE_TILES, f, before.factor.rows - p.done, remaining, depth);
+    if (updates)
+        wave.queue_product(UPDATE_TILES, f, {p.done, before.factor.rows}, candidates, depth);
 }
 
 /* The last block of a front's step ends it. The panels after the first failing one mean nothing,

@@ -25,6 +25,15 @@ static_assert((int)QUEUE_NAMES == (int)GPU_QUEUES, "the wave's memory has room f
 /* A smaller product has too few large tiles, and a shallower one is all gathering. */
 constexpr int32_t LARGE_TILE_ROWS = 1024, LARGE_TILE_DEPTH = 192;
 
+/* grid_origin returns where the tiles of these rows begin: on the line of the first, unless that
+ * would add a tile to only a few. It is always even. */
+__device__ inline int32_t grid_origin(span rows, int32_t tile) {
+    constexpr int32_t FEW_TILES = 8;
+    const int32_t on_line = rows.first & -LINE_ROWS, even = rows.first & -2;
+    const int32_t tiles = count_tiles(rows.end - even, tile);
+    return tiles < FEW_TILES && tiles * tile < rows.end - on_line ? even : on_line;
+}
+
 struct wave_view : gpu_factors, gpu_wave {
     int32_t step;     /* of panels, from 1 */
     bool large_tiles; /* whether the card has the shared memory for them */
@@ -101,12 +110,14 @@ struct wave_view : gpu_factors, gpu_wave {
             }
     }
 
-    /* The same for a product, in the tiles that suit it. */
-    __device__ void queue_product(int queue, int32_t f, int32_t rows, int32_t columns,
+    /* The same for a product, in the tiles that suit it. Its columns begin where its rows do. */
+    __device__ void queue_product(int queue, int32_t f, span rows, int32_t columns_end,
                                   int32_t depth) const {
-        const bool large = large_tiles && rows >= LARGE_TILE_ROWS && depth >= LARGE_TILE_DEPTH;
-        const int32_t size = large ? 2 * GPU_TILE : GPU_TILE;
-        queue_tiles(queue + large, f, count_tiles(rows, size), count_tiles(columns, size));
+        const bool large =
+            large_tiles && length(rows) >= LARGE_TILE_ROWS && depth >= LARGE_TILE_DEPTH;
+        const int32_t size = large ? 2 * GPU_TILE : GPU_TILE, origin = grid_origin(rows, size);
+        queue_tiles(queue + large, f, count_tiles(rows.end - origin, size),
+                    count_tiles(columns_end - origin, size));
     }
 
     /* The block does the tasks of this queue, round by round, until there are none. It begins with
