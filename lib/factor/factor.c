@@ -119,6 +119,18 @@ mf_status count_delays(factorization *work, double flops) {
     return report_cause(work->run, TOO_MANY_DELAYS, "too many pivots are delayed");
 }
 
+mf_status await_inflow(factorization *work) {
+    if (!work->awaits_inflow) return MF_OK;
+    work->awaits_inflow = false;
+    return work->inflow.receive(work->inflow.context, work);
+}
+
+void adopt_contribution(factorization *work, int32_t f, contribution c) {
+    work->contributions[work->tree->slot[f]] = c;
+    work->result->fronts[f] =
+        (dense_front){.candidates = c.delayed, .order = (int32_t *)c.delayed_unknown};
+}
+
 mf_status report_stuck_pivot(const factorization *work, pivot_rule rule, int32_t unknown) {
     need_whole_pattern(work->run);
     const int32_t number = original_of(work->tree, COLUMNS)[unknown] + work->matrix->base;
@@ -185,9 +197,12 @@ static mf_status factor_on_both(factorization *work) {
     factors *result = work->result;
     work->stuck_front = tree->fronts;
     work->delay_flops = 0;
+    work->awaits_inflow = work->inflow.receive;
     factor_summary on_gpu = empty_summary();
     mf_status status = open_disk(&result->disk);
     if (status == MF_OK && has_host_fronts(result, tree) && !work->are_given) gather_for_host(work);
+    /* The GPU's waves wait for other processes only when they must. The host's threads cannot. */
+    if (status == MF_OK && work->host_walk.count > 0) status = await_inflow(work);
     if (status == MF_OK)
         status = result->gpu.plan.fronts > 0 ? factor_on_gpu(work, &on_gpu)
                                              : factor_on_host(work, (walk_companion){0});

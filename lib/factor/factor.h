@@ -14,8 +14,17 @@ typedef struct {
     char *_Atomic *place; /* by front: NULL until its contribution is complete */
 } handover;
 
-/* A factorization is all that factoring reads, writes and keeps for the next time. */
+typedef struct factorization factorization;
+
+/* A contribution_source waits for the contributions that fronts elsewhere have for those here, and
+ * gives each to adopt_contribution. The values stay its own. */
 typedef struct {
+    mf_status (*receive)(void *context, factorization *work); /* NULL if there are none */
+    void *context;
+} contribution_source;
+
+/* A factorization is all that factoring reads, writes and keeps for the next time. */
+struct factorization {
     runtime *run;
     sparse_matrix *matrix;
     const assembly_tree *tree;
@@ -26,6 +35,7 @@ typedef struct {
     void *values;                /* S A S, as the tree lists its entries, for the host's fronts */
     void *upper_values;          /* its transpose, for L D U */
     bool are_given;              /* those two are lib/mpi's, which fills them */
+    contribution_source inflow;  /* likewise */
     bool *off_walk;              /* by front: not factored by this host */
     int64_t room_for_waves;      /* in memory, for factors that stream from the GPU */
     memory_limits placed_limits; /* that the plans are for */
@@ -38,11 +48,12 @@ typedef struct {
 
     factor_request request;
     handover handed;
+    bool awaits_inflow;
     _Atomic int64_t delay_flops; /* that delayed pivots have added so far */
     /* stuck_front is the lowest front that must eliminate a pivot and cannot, or `fronts`. */
     _Atomic int32_t stuck_front;
     int32_t stuck_unknown;
-} factorization;
+};
 
 typedef struct {
     double entries, flops, bytes, largest_front_flops;
@@ -86,6 +97,9 @@ mf_status factorize(factorization *work, factor_request request, double predicte
 mf_status place_loaded_fronts(factorization *work, bool on_gpu);
 mf_status adopt_loaded_fronts(factorization *work);
 
+/* adopt_contribution records that of front f, which is elsewhere, as if it had been made here. */
+void adopt_contribution(factorization *work, int32_t f, contribution c);
+
 /* report_stuck_pivot reports that this unknown of the tree could be neither eliminated nor delayed.
  */
 mf_status report_stuck_pivot(const factorization *work, pivot_rule rule, int32_t unknown);
@@ -113,6 +127,10 @@ double predict_memory(const runtime *run, const assembly_tree *tree, const bool 
 /* count_delays adds to the flops of delayed pivots those of one half, and fails once those exceed
  * the spare ones. */
 mf_status count_delays(factorization *work, double flops);
+
+/* await_inflow returns once the contributions from elsewhere are here. It is for the calling
+ * thread. */
+mf_status await_inflow(factorization *work);
 
 /* leaves_the_factorization says whether front f's contribution is a result. */
 static inline bool leaves_the_factorization(const factorization *work, int32_t f) {

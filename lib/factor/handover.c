@@ -1,7 +1,7 @@
 /* Where the host has factored the children of a GPU front, their contributions go up the bus. Each
  * thread sends its own while they are in its cache, to a block with room for them all, and the
  * GPU's waves follow as their children arrive. What delayed pivots have left no room for goes with
- * its wave. */
+ * its wave, as do the contributions of other processes. */
 #include "lib/factor/gpu.h"
 
 /* A contribution's place says this if it is complete, but still on the host. */
@@ -24,7 +24,7 @@ int64_t predict_handed_bytes(const factorization *work) {
         if (crosses(work, f))
             bytes += contribution_bytes(work->run, describe_contribution(work->tree, f, 0)) +
                      (int64_t)sizeof(handed_contribution) + 2 * (int64_t)CACHE_LINE;
-    return bytes;
+    return round_up(bytes, GPU_LINE);
 }
 
 mf_status begin_handover(gpu_factoring *state) {
@@ -40,7 +40,8 @@ mf_status begin_handover(gpu_factoring *state) {
         (extent){spills ? pool_allocate(&link->mapped, bytes) : link_borrow(link, bytes), bytes};
     if (!h->block.data) return gpu_is_full(link, "hold the host's contributions");
     h->claimed = 0;
-    h->has_couriers = !spills && prepare_couriers(link, work->host_walk.threads, bytes);
+    h->has_couriers = !spills && work->host_walk.count > 0 &&
+                      prepare_couriers(link, work->host_walk.threads, bytes);
     return MF_OK;
 }
 
@@ -85,13 +86,15 @@ bool host_has_stopped(const factorization *work) {
 /* await_children lists those of the wave that cross, unless the host stops. */
 static bool await_children(const gpu_factoring *state, const planned_wave *wave,
                            growing_list *list) {
-    const factorization *work = state->work;
+    factorization *work = state->work;
     const assembly_tree *tree = work->tree;
     const int32_t *fronts = state->plan->front + wave->first_front;
     for (const int32_t *f = fronts; f < fronts + wave->device.count; f++)
         for (int32_t slot = tree->child_start[*f]; slot < tree->child_start[*f + 1]; slot++) {
             const handed_contribution child = {tree->child[slot]};
             if (!crosses(work, child.front)) continue;
+            if (is_elsewhere(work->result, tree, child.front) && await_inflow(work) == MF_OK)
+                work->handed.place[child.front] = &still_here;
             while (!work->handed.place[child.front] && count_progress(work->run, 0) == MF_OK &&
                    !host_has_stopped(work))
                 help_walk(state->beside);
@@ -119,45 +122,46 @@ static char *send_rest(const factorization *work, handed_contribution *h, char *
     return next;
 }
 
-/* The wave's parcel has those values, then the delayed unknowns, and then the records. */
-mf_status hand_over(gpu_factoring *state, const planned_wave *wave) {
+/* A wave's parcel has those values, then the delayed unknowns, and then the records. */
+static void send_parcel(gpu_factoring *state, handed_contribution *first, int32_t count) {
     factorization *work = state->work;
     gpu_link *link = state->link;
-    growing_list list = {.memory.counter = &work->run->host_memory};
-    const bool has_all = await_children(state, wave, &list);
-    handed_contribution *const first = list.items, *const end = has_all && first
-                                                                    ? first + list.count
-                                                                    : first;
+    handed_contribution *const end = first + count;
     int64_t records_at = 0;
-    for (const handed_contribution *h = first; h != end; h++) {
+    for (const handed_contribution *h = first; h < end; h++) {
         const contribution *c = contribution_of(work, h->front);
         records_at += name_bytes(c);
         if (work->handed.place[h->front] == &still_here)
             records_at += contribution_bytes(work->run, *c);
     }
     records_at = round_up(records_at, _Alignof(handed_contribution));
-    const int64_t record_bytes = list.count * (int64_t)sizeof *first,
-                  bytes = records_at + record_bytes;
-    char *parcel = first == end ? NULL : claim(&work->handed, bytes);
-    if (first != end && !parcel) {
+    const int64_t record_bytes = count * (int64_t)sizeof *first, bytes = records_at + record_bytes;
+    char *parcel = claim(&work->handed, bytes);
+    if (!parcel)
         state->late_parcel = (extent){parcel = allocate_passing(pools_of(state), bytes), bytes};
-        if (!parcel) gpu_is_full(link, "hold the host's contributions");
+    if (!parcel) {
+        gpu_is_full(link, "hold the host's contributions");
+        return;
     }
-    if (parcel) {
-        prepare_staging(link, bytes);
-        const bool timed = begin_gpu_span(link, span_named("take contributions"));
-        char *next = parcel;
-        for (handed_contribution *h = first; h != end; h++) next = send_rest(work, h, next);
-        for (handed_contribution *h = first; h != end; next += name_bytes(&h++->there)) {
-            upload_later(link, next, h->there.delayed_unknown, name_bytes(&h->there));
-            h->there.delayed_unknown = (int32_t *)next;
-        }
-        upload(link, parcel + records_at, first, record_bytes);
-        link->ops->take_contributions(link->device, state->device,
-                                      (handed_contribution *)(parcel + records_at),
-                                      (int32_t)list.count);
-        end_gpu_span(link, timed);
+    prepare_staging(link, bytes);
+    const bool timed = begin_gpu_span(link, span_named("take contributions"));
+    char *next = parcel;
+    for (handed_contribution *h = first; h < end; h++) next = send_rest(work, h, next);
+    for (handed_contribution *h = first; h < end; next += name_bytes(&h++->there)) {
+        upload_later(link, next, h->there.delayed_unknown, name_bytes(&h->there));
+        h->there.delayed_unknown = (int32_t *)next;
     }
+    upload(link, parcel + records_at, first, record_bytes);
+    link->ops->take_contributions(link->device, state->device,
+                                  (handed_contribution *)(parcel + records_at), count);
+    end_gpu_span(link, timed);
+}
+
+mf_status hand_over(gpu_factoring *state, const planned_wave *wave) {
+    runtime *run = state->work->run;
+    growing_list list = {.memory.counter = &run->host_memory};
+    if (await_children(state, wave, &list) && list.count > 0)
+        send_parcel(state, list.items, (int32_t)list.count);
     clear_list(&list);
-    return status_of(work->run);
+    return status_of(run);
 }

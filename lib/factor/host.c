@@ -81,6 +81,15 @@ static bool clear_stack(job *j, int32_t next) {
     return true;
 }
 
+/* free_children frees the contributions of front f's first children, unless they are lent. */
+static void free_children(const job *j, int32_t f, int32_t count) {
+    const factorization *work = j->work;
+    const assembly_tree *tree = work->tree;
+    for (int32_t c = tree->child_start[f]; c < tree->child_start[f] + count; c++)
+        if (!is_elsewhere(work->result, tree, tree->child[c]))
+            free_contribution(work->run, j->w->local, &work->contributions[c]);
+}
+
 /* factor_small leaves front f's contribution on the stack, in the place of its children's. Its
  * square lies at the other end of the scratch. It returns false if memory runs out. */
 static bool factor_small(job *j, int32_t f, const front_inputs *inputs, dense_front *front) {
@@ -98,8 +107,7 @@ static bool factor_small(job *j, int32_t f, const front_inputs *inputs, dense_fr
     passed->values = pooled < inputs->child_count ? inputs->children[pooled].values : j->top;
     kernels->factor_small(front, inputs, &work->request.rule, square, passed);
     j->top = (char *)passed->values + passed->ld * passed->ld * entry_bytes;
-    for (int32_t c = 0; c < pooled; c++)
-        free_contribution(work->run, j->w->local, &inputs->children[c]);
+    free_children(j, f, pooled);
     return true;
 }
 
@@ -113,8 +121,7 @@ static bool pass_on(const job *j, int32_t f, const front_inputs *inputs, host_te
         if (!allocate_contribution(work->run, pool_for_contribution(j, f), passed)) return false;
         work->run->front_kernels->contribute(front, inputs, passed, team);
     }
-    for (int32_t c = 0; c < inputs->child_count; c++)
-        free_contribution(work->run, j->w->local, &inputs->children[c]);
+    free_children(j, f, inputs->child_count);
     return true;
 }
 

@@ -14,9 +14,9 @@ if(NOT MFSOLVE_MPI OR NOT MPI_C_FOUND)
 endif()
 
 add_library(layer_mpi OBJECT
-  assembly.c calls.c commands.c contributions.c entries.c factor.c gather.c gpu_blocks.c group.c
-  layout.c mailbox.c mapping.c node.c panels.c pivots.c route.c scatter.c solve.c sources.c
-  subtrees.c sweep.c values.c vectors.c)
+  assembly.c calls.c commands.c contributions.c crossings.c entries.c factor.c gather.c
+  gpu_blocks.c group.c layout.c mailbox.c mapping.c node.c panels.c pivots.c route.c scatter.c
+  solve.c sources.c subtrees.c sweep.c values.c vectors.c)
 target_link_libraries(layer_mpi PRIVATE mfsolve_internal MPI::MPI_C)
 set(mpi_objects $<TARGET_OBJECTS:layer_mpi>)
 add_typed_objects(layer_mpi mpi_objects LINK mfsolve_internal SOURCES arithmetic.c)

@@ -50,6 +50,8 @@ static bool prepare_fronts(shared_factoring *state) {
     state->team.scratch =
         arena_allocate(memory, run->threads, run->front_kernels->thread_scratch_bytes);
     stored->fronts = arena_allocate_zeros(memory, state->map->shared_count, sizeof(held_front));
+    stored->crossed =
+        arena_allocate_zeros(memory, state->map->crossing_count, sizeof(contribution));
     for (int32_t number = 0; !memory->failed && number < state->map->shared_count; number++) {
         const shared_front *plan = &state->map->shared[number];
         if (!is_member(plan, state->rank)) continue;
@@ -244,15 +246,19 @@ static mf_status try_factoring(mpi_state *a, factor_request request) {
                               .rule = request.rule,
                               .summary = empty_summary(),
                               .stuck_unknown = -1};
+    mf_status own_status =
+        agree_on_memory(g, prepare_fronts(&state), "factoring the shared fronts");
+    if (own_status != MF_OK) return own_status;
     int64_t timed = begin_span(times, "factor the subtrees");
-    state.mailbox.out_of_memory = !prepare_fronts(&state);
-    const double process_bytes = divide_memory(a, (double)storage_bytes(&state));
-    mf_status own_status = factor_subtrees(a, request);
+    const double process_bytes =
+        divide_memory(a, (double)storage_bytes(&state) + begin_crossings(a));
+    own_status = factor_subtrees(a, request);
+    state.mailbox.stopped = a->factors.arrivals == NOT_COMING;
     limit_shared_fronts(a, process_bytes);
     end_span(times, timed);
 
     timed = begin_span(times, "factor the shared fronts");
-    if (own_status == MF_OK && !has_failed(&state)) {
+    if (own_status == MF_OK && goes_on(&state)) {
         if (!a->plan.shares_on_hosts) begin_gpu_blocks(&state);
         with_team(a, state.team.scratch, factor_shared_fronts, &state);
         own_status = end_gpu_blocks(&state);

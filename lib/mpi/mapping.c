@@ -5,10 +5,15 @@
 
 #include "lib/schedule/walk.h"
 
+#include <string.h>
+
 /* A cut this near to the end of a process moves there: sharing fronts for less does not pay. */
 #define MIN_SHARE 0.1
 /* A GPU takes several times as long for a shared front as for one of its own. */
 #define MIN_SHARE_OF_A_GPU 0.4
+
+/* So it takes fronts above its subtrees whole, while they add at most this to its share of L. */
+#define MOST_ABOVE_SUBTREES 0.5
 
 /* A process's subtrees may take so many times as long as the shortest. To that end none is cut
  * below so many parts of a process's work. */
@@ -32,6 +37,7 @@ typedef struct {
     double *work;       /* by front: of its subtree */
     stretch *stretches; /* by front */
     double *alone;      /* by process: the work of its own subtrees */
+    double *above;      /* by process: the entries of its whole fronts above those */
     double *owed;       /* by process: how far it is behind its share of all work so far */
     int32_t *last;      /* by process: its last block of the front at hand */
     bool for_gpus;
@@ -39,6 +45,10 @@ typedef struct {
 
 /* work_of returns the cost of front f in flops. */
 static double work_of(const assembly_tree *tree, int32_t f) { return 20 * factor_cost(tree, f); }
+
+static double entries_of(const assembly_tree *tree, int32_t f) {
+    return count_entries(own_pivots(tree, f), border_rows(tree, f));
+}
 
 static double snapped(double cut, bool for_gpus) {
     return fabs(cut - round(cut)) < (for_gpus ? MIN_SHARE_OF_A_GPU : MIN_SHARE) ? round(cut) : cut;
@@ -66,8 +76,8 @@ static span processes_of(stretch s) { return (span){(int32_t)s.from, (int32_t)ce
 
 /* choose_panel_width takes the widest whose chain is no longer than a process's share of work. */
 static int32_t choose_panel_width(const assembly_tree *tree, int32_t f, stretch s) {
-    const double entries = count_entries(own_pivots(tree, f), border_rows(tree, f));
-    const double width = front_flops(tree, f) / (fmax(1, s.to - s.from) * CHAIN_FLOPS * entries);
+    const double width =
+        front_flops(tree, f) / (fmax(1, s.to - s.from) * CHAIN_FLOPS * entries_of(tree, f));
     return max32(NARROWEST_PANEL, (int32_t)fmin(width, BLOCK_COLUMNS) / WIDTH_STEP * WIDTH_STEP);
 }
 
@@ -163,6 +173,44 @@ static void shorten_subtrees(const assembly_tree *tree, int processes, const dra
         }
 }
 
+static bool has_shared_child(const assembly_tree *tree, const mapping *map, int32_t f) {
+    for (int32_t c = tree->child_start[f]; c < tree->child_start[f + 1]; c++)
+        if (map->owner[tree->child[c]] < 0) return true;
+    return false;
+}
+
+/* A front goes to the first of its processes, which has its heaviest child. */
+static void keep_fronts_whole(const assembly_tree *tree, int processes, const draft *d,
+                              mapping *map) {
+    double allowed = 0;
+    for (int32_t f = 0; f < tree->fronts; f++)
+        allowed += MOST_ABOVE_SUBTREES * entries_of(tree, f) / processes;
+    for (int32_t f = 0; f < tree->fronts; f++) {
+        if (map->owner[f] >= 0 || has_shared_child(tree, map, f)) continue;
+        const int32_t p = processes_of(d->stretches[f]).first;
+        if (d->above[p] + entries_of(tree, f) > allowed) continue;
+        d->above[p] += entries_of(tree, f);
+        map->owner[f] = p;
+    }
+}
+
+static bool crosses(const assembly_tree *tree, const mapping *map, int32_t f) {
+    const int32_t taker = map->owner[tree->parent[f]];
+    return taker >= 0 && taker != map->owner[f];
+}
+
+static bool list_crossings(const assembly_tree *tree, int processes, const draft *d, arena *memory,
+                           mapping *map) {
+    int32_t *end = memset(d->last, 0, processes * sizeof *end);
+    for (int32_t f = 0; f < tree->fronts; f++)
+        if (crosses(tree, map, f)) end[map->owner[f]]++;
+    for (int p = processes - 1; p >= 0; p--) end[p] = map->crossing_count += end[p];
+    map->crossing = arena_allocate(memory, map->crossing_count, sizeof(int32_t));
+    for (int32_t f = 0; map->crossing && f < tree->fronts; f++)
+        if (crosses(tree, map, f)) map->crossing[--end[map->owner[f]]] = f;
+    return map->crossing;
+}
+
 static bool share_fronts(const assembly_tree *tree, const draft *d, arena *memory, mapping *map) {
     const stretch *stretches = d->stretches;
     for (int32_t f = 0; f < tree->fronts; f++) map->shared_count += map->owner[f] < 0;
@@ -214,12 +262,14 @@ bool map_tree(const assembly_tree *tree, int processes, bool for_gpus, arena *me
                      arena_allocate(&scratch, tree->fronts + 1, sizeof(stretch)),
                      arena_allocate_zeros(&scratch, processes, sizeof(double)),
                      arena_allocate_zeros(&scratch, processes, sizeof(double)),
+                     arena_allocate_zeros(&scratch, processes, sizeof(double)),
                      arena_allocate(&scratch, processes, sizeof(int32_t)),
                      for_gpus};
     if (memory->failed || scratch.failed) return false;
     find_owners(tree, processes, &d, map);
-    if (!for_gpus) shorten_subtrees(tree, processes, &d, map);
-    if (!share_fronts(tree, &d, memory, map)) return false;
+    (for_gpus ? keep_fronts_whole : shorten_subtrees)(tree, processes, &d, map);
+    if (!list_crossings(tree, processes, &d, memory, map) || !share_fronts(tree, &d, memory, map))
+        return false;
     estimate_times(tree, d.stretches, map);
     return true;
 }

@@ -1,6 +1,7 @@
 /* Which process has what. Every process works this out for itself, from the tree alone.
  *
- * A subtree belongs to one process. The fronts above the subtrees are shared: their columns are cut
+ * A subtree belongs to one process. So may a front above several, whose other children's
+ * contributions then cross to it. The fronts above all those are shared: their columns are cut
  * into blocks, which are dealt out. The blocks of candidates, the panels, come first, and the last
  * of those also takes the pivots that the children delayed. So no delay changes an owner. */
 #ifndef LIB_MPI_MAPPING_H
@@ -32,6 +33,9 @@ typedef struct {
     int32_t shared_count, panel_count;
     shared_front *shared; /* in postorder */
     int32_t *row_owner;   /* by unknown: the process that assembles its column, and has its row */
+    int32_t crossing_count;
+    int32_t
+        *crossing; /* the fronts whose parents are another process's own, the highest owner first */
 } mapping;
 
 /* map_tree maps the assembly tree to the processes, and `for_gpus` shares fewer fronts. It returns

@@ -10,6 +10,7 @@
 #include "lib/mpi/mailbox.h"
 #include "lib/mpi/mapping.h"
 #include "lib/mpi/route.h"
+#include "lib/storage/front_memory.h"
 
 /* The owned_rows are the unknowns that this process owns, in the order of elimination. In the
  * matrix and in vectors, an unknown stands for the row and the column that have its row's number.
@@ -94,6 +95,11 @@ typedef struct {
     held_front *fronts; /* as the mapping lists them */
     /* The candidates of each panel, on whatever process. */
     int32_t *candidate_start, *candidate;
+    /* By crossing: its contribution, at the two ends. The values last only for the factorization.
+     */
+    contribution *crossed;
+    arena arrived;
+    enum { AWAITED, ARRIVED, NOT_COMING, WITHOUT_ROOM, DECLINED } arrivals;
     double largest_share;
     arena lent; /* the leader's copy of D, until the others have it back */
     void *lent_d;
@@ -221,7 +227,8 @@ void limit_shared_fronts(mpi_state *a, double process_bytes);
 /* explain_shared_memory adds to the message if any process has shared fronts in mapped files. */
 void explain_shared_memory(mpi_state *a);
 
-/* subtrees.c. Each process calls these by itself. */
+/* subtrees.c. Each process calls these by itself. factor_subtrees leaves it to another process to
+ * report why its contributions are NOT_COMING. */
 mf_status factor_subtrees(mpi_state *a, factor_request request);
 /* expects_gpu says, before there are subtrees, whether they are likely to go to one. */
 bool expects_gpu(mpi_state *a);
@@ -237,6 +244,26 @@ mf_status adopt_reports(mpi_state *a, mf_status status);
  * the kernels' scratch for each thread, and flushes subnormal numbers. */
 void with_team(const mpi_state *a, char *scratch, void (*work)(void *context, host_team team),
                void *context);
+
+/* crossings.c. Each process calls these by itself. begin_crossings returns the bytes that are to
+ * arrive. The subtrees' factorization calls receive_crossings when it needs them. end_crossings
+ * follows that, whatever has come of it. */
+double begin_crossings(mpi_state *a);
+mf_status receive_crossings(void *context, factorization *work);
+void end_crossings(mpi_state *a, bool has_factored);
+int32_t most_crossing_rows(const mpi_state *a);
+
+typedef struct {
+    const int32_t *unknown;
+    int32_t count;
+} unknown_list;
+
+/* visit_crossings goes through the rows that come to this process, or that leave it, on a way up or
+ * down the tree. Its peer visits the same rows, in an order in which both may wait for the other.
+ */
+typedef void crossing_visitor(void *context, int peer, unknown_list rows);
+void visit_crossings(const mpi_state *a, bool upward, bool incoming, crossing_visitor *pass,
+                     void *context);
 
 /* pivots.c. The search for the rank changes D: it is lent to the leader for that. */
 mf_status list_candidates(mpi_state *a);

@@ -73,13 +73,40 @@ static void count_pivots(mpi_state *a, int32_t *start) {
     for (int32_t p = 0; p < parts && !is_broken(&a->group); p++) start[p + 1] += start[p];
 }
 
-/* No two processes' subtrees move the same row. `row` has room for 2 n, and `orders` is zeros. */
+/* The moved_rows say which row each unknown stands for. `row` has room for 2 n. */
+typedef struct {
+    mpi_state *a;
+    int32_t *row;
+} moved_rows;
+
+static void receive_moves(void *context, int from, unknown_list rows) {
+    const moved_rows *m = context;
+    int32_t *work = m->row + m->a->system->tree.n;
+    receive_bytes(&m->a->group, from, work, rows.count * (int64_t)sizeof *work);
+    for (int32_t k = 0; k < rows.count; k++) m->row[rows.unknown[k]] += work[k];
+}
+
+static void send_moves(void *context, int to, unknown_list rows) {
+    const moved_rows *m = context;
+    int32_t *work = m->row + m->a->system->tree.n;
+    for (int32_t k = 0; k < rows.count; k++) {
+        const int32_t i = rows.unknown[k];
+        work[k] = m->row[i] - i;
+        m->row[i] = i;
+    }
+    send_bytes(&m->a->group, to, work, rows.count * (int64_t)sizeof *work);
+}
+
+/* Only one process has moved a row, or has been handed its moves. `orders` is zeros. */
 static void find_pivot_rows(mpi_state *a, int32_t *row, int32_t *orders) {
     const assembly_tree *tree = &a->system->tree;
     const int32_t *start = a->factors.candidate_start;
     for (int32_t i = 0; i < tree->n; i++) row[i] = i;
+    moved_rows moved = {a, row};
+    visit_crossings(a, true, true, receive_moves, &moved);
     for (int32_t f = 0; f < tree->fronts; f++)
         if (!a->plan.elsewhere[f]) follow_rows(&a->subtrees.stored.fronts[f], row, row + tree->n);
+    visit_crossings(a, true, false, send_moves, &moved);
     for (int32_t i = 0; i < tree->n; i++) row[i] -= i;
     reduce(&a->group, row, tree->n, MPI_INT32_T, MPI_SUM);
     for (int32_t i = 0; i < tree->n; i++) row[i] += i;

@@ -3,7 +3,6 @@
 #define LIB_MPI_SHARED_FRONTS_H
 #include "kernels/host/tiles.h"
 #include "lib/mpi/mpi.h"
-#include "lib/storage/front_memory.h"
 
 typedef struct {
     front_watch watch; /* moves the mailbox between a kernel's tiles */

@@ -103,11 +103,16 @@ mf_status factor_subtrees(mpi_state *a, factor_request request) {
     s->forecast = forecast_subtrees(a);
     choose_gpu(a);
     leave_other_gpu(s);
+    s->factoring.inflow =
+        (contribution_source){a->plan.map.crossing_count ? receive_crossings : NULL, a};
     const attempt first = {BARE_FACTORS, .where = {NAN}, .in_floats = is_mixed(&s->run),
                            .request = request};
     const mf_status status = end_call(s, run_attempts(s, first));
     s->run.progress.callback = NULL;
-    return adopt_reports(a, status);
+    end_crossings(a, status == MF_OK);
+    if (a->factors.arrivals != NOT_COMING) return adopt_reports(a, status);
+    clear_reports(&s->run);
+    return MF_OK;
 }
 
 mf_status adopt_reports(mpi_state *a, mf_status status) {

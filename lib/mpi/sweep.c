@@ -9,20 +9,14 @@ typedef struct {
     char *x;
     int32_t columns;
     int64_t row_bytes;
-    char *work; /* the rows of any panel */
+    char *work; /* the rows of any panel or crossing */
     mf_part part;
     bool transposed, upward;
 } shared_sweep;
 
-typedef struct {
-    const int32_t *unknown;
-    int32_t count;
-} candidate_list;
-
-static void copy_candidate_rows(const shared_sweep *s, candidate_list candidates, bool to_work) {
-    for (int32_t k = 0; k < candidates.count; k++) {
-        char *row = s->x + candidates.unknown[k] * s->row_bytes,
-             *packed = s->work + k * s->row_bytes;
+static void copy_rows(const shared_sweep *s, unknown_list rows, bool to_work) {
+    for (int32_t k = 0; k < rows.count; k++) {
+        char *row = s->x + rows.unknown[k] * s->row_bytes, *packed = s->work + k * s->row_bytes;
         memcpy(to_work ? packed : row, to_work ? row : packed, s->row_bytes);
     }
 }
@@ -52,34 +46,36 @@ static void solve_with_panel(const shared_sweep *s, const held_front *front, int
     add_rows(s, s->work + panel.candidates * s->row_bytes, v.border, below);
 }
 
-static void pass_panel(const shared_sweep *s, int32_t number, int32_t k, host_team team) {
-    group *g = &s->a->group;
+/* On the way up the sender gives its sums away, and on the way down it keeps its values. */
+static void send_rows(void *context, int to, unknown_list rows) {
+    const shared_sweep *s = context;
+    copy_rows(s, rows, true);
+    send_bytes(&s->a->group, to, s->work, rows.count * s->row_bytes);
+    if (!s->upward) return;
+    memset(s->work, 0, rows.count * s->row_bytes);
+    copy_rows(s, rows, false);
+}
+
+static void receive_rows(void *context, int from, unknown_list rows) {
+    const shared_sweep *s = context;
+    receive_bytes(&s->a->group, from, s->work, rows.count * s->row_bytes);
+    s->upward ? add_rows(s, s->work, rows.unknown, rows.count) : copy_rows(s, rows, false);
+}
+
+static void pass_panel(shared_sweep *s, int32_t number, int32_t k, host_team team) {
+    const int rank = s->a->group.rank;
     const shared_factors *stored = &s->a->factors;
     const shared_front *plan = &s->a->plan.map.shared[number];
     const int32_t *start = stored->candidate_start + plan->first_panel + k;
-    const candidate_list candidates = {stored->candidate + start[0], start[1] - start[0]};
-    const int64_t bytes = candidates.count * s->row_bytes;
-    if (plan->owner[k] != g->rank && s->upward) {
-        copy_candidate_rows(s, candidates, true);
-        send_bytes(g, plan->owner[k], s->work, bytes);
-        memset(s->work, 0, bytes);
-        copy_candidate_rows(s, candidates, false);
-    } else if (plan->owner[k] != g->rank) {
-        receive_bytes(g, plan->owner[k], s->work, bytes);
-        copy_candidate_rows(s, candidates, false);
-    } else if (s->upward) {
-        for (int p = plan->processes.first; p < plan->processes.end; p++) {
-            if (p == g->rank) continue;
-            receive_bytes(g, p, s->work, bytes);
-            add_rows(s, s->work, candidates.unknown, candidates.count);
-        }
-        solve_with_panel(s, &stored->fronts[number], k, team);
-    } else {
-        solve_with_panel(s, &stored->fronts[number], k, team);
-        copy_candidate_rows(s, candidates, true);
-        for (int p = plan->processes.first; p < plan->processes.end; p++)
-            if (p != g->rank) send_bytes(g, p, s->work, bytes);
+    const unknown_list candidates = {stored->candidate + start[0], start[1] - start[0]};
+    if (plan->owner[k] != rank) {
+        (s->upward ? send_rows : receive_rows)(s, plan->owner[k], candidates);
+        return;
     }
+    if (!s->upward) solve_with_panel(s, &stored->fronts[number], k, team);
+    for (int p = plan->processes.first; p < plan->processes.end; p++)
+        if (p != rank) (s->upward ? receive_rows : send_rows)(s, p, candidates);
+    if (s->upward) solve_with_panel(s, &stored->fronts[number], k, team);
 }
 
 static void sweep_shared_fronts(void *context, host_team team) {
@@ -100,7 +96,7 @@ static void sweep_shared_fronts(void *context, host_team team) {
 
 static int32_t max_rows(const mpi_state *a) {
     const int32_t *start = a->factors.candidate_start;
-    int32_t rows = 0;
+    int32_t rows = most_crossing_rows(a);
     for (int32_t p = 0; p < a->plan.map.panel_count; p++)
         rows = max32(rows, start[p + 1] - start[p]);
     for (int32_t number = 0; number < a->plan.map.shared_count; number++)
@@ -114,10 +110,14 @@ static mf_status check_subtrees(linear_system *own) {
                : report(&own->run, MF_GPU_FAILED, "a process has lost its factors with its GPU");
 }
 
-static mf_status sweep_subtrees(mpi_state *a, void *x, int32_t columns, mf_part part) {
+static mf_status sweep_subtrees(shared_sweep *s, mf_part part) {
+    mpi_state *a = s->a;
     linear_system *own = &a->subtrees;
+    s->upward = part != MF_BACKWARD;
+    visit_crossings(a, s->upward, true, receive_rows, s);
     mf_status status = check_subtrees(own);
-    if (status == MF_OK) status = end_call(own, sweep_part(&own->solving, x, columns, part));
+    if (status == MF_OK) status = end_call(own, sweep_part(&own->solving, s->x, s->columns, part));
+    visit_crossings(a, s->upward, false, send_rows, s);
     return agree(&a->group, adopt_reports(a, status));
 }
 
@@ -132,10 +132,10 @@ static mf_status pass_fronts(mpi_state *a, void *x, int32_t columns, bool transp
     a->subtrees.solving.transposed = transposed;
     mf_status status = agree_on_memory(&a->group, s.work, "solving");
     if (status == MF_OK && part != MF_BACKWARD)
-        status = sweep_subtrees(a, x, columns, part == MF_FORWARD ? part : UPWARD_HALF);
+        status = sweep_subtrees(&s, part == MF_FORWARD ? part : UPWARD_HALF);
     if (status != MF_OK) return status;
     with_team(a, NULL, sweep_shared_fronts, &s);
-    return part == MF_FORWARD ? MF_OK : sweep_subtrees(a, x, columns, MF_BACKWARD);
+    return part == MF_FORWARD ? MF_OK : sweep_subtrees(&s, MF_BACKWARD);
 }
 
 mf_status sweep_distributed(mpi_state *a, void *x, int32_t columns, bool transposed) {

@@ -28,8 +28,14 @@ typedef struct {
 
 /* True for the fronts that are above all jobs of whole subtrees. */
 static bool is_upper(const cutting *c, int32_t f) {
-    return f == c->tree->fronts || (c->subtree[f] > c->limit && !c->in_twig[f]) ||
-           (c->skipped && c->skipped[f]);
+    return f == c->tree->fronts || (c->subtree[f] > c->limit && !c->in_twig[f]);
+}
+
+/* No job of whole subtrees may have a skipped front in it. */
+static void raise_skipped(const cutting *c) {
+    for (int32_t f = 0; c->skipped && f < c->tree->fronts; f++)
+        if (c->skipped[f] || isinf(c->subtree[f]))
+            c->subtree[f] = c->subtree[c->tree->parent[f]] = INFINITY;
 }
 
 /* Makes the jobs, with the parent front in place of the parent job and their own cost for their
@@ -166,6 +172,7 @@ bool plan_walk(const runtime *run, const assembly_tree *tree, front_cost *cost, 
         plan->cost = total;
         plan->threads = planned_threads(run, total);
         c.limit = plan->threads == 1 ? total : total / (JOBS_A_THREAD * plan->threads);
+        raise_skipped(&c);
         plan->count = cut(&c, NULL);
         plan->jobs = arena_allocate(&plan->memory, plan->count, sizeof(walk_job));
         plan->stages = arena_allocate(&plan->memory, plan->count, sizeof(walk_stage));

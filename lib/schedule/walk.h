@@ -71,8 +71,7 @@ static inline double factor_cost(const assembly_tree *tree, int32_t f) {
     return 0.05 * front_flops(tree, f) + rows * rows + 500;
 }
 
-/* plan_walk plans a walk over the fronts that are not `skipped`. That may be NULL, and otherwise
- * holds the ancestors of every front in it. */
+/* plan_walk plans a walk over the fronts that are not `skipped`, which may be NULL. */
 bool plan_walk(const runtime *run, const assembly_tree *tree, front_cost *cost, const bool *skipped,
                schedule *plan);
 

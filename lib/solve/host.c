@@ -69,6 +69,7 @@ static void forward_front(const sweep *s, int32_t f, const worker *w) {
                                          child_count(tree, f), w->team);
     pool_free(w->local, loaded.borrowed.data, loaded.borrowed.bytes);
     for (int32_t c = tree->child_start[f]; c < tree->child_start[f + 1]; c++) {
+        if (!updates[c].values) continue;
         const dense_front *child = &fronts[tree->child[c]];
         pool_free(w->local, (char *)updates[c].values - rows_bytes(s, child->candidates),
                   rows_bytes(s, child->rows));

@@ -76,6 +76,9 @@ bool plan_sweeps(solve_context *work) {
                                       0.75 * (double)work->space->spare.capacity};
     forget_plans(work);
     work->updates = arena_allocate(&work->memory, work->tree->fronts, sizeof(contribution));
+    /* What a child elsewhere has for its parent comes in x. */
+    for (int32_t f = 0; work->updates && stored->elsewhere && f < work->tree->fronts; f++)
+        work->updates[f] = (contribution){0};
     const bool planned =
         work->updates &&
         plan_walk(work->run, work->tree, solve_cost, stored->off_host, &work->walk) &&

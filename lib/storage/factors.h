@@ -46,7 +46,7 @@ typedef struct {
     disk_store disk;
     gpu_storage gpu;
     /* `elsewhere` is NULL, or marks the fronts that are left to other processes, and with each its
-     * ancestors. Its owner sets it while the factors have no memory. */
+     * ancestors, or else its descendants. Its owner sets it while the factors have no memory. */
     const bool *elsewhere;
     bool *off_host;        /* by front: stored on the GPU or elsewhere */
     int64_t division;      /* changes whenever the fronts are divided anew between the two */

@@ -154,10 +154,10 @@ static int64_t piece_bytes(const runtime *run, const contribution *c, int32_t in
 }
 
 extent piece_of(const runtime *run, const contribution *c, int32_t index) {
+    const int32_t half = index / pieces_a_half(c), k = index % pieces_a_half(c);
     return (extent){c->bands ? c->bands[index]
-                    : index  ? c->upper
-                             : c->values,
-                    piece_bytes(run, c, index % pieces_a_half(c))};
+                             : (char *)(half ? c->upper : c->values) + start_of_piece(run, c, k),
+                    piece_bytes(run, c, k)};
 }
 
 /* The first pieces of both halves are one allocation. */

@@ -83,7 +83,7 @@ int64_t contribution_bytes(const runtime *run, contribution c);
 bool allocate_contribution(const runtime *run, pool *from, contribution *c);
 void free_contribution(const runtime *run, pool *to, const contribution *c);
 
-/* count_pieces and piece_of give an allocated contribution block's pieces, in their order: those of
+/* count_pieces and piece_of give a contribution block's bands, in their order: those of
  * the lower half first. */
 int32_t count_pieces(const runtime *run, const contribution *c);
 extent piece_of(const runtime *run, const contribution *c, int32_t index);

@@ -224,9 +224,38 @@ static void subtrees_go_to_the_gpu(void) {
     free_matrix(&a);
 }
 
+/* A sheet's top fronts are small. Each goes whole to one GPU, whose host then does no flop. */
+static void small_top_fronts_are_not_shared(void) {
+    static const char *const ways[][2] = {{"gpu_threshold", "0"},
+                                          {"gpu_threshold", "2e4"},
+                                          {"gpu_memory", "100K"},
+                                          {"device", "cpu"}};
+    matrix a = grid_matrix(40, 36, 1, 1, TINY_DIAGONAL);
+    reference truth = dense_reference(&a);
+    for (int k = 0; k < COUNT(ways); k++) {
+        note(NOTE_OPTIONS, "%s=%s", ways[k][0], ways[k][1]);
+        mf_solver *solver = new_mpi_solver();
+        set(solver, "device", "gpu");
+        set(solver, "ordering", "parallel");
+        set(solver, "pivot_threshold", "0.4");
+        CHECK_OK(solver, analyze_slices(solver, &a));
+        set(solver, ways[k][0], ways[k][1]);
+        for (int turn = 0; turn < 2; turn++) CHECK_OK(solver, factor_slices(solver, &a));
+        if (k == 0 && processes() == 2) CHECK_EQUAL(get(solver, "gpu_flops"), get(solver, "flops"));
+        CHECK_BELOW(get(solver, "largest_share"), 2.0 / processes());
+        CHECK_BELOW(0, get(solver, "delayed_pivots"));
+        CHECK_EQUAL(get(solver, "negative"), truth.negative);
+        CHECK_NEAR(get(solver, "log_abs_determinant"), truth.log_abs_determinant, 1e-6);
+        check_solves_slices(solver, &a);
+        mf_destroy(solver);
+    }
+    free_reference(&truth);
+    free_matrix(&a);
+}
+
 /* Without cuBLAS, or without room, the hosts keep them. */
 static void shared_fronts_go_to_the_gpu(void) {
-    matrix a = grid_matrix(12, 12, 10, 2, TINY_DIAGONAL);
+    matrix a = scattered_matrix(1200, 8, TINY_DIAGONAL);
     double share[4], determinant[4];
     for (int k = 0; k < 4; k++) {
         simulate((simulation){.lacks_blas = k == 2});
@@ -267,6 +296,7 @@ int main(int argc, char **argv) {
                                CASE(a_stalled_solve_factors_again),
                                CASE(shares_are_even_and_bits_repeat),
                                CASE(subtrees_go_to_the_gpu),
+                               CASE(small_top_fronts_are_not_shared),
                                CASE(shared_fronts_go_to_the_gpu),
                                CASE(no_unknowns)};
     return run_mpi_cases(argc, argv, cases, COUNT(cases));

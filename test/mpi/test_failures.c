@@ -54,46 +54,59 @@ static void bad_input_on_the_last_process(void) {
     check_recovers(solver, &a);
 }
 
-static mf_solver *solver_for_gpus(matrix *a) {
+/* A slab that is mapped for hosts has shared fronts, where one for GPUs has crossings. */
+static mf_solver *solver_on(const char *device) {
     mf_solver *solver = new_mpi_solver();
-    set(solver, "device", "auto");
-    set(solver, "gpu_threshold", "0");
-    set(solver, "gpu_products", "cublas");
-    CHECK_OK(solver, analyze_slices(solver, a));
+    set(solver, "device", device);
+    set(solver, "ordering", "parallel");
     return solver;
 }
 
-static void fail_last_gpu_at(int call) {
-    simulate((simulation){.failing_call = is_last_process() ? call : 0});
+static mf_solver *solver_for_gpus(matrix *a, const char *mapping) {
+    mf_solver *solver = solver_on(mapping);
+    set(solver, "gpu_threshold", "0");
+    set(solver, "gpu_products", "cublas");
+    CHECK_OK(solver, analyze_slices(solver, a));
+    set(solver, "device", "auto");
+    return solver;
+}
+
+static void fail_gpu_at(int victim, int call) {
+    simulate((simulation){.failing_call = this_process() == victim ? call : 0});
 }
 
 /* The calls are those of the subtrees, of the shared fronts and of the probing solve. */
-static void a_gpu_that_fails_in_a_factorization(void) {
-    matrix a = grid_matrix(6, 6, 5, 3, INDEFINITE);
+static void fail_gpu_in_a_factorization(matrix a, const char *mapping, int victim) {
     for (int call = 1, is_reached = true; is_reached; call += 7) {
-        note(NOTE_OPTIONS, "call %d", call);
-        mf_solver *solver = solver_for_gpus(&a);
-        fail_last_gpu_at(call);
+        note(NOTE_OPTIONS, "call %d of process %d, mapped for the %s", call, victim, mapping);
+        mf_solver *solver = solver_for_gpus(&a, mapping);
+        fail_gpu_at(victim, call);
         CHECK_OK(solver, factor_slices(solver, &a));
         is_reached = simulated_so_far().calls >= call;
-        MPI_Bcast(&is_reached, 1, MPI_INT, processes() - 1, MPI_COMM_WORLD);
+        MPI_Bcast(&is_reached, 1, MPI_INT, victim, MPI_COMM_WORLD);
         CHECK(is_reached || call > 50);
-        fail_last_gpu_at(0);
+        fail_gpu_at(victim, 0);
         check_solves_slices(solver, &a);
         mf_destroy(solver);
     }
     free_matrix(&a);
 }
 
+static void a_gpu_that_fails_in_a_factorization(void) {
+    fail_gpu_in_a_factorization(grid_matrix(6, 6, 5, 3, INDEFINITE), "cpu", processes() - 1);
+    for (int victim = 0; victim < processes(); victim++)
+        fail_gpu_in_a_factorization(grid_matrix(24, 3, 3, 2, TINY_DIAGONAL), "gpu", victim);
+}
+
 static void a_gpu_that_fails_in_a_solve(void) {
     matrix a = grid_matrix(8, 8, 8, 1, DEFINITE);
-    mf_solver *solver = solver_for_gpus(&a);
+    mf_solver *solver = solver_for_gpus(&a, "cpu");
     CHECK_OK(solver, factor_slices(solver, &a));
     CHECK(!*mf_message(solver));
     double *b = random_vector(a.n);
-    fail_last_gpu_at(3);
+    fail_gpu_at(processes() - 1, 3);
     CHECK_FAILS(solver, solve_slices(solver, a.n, b, b), MF_GPU_FAILED, "GPU");
-    fail_last_gpu_at(0);
+    fail_gpu_at(processes() - 1, 0);
     const slice own = own_slice(a.n);
     CHECK_FAILS(solver, mf_solve_part(solver, MF_DIAGONAL, 1, b, own.count, b, own.count, 0),
                 MF_GPU_FAILED, "lost its factors");
@@ -127,10 +140,9 @@ static void processes_that_disagree(void) {
 }
 
 /* Some of these pivots lie in subtrees, and some in shared fronts. */
-static void a_negative_pivot_anywhere(void) {
-    matrix a = grid_matrix(8, 8, 8, 3, DEFINITE);
+static void negate_pivots_in_turn(matrix a, const char *device) {
     int64_t *order = allocate(a.n, sizeof *order);
-    mf_solver *solver = new_mpi_solver();
+    mf_solver *solver = solver_on(device);
     set(solver, "definite", "yes");
     CHECK_OK(solver, analyze_slices(solver, &a));
     CHECK_OK(solver, mf_get_ordering(solver, order));
@@ -144,6 +156,11 @@ static void a_negative_pivot_anywhere(void) {
     }
     free(order);
     check_recovers(solver, &a);
+}
+
+static void a_negative_pivot_anywhere(void) {
+    negate_pivots_in_turn(grid_matrix(8, 8, 8, 3, DEFINITE), "cpu");
+    negate_pivots_in_turn(grid_matrix(32, 4, 4, 3, DEFINITE), "gpu");
 }
 
 static void refusals_name_what_is_missing(void) {
@@ -177,10 +194,9 @@ static mf_status run_all_phases(mf_solver *solver, const matrix *a, const double
     return status;
 }
 
-static void cancelled_at_any_time(void) {
-    matrix a = grid_matrix(5, 5, 4, 3, DEFINITE);
+static void cancel_at_each_call(matrix a, const char *device) {
     double *b = random_vector(a.n), *x = allocate(a.n, sizeof *x);
-    mf_solver *solver = new_mpi_solver();
+    mf_solver *solver = solver_on(device);
     int calls_left, turn = 0;
     CHECK_OK(solver, mf_set_progress(solver, cancel_in_turn, &calls_left));
     mf_status status = MF_CANCELLED;
@@ -196,6 +212,11 @@ static void cancelled_at_any_time(void) {
     free_matrix(&a);
 }
 
+static void cancelled_at_any_time(void) {
+    cancel_at_each_call(grid_matrix(5, 5, 4, 3, DEFINITE), "cpu");
+    cancel_at_each_call(grid_matrix(24, 3, 3, 2, DEFINITE), "gpu");
+}
+
 /* The allocation fails that takes this from 1 to 0. The linker sends the library's requests here.
  */
 static atomic_long allocations_left;
@@ -208,13 +229,13 @@ int __wrap_posix_memalign(void **data, size_t alignment, size_t bytes) {
                : __real_posix_memalign(data, alignment, bytes);
 }
 
-static void fail_each_allocation(matrix a, int victim) {
+static void fail_each_allocation(matrix a, const char *device, const char *ordering, int victim) {
     double *x = random_vector(a.n), *b = multiply(&a, x);
     int refused = 0;
     for (int k = 1, was_reached = true; was_reached; k++) {
         note(NOTE_OPTIONS, "allocation %d of process %d", k, victim);
-        mf_solver *solver = new_mpi_solver();
-        set(solver, "ordering", "natural");
+        mf_solver *solver = solver_on(device);
+        set(solver, "ordering", ordering);
         allocations_left = this_process() == victim ? k : 0;
         const mf_status status = run_all_phases(solver, &a, b, x);
         was_reached = atomic_exchange(&allocations_left, 0) <= 0;
@@ -231,8 +252,11 @@ static void fail_each_allocation(matrix a, int victim) {
 }
 
 static void memory_runs_out_anywhere(void) {
-    fail_each_allocation(two_front_matrix(150, 150, 60, INDEFINITE), processes() - 1);
-    fail_each_allocation(neumann_matrix(5, 4, 3), 0);
+    fail_each_allocation(two_front_matrix(150, 150, 60, INDEFINITE), "cpu", "natural",
+                         processes() - 1);
+    fail_each_allocation(neumann_matrix(5, 4, 3), "cpu", "natural", 0);
+    for (int victim = 0; victim < 2; victim++)
+        fail_each_allocation(grid_matrix(12, 3, 3, 3, INDEFINITE), "gpu", "parallel", victim);
 }
 
 /* The first process passes all, and the others serve. */
