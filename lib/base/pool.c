@@ -157,3 +157,23 @@ void pool_reset(pool *p) {
 bool pool_reserve(pool *p, int64_t capacity) {
     return capacity <= p->capacity || grow(p, capacity - p->capacity);
 }
+
+void begin_block_plan(block_plan *b) {
+    pool_init_boundless(&b->space);
+    b->peak = 0;
+}
+
+int64_t plan_piece(block_plan *b, int32_t turn, int64_t bytes) {
+    const char *piece = take(&b->space, bytes, turn % 2);
+    const int64_t used = b->space.capacity - pool_largest_gap(&b->space);
+    if (used > b->peak) b->peak = used;
+    return piece - b->space.chunks[0].data;
+}
+
+void end_piece(block_plan *b, int64_t place, int64_t bytes) {
+    pool_free(&b->space, b->space.chunks[0].data + place, bytes);
+}
+
+int64_t final_place(const block_plan *b, int64_t place) {
+    return place > b->space.capacity / 2 ? place - (b->space.capacity - b->peak) : place;
+}

@@ -53,4 +53,17 @@ void *pool_allocate_high(pool *p, int64_t bytes);
 /* pool_free takes the size that the piece was asked for with. It ignores NULL. */
 void pool_free(pool *p, void *data, int64_t bytes);
 
+/* A block_plan places pieces in one block, from its two ends in turn, before the size of that is
+ * known. plan_piece returns a provisional place. Once all have one, the block takes `peak` bytes,
+ * and final_place says where such a place lies in it. */
+typedef struct {
+    pool space;
+    int64_t peak;
+} block_plan;
+
+void begin_block_plan(block_plan *b);
+int64_t plan_piece(block_plan *b, int32_t turn, int64_t bytes);
+void end_piece(block_plan *b, int64_t place, int64_t bytes);
+int64_t final_place(const block_plan *b, int64_t place);
+
 #endif

@@ -93,27 +93,22 @@ static mf_status measure_waves(gpu_descent *state, const sorted_entries *sorted)
     return MF_OK;
 }
 
-/* place_waves gives the waves their places in one block, from its two ends in turn, and returns its
+/* place_waves gives the waves their places in one block, and returns its
  * size. Until a wave has its place, `z_at` holds the last wave with a parent of it or of any before
  * it. */
 static int64_t place_waves(gpu_descent *state) {
     const wave_plan *plan = state->plan;
-    pool block;
-    pool_init_boundless(&block);
-    char *const start = block.chunks[0].data;
-    int64_t peak = 0;
+    block_plan block;
+    begin_block_plan(&block);
     for (int32_t w = 0, last = 0; w < plan->count; w++)
         state->z_at[w] = last = max32(last, plan->waves[w].last_reader);
     for (int32_t w = plan->count - 1, alive = w; w >= 0; w--) {
         for (; alive > state->z_at[w]; alive--)
-            pool_free(&block, start + state->z_at[alive], state->z_bytes[alive]);
-        state->z_at[w] =
-            (char *)(w % 2 ? pool_allocate_high : pool_allocate)(&block, state->z_bytes[w]) - start;
-        peak = max64(peak, block.capacity - pool_largest_gap(&block));
+            end_piece(&block, state->z_at[alive], state->z_bytes[alive]);
+        state->z_at[w] = plan_piece(&block, w, state->z_bytes[w]);
     }
-    for (int32_t w = 0; w < plan->count; w++)
-        if (state->z_at[w] > block.capacity / 2) state->z_at[w] -= block.capacity - peak;
-    return peak;
+    for (int32_t w = 0; w < plan->count; w++) state->z_at[w] = final_place(&block, state->z_at[w]);
+    return block.peak;
 }
 
 /* obtain lends what the factors have left free, or allocates for this call alone: the Z of two

@@ -185,25 +185,19 @@ static bool stream_dry(wave_plan *plan, int64_t capacity) {
     return changed;
 }
 
-/* A solve's updates last as the contributions do. The waves take them from the two ends of one
- * array in turn, and count from its far end until its size is known. */
+/* A solve's updates last as the contributions do. */
 static void place_updates(wave_plan *plan) {
-    pool rows;
-    pool_init_boundless(&rows);
-    char *const start = rows.chunks[0].data;
+    planned_wave *waves = plan->waves;
+    block_plan rows;
+    begin_block_plan(&rows);
     for (int32_t now = plan->first_kept; now < plan->count; now++) {
-        planned_wave *wave = &plan->waves[now];
-        wave->first_update =
-            (char *)(now % 2 ? pool_allocate_high : pool_allocate)(&rows, wave->update_rows) -
-            start;
-        plan->update_rows = max64(plan->update_rows, bytes_in_use(&rows));
-        for (int32_t w = wave->first_ended; w >= plan->first_kept; w = plan->waves[w].next_ended)
-            pool_free(&rows, start + plan->waves[w].first_update, plan->waves[w].update_rows);
+        waves[now].first_update = plan_piece(&rows, now, waves[now].update_rows);
+        for (int32_t w = waves[now].first_ended; w >= plan->first_kept; w = waves[w].next_ended)
+            end_piece(&rows, waves[w].first_update, waves[w].update_rows);
     }
-    for (planned_wave *wave = plan->waves + plan->first_kept; wave < plan->waves + plan->count;
-         wave++)
-        if (wave->first_update > rows.capacity / 2)
-            wave->first_update -= rows.capacity - plan->update_rows;
+    for (int32_t w = plan->first_kept; w < plan->count; w++)
+        waves[w].first_update = final_place(&rows, waves[w].first_update);
+    plan->update_rows = rows.peak;
 }
 
 void plan_wave_memory(wave_limits limits, wave_plan *plan) {
