@@ -112,10 +112,24 @@ static mf_status factor_waves(gpu_factoring *state) {
     return status;
 }
 
+/* A host that has fronts has scaled the values of all. */
+static void send_values(const factorization *work) {
+    const gpu_storage *stored = &work->result->gpu;
+    if (!streams(stored))
+        upload(stored->link, stored->device.scale, work->result->scale[ROWS],
+               (int64_t)sizeof(double) * work->run->front_kernels->halves * work->tree->n);
+    const int64_t bytes =
+        work->tree->entry_start[work->tree->n] * work->run->front_kernels->scalar_bytes;
+    upload(stored->link, stored->device.values, work->values, bytes);
+    if (work->tree->kind == LDU)
+        upload(stored->link, stored->device.upper_values, work->upper_values, bytes);
+}
+
 static void factor_waves_beside(void *context, const tree_walk *beside) {
     gpu_factoring *state = context;
     state->beside = beside;
     state->link->stage.team.size = 1;
+    send_values(state->work);
     factor_waves(state);
     state->link->stage.team.size = 0;
 }
@@ -128,7 +142,9 @@ static mf_status factor_on_both_sides(gpu_factoring *state) {
     if (status == MF_OK)
         status =
             factor_on_host(work, (walk_companion){overlaps ? factor_waves_beside : NULL, state});
-    return status != MF_OK || overlaps ? status : factor_waves(state);
+    if (status != MF_OK || overlaps) return status;
+    send_values(work);
+    return factor_waves(state);
 }
 
 /* A wave may have delayed pivots if any wave that it feeds has more candidates than its own, or if
@@ -233,23 +249,10 @@ void gather_on_gpu(const factorization *work) {
     }
 }
 
-/* A host that has fronts has scaled the values of all. */
-static void send_values(const factorization *work) {
-    const gpu_storage *stored = &work->result->gpu;
-    if (!streams(stored))
-        upload(stored->link, stored->device.scale, work->result->scale[ROWS],
-               (int64_t)sizeof(double) * work->run->front_kernels->halves * work->tree->n);
-    const int64_t bytes =
-        work->tree->entry_start[work->tree->n] * work->run->front_kernels->scalar_bytes;
-    upload(stored->link, stored->device.values, work->values, bytes);
-    if (work->tree->kind == LDU)
-        upload(stored->link, stored->device.upper_values, work->upper_values, bytes);
-}
-
 static mf_status factor_entered(factorization *work, factor_summary *summary) {
     gpu_storage *stored = &work->result->gpu;
     gpu_link *link = stored->link;
-    has_host_fronts(work->result, work->tree) ? send_values(work) : gather_on_gpu(work);
+    if (!has_host_fronts(work->result, work->tree)) gather_on_gpu(work);
 
     gpu_factoring state;
     const bool watched = work->run->progress.callback;
