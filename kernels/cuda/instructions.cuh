@@ -11,7 +11,7 @@ constexpr unsigned WHOLE_WARP = ~0U;
 /* The block's dynamic shared memory. */
 template <class T>
 __device__ inline T &shared_as() {
-    extern __shared__ __align__(16) char shared_bytes[];
+    extern __shared__ __align__(128) char shared_bytes[];
     return *reinterpret_cast<T *>(shared_bytes);
 }
 
