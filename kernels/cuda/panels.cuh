@@ -25,7 +25,7 @@ namespace {
 
 /* A third block would leave the diagonal one too few registers, and gain nothing for it. */
 constexpr int PANEL_RESIDENT = 2;
-using panel_product = product<row_tile, 3>;
+using panel_product = product<row_tile, 3, true>;
 
 template <class Method>
 union panel_memory {

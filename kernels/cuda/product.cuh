@@ -5,13 +5,19 @@
 #define KERNELS_CUDA_PRODUCT_CUH
 #include "kernels/cuda/front_tile.cuh"
 
-template <class Tile, int STAGES>
+/* Unless ANY_ROW, the tile starts at an even row and column. */
+template <class Tile, int STAGES, bool ANY_ROW>
 struct product {
     /* A complex layer has four times the products between two barriers, so half as deep will do. */
     static constexpr int LAYER = IS_COMPLEX && Tile::SIZE == GPU_TILE ? 8 : 16;
     static constexpr int PAIRS = Tile::SIZE / 2, STRIDE = Tile::THREADS / PAIRS;
+    /* A copy is quickest from a whole line of the cache to a whole line of shared memory. So padding
+     * cannot keep the four columns that a warp reads on different banks. Instead each has the
+     * quarters of its lines in another order. */
+    static constexpr int LINE = 4 * PADDING, PITCH = Tile::SIZE + ANY_ROW * LINE;
+    __device__ static int place(int i, int k) { return i ^ k % 4 * PADDING; }
     struct layer {
-        scalar down[LAYER][Tile::PITCH], across[LAYER][Tile::PITCH];
+        scalar down[LAYER][PITCH], across[LAYER][PITCH];
     };
     struct shared {
         layer stage[STAGES];
@@ -29,14 +35,14 @@ struct product {
         }
 
         __device__ operand(matrix_view m, int32_t first_row, int32_t first_pivot)
-            : odd(first_row & 1),
+            : odd(ANY_ROW ? first_row & 1 : 0),
               next(pair_of(m, first_row, threadIdx.x % PAIRS, first_pivot + threadIdx.x / PAIRS)) {}
 
-        __device__ void fetch(scalar (&to)[LAYER][Tile::PITCH], int64_t ld, int32_t columns) {
+        __device__ void fetch(scalar (&to)[LAYER][PITCH], int64_t ld, int32_t columns) {
             const int pair = threadIdx.x % PAIRS, column = threadIdx.x / PAIRS;
 #pragma unroll
             for (int k = 0; k < LAYER; k += STRIDE, next += STRIDE * ld)
-                start_copy<2>(&to[k + column][2 * pair], next, k + column < columns);
+                start_copy<2>(&to[k + column][place(2 * pair, k % 4 + column)], next, k + column < columns);
         }
     };
 
@@ -53,7 +59,7 @@ struct product {
         across.fetch(to.across, ld, unfetched);
         const int k = threadIdx.x % LAYER;
         if (threadIdx.x < 2 * LAYER && (threadIdx.x < LAYER ? down.odd : across.odd))
-            start_copy<2>(&(threadIdx.x < LAYER ? to.down : to.across)[k][Tile::SIZE], added_pair,
+            start_copy<2>(&(threadIdx.x < LAYER ? to.down : to.across)[k][place(Tile::SIZE, k)], added_pair,
                           k < unfetched);
         added_pair += LAYER * ld;
         unfetched -= LAYER;
@@ -83,8 +89,13 @@ struct product {
 
     __device__ typename Tile::operands read(int stage, int base) const {
         const layer &from = ring.stage[stage];
-        return Tile::read([&](int i, int k) { return from.down[base + k][i + down.odd]; },
-                          [&](int j, int k) { return from.across[base + k][j + across.odd]; });
+        /* Written so, the rows of a lane differ by constants from those in its first line. */
+        const auto at = [](int i, int odd) {
+            const int first = i - Tile::group();
+            return (first & -LINE) + place((first & (LINE - 1)) + Tile::group() + odd, Tile::member());
+        };
+        return Tile::read([&](int i, int k) { return from.down[base + k][at(i, down.odd)]; },
+                          [&](int j, int k) { return from.across[base + k][at(j, across.odd)]; });
     }
 
     __device__ static int after(int stage) { return stage + 1 < STAGES ? stage + 1 : 0; }

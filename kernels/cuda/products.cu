@@ -8,7 +8,7 @@ namespace {
 template <class Shape, int STAGES, int BLOCKS>
 struct tiling {
     using tile = front_tile<Shape>;
-    using multiplier = product<Shape, STAGES>;
+    using multiplier = product<Shape, STAGES, false>;
     /* A tile of complex doubles has room to leave the registers only by halves. */
     static constexpr int SIZE = Shape::SIZE, STAGED_COLUMNS = IS_WIDE ? SIZE / 2 : SIZE;
     struct shared {
