@@ -25,8 +25,8 @@ struct alignas(IS_WIDE ? 16 : 2 * sizeof(scalar)) scalar_pair {
 };
 
 #if IS_COMPLEX
-__device__ inline void add_in_memory(scalar *place, scalar x) {
-    add_in_memory(&place->re, x.re), add_in_memory(&place->im, x.im);
+__device__ inline void add_if(bool wanted, scalar *place, scalar x) {
+    add_if(wanted, &place->re, x.re), add_if(wanted, &place->im, x.im);
 }
 
 __device__ inline scalar reciprocal(scalar x) {

@@ -70,7 +70,7 @@ __global__ void __launch_bounds__(assembly_children::THREADS, GATHERING_BLOCKS)
     gather_children(const wave_view wave) {
     __shared__ assembly_children children;
     follow_previous_kernel();
-    wave.drain(ASSEMBLY_TILES, [&](gpu_task task) {
+    wave.drain(ASSEMBLY_TILES, [&](gpu_task task, auto) {
         const gpu_front &front = wave.fronts[task.front];
         const tile_place t = {{task.down * GPU_TILE, front.factor.rows},
                               {task.across * GPU_TILE, front.factor.candidates},
@@ -81,9 +81,9 @@ __global__ void __launch_bounds__(assembly_children::THREADS, GATHERING_BLOCKS)
         for (int first = warp() * BATCH_COLUMNS; first < min(length(t.columns), GPU_TILE);
              first += children.WARPS * BATCH_COLUMNS) {
             assembly_children::batch sum;
-            children.sum(t.half, first, sum);
+            children.sum(first, sum);
             children.add_crossing(wave.kind(), t.half, first, sum);
-            sum.store(t, first, 0, [=](int32_t j) { return &assembled(0, j); });
+            sum.store(t, first, 0, [=](int j) { return &assembled(0, t.columns.first + j); });
         }
     });
 }
@@ -136,7 +136,7 @@ __device__ span columns_of_warp(gpu_task task, span all) {
 
 __global__ void __launch_bounds__(SCATTER_THREADS) scatter_candidates(const wave_view wave) {
     follow_previous_kernel();
-    wave.drain(SCATTERED_COLUMNS, [&](gpu_task task) {
+    wave.drain(SCATTERED_COLUMNS, [&](gpu_task task, auto) {
         constexpr int LANES = WARP / COLUMNS_A_WARP;
         const gpu_front &front = wave.fronts[task.front];
         const int32_t own = front.own, candidates = front.factor.candidates;
@@ -158,7 +158,7 @@ __global__ void __launch_bounds__(SCATTER_THREADS) scatter_candidates(const wave
 
 __global__ void __launch_bounds__(SCATTER_THREADS) scatter_borders(const wave_view wave) {
     follow_previous_kernel();
-    wave.drain(SCATTERED_COLUMNS, [&](gpu_task task) {
+    wave.drain(SCATTERED_COLUMNS, [&](gpu_task task, auto) {
         const gpu_front &front = wave.fronts[task.front];
         const contribution result = wave.contributions[wave.tree.slot[task.front]];
         const int32_t pivots = front.factor.pivots;

@@ -16,8 +16,8 @@ constexpr size_t bytes_on_any_card() {
 
 inline int64_t blocks_for(int64_t items, int a_block) { return (items + a_block - 1) / a_block; }
 
-__device__ inline int lane() { return (int)threadIdx.x % WARP; }
-__device__ inline int warp() { return (int)threadIdx.x / WARP; }
+__device__ inline int lane() { return (int)(threadIdx.x % WARP); }
+__device__ inline int warp() { return (int)(threadIdx.x / WARP); }
 __device__ inline int64_t thread_number() { return (int64_t)blockIdx.x * blockDim.x + threadIdx.x; }
 
 /* Sizes, which are never negative, sort as their bits do, with NaN on top. */
@@ -48,12 +48,17 @@ __device__ inline int32_t min_over_warp(int32_t mine) {
 #endif
 }
 
-/* A matrix by columns, in any memory. */
+/* A matrix by columns, such as a front's. Each column is shorter than 2 GiB. */
 struct matrix_view {
     scalar *values;
-    int64_t ld;
+    int32_t ld;
 
-    __device__ scalar &operator()(int32_t i, int32_t j) const { return values[i + j * ld]; }
+    matrix_view() = default;
+    __device__ matrix_view(scalar *first, int64_t leading) : values(first), ld((int32_t)leading) {}
+
+    __device__ scalar &operator()(int32_t i, int32_t j) const {
+        return *advanced(values + i, j, ld * (int32_t)sizeof(scalar));
+    }
     __device__ matrix_view from(int32_t i, int32_t j) const { return {&(*this)(i, j), ld}; }
 };
 

@@ -10,22 +10,26 @@
 /* What to do with an entry of a tile and its place in memory, if it has one. */
 struct load_entry_from {
     __device__ void operator()(scalar &entry, const scalar *place, bool present) const {
-        if (present) entry = __ldcg(place);
+        load_if(present, place, entry);
     }
 };
 
 /* No other thread adds there, so the order is fixed. */
 struct add_entry_to {
     __device__ void operator()(scalar &entry, scalar *place, bool present) const {
-        if (present) add_in_memory(place, entry);
+        add_if(present, place, entry);
     }
 };
 
 struct store_entry_to {
     __device__ void operator()(scalar &entry, scalar *place, bool present) const {
-        if (present) __stcg(place, entry);
+        store_if(present, place, entry);
     }
 };
+
+/* What a tile holds of its square: both triangles of the front; what lies in the lower one; or all,
+ * since it is known to lie below the diagonal. */
+enum tile_extent { BOTH_TRIANGLES, LOWER_TRIANGLE, BELOW_DIAGONAL };
 
 template <class Tile>
 struct front_tile : Tile {
@@ -34,25 +38,25 @@ struct front_tile : Tile {
     int32_t top, left;     /* in the front */
     int32_t bottom, right; /* where the tile is cut off */
     int half;
-    bool whole; /* whether it also holds what lies above the diagonal */
+    tile_extent extent;
     symmetry kind;
 
-    __device__ front_tile(span rows, span columns, int in_half, bool both_triangles,
+    __device__ front_tile(span rows, span columns, int in_half, tile_extent holds,
                           symmetry of_front)
         : top(rows.first), left(columns.first), bottom(rows.end), right(columns.end), half(in_half),
-          whole(both_triangles), kind(of_front) {}
+          extent(holds), kind(of_front) {}
 
     /* The task's tile of a product. The first ones may begin before its rows and columns do. */
     __device__ front_tile(const wave_view &wave, gpu_task task, span rows, int32_t columns_end)
         : front_tile({grid_origin(rows, Tile::SIZE) + task.down * Tile::SIZE, rows.end},
                      {grid_origin(rows, Tile::SIZE) + task.across * Tile::SIZE, columns_end},
-                     task.half, false, wave.kind()) {}
+                     task.half, LOWER_TRIANGLE, wave.kind()) {}
 
     __device__ void mirror() { Tile::mirror(kind); }
 
     __device__ bool warp_has_work() const {
         const int32_t i = top + Tile::warp_top(), j = left + Tile::warp_left();
-        return i < bottom && j < right && (whole || i + 8 * ROWS > j);
+        return i < bottom && j < right && (extent != LOWER_TRIANGLE || i + 8 * ROWS > j);
     }
 
     /* For a tile of the lower triangle. The rows count as a lane's do. */
@@ -83,28 +87,30 @@ struct front_tile : Tile {
         return locate(map, map);
     }
 
-    /* Visits the entries whose places lie at least `gap` below the other matrix's diagonal; and
-     * with `lower_only`, which lie that far below the front's too. */
-    template <class Column, class Visit>
-    __device__ void visit_below(const places &at, Column column_at, Visit visit, bool lower_only,
-                                int gap = 0) {
+    /* has_entry says whether the tile holds this one of a lane's, which must lie `gap` below the
+     * front's diagonal if the tile is cut off there. */
+    __device__ bool has_entry(int r, int c, int gap) const {
         const int32_t lead = top - left + Tile::row(0) - Tile::column(0) - gap;
+        return extent != LOWER_TRIANGLE || lead >= Tile::column_step(c) - 8 * r;
+    }
+
+    /* Visits the entries whose places lie at least `gap` below the other matrix's diagonal. */
+    template <class Visit>
+    __device__ void visit_below(const places &at, matrix_view m, Visit visit, int gap = 0) {
 #pragma unroll
         for (int c = 0; c < COLUMNS; c++) {
-            scalar *column = column_at(at.j[c]);
-            const int32_t j = (at.j[c] + (at.j[c] < 0 ? 0 : gap)) & INT32_MAX;
+            const int32_t j = at.j[c] < 0 ? INT32_MAX : at.j[c] + gap;
 #pragma unroll
             for (int r = 0; r < ROWS; r++)
-                visit(this->value[r][c], column + at.i[r],
-                      (at.i[r] >= j) & (!lower_only || lead >= Tile::column_step(c) - 8 * r));
+                visit(this->value[r][c], &m(at.i[r], at.j[c]),
+                      (at.i[r] >= j) & has_entry(r, c, gap));
         }
     }
 
     /* And the others, at the mirror images of their places. Only a map that is out of order, or a
-     * whole tile, has any. */
+     * tile of both triangles, has any. */
     template <class Visit>
     __device__ void visit_above(const places &at, matrix_view m, Visit visit, int gap = 0) {
-        const int32_t lead = top - left + Tile::row(0) - Tile::column(0) - gap;
         uint32_t highest = UINT32_MAX;
         int32_t rightmost = 0;
         for (int32_t i : at.i) highest = min(highest, (uint32_t)i);
@@ -117,8 +123,8 @@ struct front_tile : Tile {
             const int32_t i = (at.i[r] & INT32_MAX) - gap;
 #pragma unroll
             for (int c = 0; c < COLUMNS; c++)
-                visit(this->value[r][c], column + at.j[c],
-                      (i < at.j[c]) & (whole || lead >= Tile::column_step(c) - 8 * r));
+                visit(this->value[r][c], advanced(column, at.j[c], sizeof(scalar)),
+                      (i < at.j[c]) & has_entry(r, c, gap));
         }
         mirror();
     }
@@ -129,7 +135,7 @@ struct front_tile : Tile {
         const auto by = [=](const int32_t *order) {
             return [=](int32_t k, bool inside) {
                 int32_t row = inside ? k : -1;
-                if (inside && k < moved) row = __ldcg(&order[k]);
+                load_if((uint32_t)row < (uint32_t)moved, &order[k], row);
                 return row;
             };
         };
@@ -148,23 +154,21 @@ struct front_tile : Tile {
 
     template <class Visit>
     __device__ void visit_assembled(const gpu_front &front, const places &at, Visit visit) {
-        const matrix_view assembled = columns_of(front, front.assembled[half]);
-        const bool crosses = whole || front.progress.reordered;
-        visit_below(
-            at, [=](int32_t j) { return &assembled(0, j); }, visit, !whole, half);
-        if (crosses) visit_above(at, columns_of(front, front.assembled[1 - half]), visit, half);
+        visit_below(at, columns_of(front, front.assembled[half]), visit, half);
+        if (extent == BOTH_TRIANGLES || front.progress.reordered)
+            visit_above(at, columns_of(front, front.assembled[1 - half]), visit, half);
     }
 
-    /* A sum that may be absent takes a branch, which most tiles can do without. */
+    /* A sum that may be absent takes a branch, which most warps can do without. */
     __device__ void add_to_assembled(const gpu_front &front, int32_t first_column) {
-        if (front.progress.reordered || top + Tile::SIZE > bottom || left < first_column ||
-            left + Tile::SIZE > min(right, top))
-            return visit_assembled(front, in_assembled(front, {first_column, right}),
-                                   add_entry_to());
-        const matrix_view own = columns_of(front, front.assembled[half])
-                                    .from(top + Tile::row(0), left + Tile::column(0));
-        this->for_each(
-            [&](scalar &v, int r, int c) { add_in_memory(&own(8 * r, Tile::column_step(c)), v); });
+        const places at = in_assembled(front, {first_column, right});
+        int32_t highest = INT32_MAX, rightmost = 0;
+        for (int32_t i : at.i) highest = min(highest, i);
+        for (int32_t j : at.j) rightmost = max(rightmost, j & INT32_MAX);
+        if (!__all_sync(WHOLE_WARP, highest > rightmost && has_entry(0, COLUMNS - 1, half)))
+            return visit_assembled(front, at, add_entry_to());
+        const matrix_view own = columns_of(front, front.assembled[half]);
+        this->for_each([&](scalar &v, int r, int c) { add_if(true, &own(at.i[r], at.j[c]), v); });
     }
 
     /* Where the tile lies unless candidates have moved. Each warp asks for a few columns. */

@@ -4,6 +4,7 @@
 #include "kernels/scalar.h"
 
 #include <cuda_runtime.h>
+#include <type_traits>
 
 constexpr int WARP = 32;
 constexpr unsigned WHOLE_WARP = ~0U;
@@ -111,11 +112,69 @@ __device__ inline void prefetch_run(const scalar *first, int32_t count) {
 #endif
 }
 
-/* It does not wait for the memory. */
-__device__ inline void add_in_memory(real *place, real x) {
-    asm volatile("red.global.add.f" BY_PRECISION("64", "32") " [%0], %1;" ::"l"(place),
-                 BY_PRECISION("d", "f")(x));
+/* advanced returns the address so many steps of so many bytes on, by one instruction. */
+template <class T>
+__device__ inline T *advanced(T *from, int32_t steps, int32_t bytes) {
+    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(from) : "r"(steps), "r"(bytes));
+    return from;
 }
+
+/* The next three pass by the multiprocessor's cache, and do nothing unless `wanted`. Given that
+ * condition in C++, the compiler often loads into another register and copies it at once. The warp
+ * then waits for each few loads in turn. */
+#define IF_WANTED(instruction) "{.reg .pred p; setp.ne.s32 p, %2, 0; @p " instruction ";}"
+
+template <class T>
+using word_of = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+
+/* What is read ONCE is the first to leave the second cache too. */
+template <bool ONCE = false, class T>
+__device__ inline void load_if(bool wanted, const T *place, T &to) {
+    word_of<T> w[sizeof(T) / sizeof(word_of<T>)];
+    memcpy(w, &to, sizeof to);
+#define LOAD(cache)                                                                                \
+    if constexpr (sizeof(T) == 4)                                                                  \
+        asm volatile(IF_WANTED("ld.global." cache ".b32 %0, [%1]")                                 \
+                     : "+r"(w[0])                                                                  \
+                     : "l"(place), "r"((int)wanted));                                              \
+    else if constexpr (sizeof(T) == 8)                                                             \
+        asm volatile(IF_WANTED("ld.global." cache ".b64 %0, [%1]")                                 \
+                     : "+l"(w[0])                                                                  \
+                     : "l"(place), "r"((int)wanted));                                              \
+    else                                                                                           \
+        asm volatile(IF_WANTED("ld.global." cache ".v2.b64 {%0, %1}, [%3]")                        \
+                     : "+l"(w[0]), "+l"(w[1])                                                      \
+                     : "r"((int)wanted), "l"(place))
+    if constexpr (ONCE) {
+        LOAD("cs");
+    } else {
+        LOAD("cg");
+    }
+#undef LOAD
+    memcpy((void *)&to, w, sizeof to);
+}
+
+template <class T>
+__device__ inline void store_if(bool wanted, T *place, T x) {
+    word_of<T> w[sizeof(T) / sizeof(word_of<T>)];
+    memcpy(w, &x, sizeof x);
+    if constexpr (sizeof(T) == 4)
+        asm volatile(IF_WANTED("st.global.cg.b32 [%0], %1")::"l"(place), "r"(w[0]),
+                     "r"((int)wanted));
+    else if constexpr (sizeof(T) == 8)
+        asm volatile(IF_WANTED("st.global.cg.b64 [%0], %1")::"l"(place), "l"(w[0]),
+                     "r"((int)wanted));
+    else
+        asm volatile(IF_WANTED("st.global.cg.v2.b64 [%0], {%1, %3}")::"l"(place), "l"(w[0]),
+                     "r"((int)wanted), "l"(w[1]));
+}
+
+/* It does not wait for the memory. */
+__device__ inline void add_if(bool wanted, real *place, real x) {
+    asm volatile(IF_WANTED("red.global.add.f" BY_PRECISION("64", "32") " [%0], %1")::"l"(place),
+                 BY_PRECISION("d", "f")(x), "r"((int)wanted));
+}
+#undef IF_WANTED
 
 /* 1 / x to a unit in the last place, without the branches that the ends of the range would need. */
 __device__ inline double reciprocal(double x) {

@@ -31,7 +31,7 @@ __device__ void move_in_columns(matrix_view m, span columns, int32_t own,
  * the candidates only until `assembled` has seen it. */
 __global__ void __launch_bounds__(MOVE_THREADS) move_eliminated_rows(const wave_view wave) {
     follow_previous_kernel();
-    wave.drain(MOVED_COLUMNS, [&](gpu_task task) {
+    wave.drain(MOVED_COLUMNS, [&](gpu_task task, auto) {
         const gpu_front &front = wave.fronts[task.front];
         const gpu_progress p = front.progress;
         const panel_record &record = record_of(front, task.half, task.across);

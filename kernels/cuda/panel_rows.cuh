@@ -53,15 +53,16 @@ __device__ bool fetch_block(rows_memory &s, matrix_view l, const scalar *d, int3
                             symmetry kind) {
     constexpr int STRIDE = PANEL_THREADS / GPU_TILE;
     const int32_t i = threadIdx.x % GPU_TILE, below = i < pivots ? i : 0;
-    const scalar *from = &l(i, threadIdx.x / GPU_TILE);
-#pragma unroll unrolled(8)
-    for (int base = 0; base < GPU_TILE; base += 8) {
+    const int32_t first = threadIdx.x / GPU_TILE % STRIDE;
+    const matrix_view from = l.from(i, first);
+#pragma unroll unrolled(4)
+    for (int base = 0; base < GPU_TILE; base += 16) {
         if (base >= pivots || !s.triangle.has(i, base)) break;
+        scalar *to = &s.triangle(i, base) + first * s.triangle.pitch(base);
 #pragma unroll
-        for (int step = 0; step < 8; step += STRIDE, from += STRIDE * l.ld) {
-            const int k = base + step + (int)threadIdx.x / GPU_TILE % STRIDE;
-            start_copy<1>(&s.triangle(i, k), from, k < below);
-        }
+        for (int k = 0; k < 16; k += STRIDE)
+            start_copy<1>(to + k * s.triangle.pitch(base), &from(0, base + k),
+                          base + k < below - first);
     }
     end_copy_group();
     const pivot_row inverse =
@@ -115,23 +116,19 @@ __device__ void multiply_by_inverse(row_tile &t, tile_triangle &l, int32_t pivot
 struct row_writer {
     panel_tile &t;
     rows_memory &s;
-    matrix_view l;
-    scalar *scaled;
+    matrix_view l, scaled; /* from the lane's first row on */
     bool writes_scaled;
     int32_t pivots;
-    real u;
+    real limit;          /* of an entry of L */
     int32_t tested;      /* the front's rows before those of the Schur unknowns */
     unsigned failed = 0; /* a bit for each of the lane's columns */
 
     __device__ void write(int r, int c, scalar times_d, scalar value) {
-        const int32_t k = t.column(c);
-        const int64_t place = t.row(0) + k * l.ld + 8 * r;
-        const bool present = (k < pivots) & (t.top + t.row(r) < t.bottom);
-        times_d = t.kind.mirror(times_d);
-        store_entry_to()(times_d, scaled + place, present & writes_scaled);
-        store_entry_to()(value, l.values + place, present);
-        failed |= (unsigned)(present & (t.top + t.row(r) < tested) & (u * magnitude(value) > 1))
-                  << c;
+        const int32_t k = t.column(c), i = t.top + t.row(r);
+        const int32_t written = i < t.bottom ? pivots : 0, judged = i < tested ? written : 0;
+        store_if(k < (writes_scaled ? written : 0), &scaled(0, k) + 8 * r, t.kind.mirror(times_d));
+        store_if(k < written, &l(0, k) + 8 * r, value);
+        if ((k < judged) & (magnitude(value) > limit)) failed |= 1U << c;
     }
 
     /* With 1×1 pivots alone, straight from the registers. */
@@ -181,9 +178,9 @@ __device__ row_set finish_rows(const gpu_front &front, int panel, block_outcome 
                                pivot_rule rule, panel_tile &t) {
     rows_memory &s = shared_as<rows_memory>();
     const int last = Method::HALVES - 1;
-    const matrix_view l = factor_of(front, t.half).from(t.top, t.left);
+    const matrix_view l = factor_of(front, t.half).from(t.top + t.row(0), t.left);
     const matrix_view block = factor_of(front, last - t.half).from(t.left, t.left);
-    scalar *scaled = &columns_of(front, front.scaled)(t.top, t.left);
+    const matrix_view scaled = columns_of(front, front.scaled).from(t.top + t.row(0), t.left);
     const scalar *d = (scalar *)front.factor.d + 2 * (int64_t)t.left;
     const int32_t pivots = found.pivots;
 
@@ -198,8 +195,9 @@ __device__ row_set finish_rows(const gpu_front &front, int panel, block_outcome 
                     : substitute<1>(t, s.triangle, {0, pivots});
     t.mirror();
 
-    const real u = rule.definite ? 0 : (real)rule.threshold;
-    row_writer rows = {t, s, l, scaled, t.half == last, pivots, u, tested_rows(&front.factor)};
+    const real limit =
+        rule.definite || rule.threshold == 0 ? INFINITY : reciprocal((real)rule.threshold);
+    row_writer rows = {t, s, l, scaled, t.half == last, pivots, limit, tested_rows(&front.factor)};
     /* The short cut is long code, and complex numbers gain little by it. */
     (Method::HAS_PAIRS && pairs) || IS_COMPLEX ? rows.write_any() : rows.write_singles();
     return rows.failed_pivots() & ~first_rows(front.progress.chosen_size);

@@ -88,7 +88,7 @@ struct panel_worker {
     }
 
     __device__ void factor_diagonal(int panel) const {
-        panel_tile t(shape().panel(panel), shape().panel(panel), 0, true, kind());
+        panel_tile t(shape().panel(panel), shape().panel(panel), 0, BOTH_TRIANGLES, kind());
         const double good = front.progress.searches == 0 ? BLOCK_THRESHOLD : 0;
         const bool is_wanted = update_diagonal(panel, t);
         const block_outcome found =
@@ -109,12 +109,12 @@ struct panel_worker {
         panel_record &record = record_of(front, 0, panel);
         const bool is_factored = flag >= flag_of(wave);
         if (is_factored ? flag & FLAG_GIVEN_UP : !await_rows(panel, 1 - half, panel)) return false;
-        panel_tile t(rows, shape().panel(panel), half, false, kind());
+        panel_tile t(rows, shape().panel(panel), half, BELOW_DIAGONAL, kind());
         panel_product earlier(shared_as<panel_product::shared>(), front, t,
                               {front.progress.applied, t.left});
         if (t.warp_has_work()) t.visit_assembled(front, t.in_assembled(front), load_entry_from());
         if (t.right < min(shape().columns.end, t.top))
-            panel_tile(rows, shape().panel(panel + 1), half, false, kind())
+            panel_tile(rows, shape().panel(panel + 1), half, BELOW_DIAGONAL, kind())
                 .prefetch_assembled(front);
         earlier.subtract_from(t);
         __syncthreads();
@@ -167,7 +167,7 @@ template <class Method>
 __global__ void __launch_bounds__(PANEL_THREADS, PANEL_RESIDENT)
     try_panels(const wave_view wave, bool update_follows) {
     follow_previous_kernel();
-    wave.drain<STEP_ROUNDS>(PANEL_TILES + wave.step % 2, [&](const gpu_task &task) {
+    wave.drain<STEP_ROUNDS>(PANEL_TILES + wave.step % 2, [&](const gpu_task &task, auto) {
         const auto step = [&] { return &wave.fronts[task.front].progress.step; };
         const gpu_front &front = copy_to_block(wave.fronts[task.front]);
         const int32_t ticket = draw_ticket(&step()->tickets);

@@ -11,9 +11,9 @@ struct product {
     /* A complex layer has four times the products between two barriers, so half as deep will do. */
     static constexpr int LAYER = IS_COMPLEX && Tile::SIZE == GPU_TILE ? 8 : 16;
     static constexpr int PAIRS = Tile::SIZE / 2, STRIDE = Tile::THREADS / PAIRS;
-    /* A copy is quickest from a whole line of the cache to a whole line of shared memory. So padding
-     * cannot keep the four columns that a warp reads on different banks. Instead each has the
-     * quarters of its lines in another order. */
+    /* A copy is quickest from a whole line of the cache to a whole line of shared memory. So
+     * padding cannot keep the four columns that a warp reads on different banks. Instead each has
+     * the quarters of its lines in another order. */
     static constexpr int LINE = 4 * PADDING, PITCH = Tile::SIZE + ANY_ROW * LINE;
     __device__ static int place(int i, int k) { return i ^ k % 4 * PADDING; }
     struct layer {
@@ -31,23 +31,25 @@ struct product {
 
         __device__ static const scalar *pair_of(matrix_view m, int32_t first_row, int pair,
                                                 int32_t k) {
-            return &m(min((first_row & ~1) + 2 * pair, (int32_t)m.ld - 2), k);
+            return &m(min((first_row & ~1) + 2 * pair, m.ld - 2), k);
         }
 
         __device__ operand(matrix_view m, int32_t first_row, int32_t first_pivot)
             : odd(ANY_ROW ? first_row & 1 : 0),
               next(pair_of(m, first_row, threadIdx.x % PAIRS, first_pivot + threadIdx.x / PAIRS)) {}
 
-        __device__ void fetch(scalar (&to)[LAYER][PITCH], int64_t ld, int32_t columns) {
+        __device__ void fetch(scalar (&to)[LAYER][PITCH], int32_t step, int32_t columns) {
             const int pair = threadIdx.x % PAIRS, column = threadIdx.x / PAIRS;
 #pragma unroll
-            for (int k = 0; k < LAYER; k += STRIDE, next += STRIDE * ld)
-                start_copy<2>(&to[k + column][place(2 * pair, k % 4 + column)], next, k + column < columns);
+            for (int k = 0; k < LAYER; k += STRIDE)
+                start_copy<2>(&to[k + column][place(2 * pair, k % 4 + column)],
+                              advanced(next, k, step), k + column < columns);
+            next = advanced(next, LAYER, step);
         }
     };
 
     shared &ring;
-    const int64_t ld;
+    const int32_t step; /* the bytes from column to column */
     const int32_t depth;
     int32_t unfetched;
     operand down, across;
@@ -55,13 +57,13 @@ struct product {
 
     /* Past the depth, with zeros. */
     __device__ void fetch(layer &to) {
-        down.fetch(to.down, ld, unfetched);
-        across.fetch(to.across, ld, unfetched);
+        down.fetch(to.down, step, unfetched);
+        across.fetch(to.across, step, unfetched);
         const int k = threadIdx.x % LAYER;
         if (threadIdx.x < 2 * LAYER && (threadIdx.x < LAYER ? down.odd : across.odd))
-            start_copy<2>(&(threadIdx.x < LAYER ? to.down : to.across)[k][place(Tile::SIZE, k)], added_pair,
-                          k < unfetched);
-        added_pair += LAYER * ld;
+            start_copy<2>(&(threadIdx.x < LAYER ? to.down : to.across)[k][place(Tile::SIZE, k)],
+                          added_pair, k < unfetched);
+        added_pair = advanced(added_pair, LAYER, step);
         unfetched -= LAYER;
     }
 
@@ -73,8 +75,8 @@ struct product {
     /* Starts the first copies, so that the tile can gather meanwhile. */
     __device__ product(shared &memory, const gpu_front &front, const front_tile<Tile> &t,
                        span pivots)
-        : ring(memory), ld(front.factor.ld), depth(length(pivots)), unfetched(depth),
-          down(operand_of(front, t.half), t.top, pivots.first),
+        : ring(memory), step((int32_t)(front.factor.ld * sizeof(scalar))), depth(length(pivots)),
+          unfetched(depth), down(operand_of(front, t.half), t.top, pivots.first),
           across(operand_of(front, 1 - t.half), t.left, pivots.first) {
         const int32_t k = pivots.first + lane() % LAYER;
         added_pair = lane() < LAYER
@@ -92,7 +94,8 @@ struct product {
         /* Written so, the rows of a lane differ by constants from those in its first line. */
         const auto at = [](int i, int odd) {
             const int first = i - Tile::group();
-            return (first & -LINE) + place((first & (LINE - 1)) + Tile::group() + odd, Tile::member());
+            return (first & -LINE) +
+                   place((first & (LINE - 1)) + Tile::group() + odd, Tile::member());
         };
         return Tile::read([&](int i, int k) { return from.down[base + k][at(i, down.odd)]; },
                           [&](int j, int k) { return from.across[base + k][at(j, across.odd)]; });

@@ -17,6 +17,7 @@ struct tiling {
             scalar staged[STAGED_COLUMNS][SIZE + PADDING / 2];
         };
         tile_children<SIZE> children;
+        scalar *result[SIZE]; /* where each column would have the front's row 0 */
     };
     static constexpr int THREADS = Shape::THREADS, RESIDENT = BLOCKS;
     static constexpr bool LARGE = Shape::SIZE > GPU_TILE;
@@ -48,14 +49,13 @@ template <class Tiling>
 __global__ void __launch_bounds__(Tiling::THREADS, Tiling::RESIDENT)
     update_tiles(const wave_view wave) {
     follow_previous_kernel();
-    wave.drain(UPDATE_TILES + Tiling::LARGE, [&](gpu_task task) {
+    wave.drain(UPDATE_TILES + Tiling::LARGE, [&](gpu_task task, auto draw_next) {
         const gpu_front &front = wave.fronts[task.front];
         const span pivots = {front.progress.was_applied, front.progress.applied};
         typename Tiling::tile t(wave, task, {pivots.end, front.factor.rows},
                                 front.factor.candidates);
 
-        Tiling::compute(
-            t, front, pivots, [] {}, [&] { t.prefetch_assembled(front); });
+        Tiling::compute(t, front, pivots, draw_next, [&] { t.prefetch_assembled(front); });
         if (t.warp_has_work()) t.add_to_assembled(front, pivots.end);
     });
 }
@@ -66,6 +66,9 @@ template <class Tiling>
 __device__ void pass_on(typename Tiling::tile &t, const tile_place &place, int32_t origin,
                         const contribution &result) {
     auto &s = shared_as<typename Tiling::shared>();
+    if (const int k = threadIdx.x; k < Tiling::SIZE)
+        s.result[k] =
+            (scalar *)result.values + column_offset(&result, t.left + k - origin) - origin;
 #pragma unroll 1
     for (int left = 0; left < Tiling::SIZE; left += Tiling::STAGED_COLUMNS) {
         __syncthreads();
@@ -78,11 +81,9 @@ __device__ void pass_on(typename Tiling::tile &t, const tile_place &place, int32
              k < min(length(place.columns) - left, Tiling::STAGED_COLUMNS);
              k += s.children.WARPS * BATCH_COLUMNS) {
             column_batch<Tiling::SIZE> sum;
-            s.children.sum(place.half, left + k, sum);
+            s.children.sum(left + k, sum);
             sum.for_each([&](scalar &v, int c, int r) { v += s.staged[k + c][lane() + r * WARP]; });
-            sum.store(place, left + k, origin, [&](int32_t j) {
-                return (scalar *)result.values + column_offset(&result, j - origin) - origin;
-            });
+            sum.store(place, left + k, origin, [&](int j) { return s.result[j]; });
         }
     }
 }
@@ -92,7 +93,7 @@ template <class Tiling>
 __global__ void __launch_bounds__(Tiling::THREADS, Tiling::RESIDENT)
     contribution_tiles(const wave_view wave) {
     follow_previous_kernel();
-    wave.drain(CONTRIBUTION_TILES + Tiling::LARGE, [&](gpu_task task) {
+    wave.drain(CONTRIBUTION_TILES + Tiling::LARGE, [&](gpu_task task, auto draw_next) {
         const gpu_front &front = wave.fronts[task.front];
         const int32_t pivots = front.factor.pivots, rows = front.factor.rows;
         const int32_t candidates = front.factor.candidates;
@@ -102,8 +103,8 @@ __global__ void __launch_bounds__(Tiling::THREADS, Tiling::RESIDENT)
         const bool only_gathers = is_left_to_vendor(&wave, front.own, rows - candidates);
         Tiling::compute(
             t, front, {0, only_gathers ? 0 : pivots},
-            [&] { children.look_up(front, place, candidates); },
-            [&] { children.prefetch(t.half); });
+            [&] { children.look_up(front, place, candidates), draw_next(); },
+            [&] { children.prefetch(); });
         /* The delayed columns are complete in `assembled`, and replace what the tile has there. */
         if (max(t.left, pivots) < candidates && t.warp_has_work())
             t.visit_assembled(front, t.in_assembled(front, {pivots, candidates}),

@@ -107,7 +107,7 @@ struct remainder {
 template <class Judge>
 __global__ void __launch_bounds__(SEARCH_THREADS) test_candidates(const wave_view wave) {
     follow_previous_kernel();
-    wave.drain(SEARCHED_COLUMNS, [&](gpu_task task) {
+    wave.drain(SEARCHED_COLUMNS, [&](gpu_task task, auto) {
         gpu_front &front = wave.fronts[task.front];
         Judge{{front, wave.kind()}}.judge(front.progress.done + task.down, wave.rule);
     });

@@ -73,7 +73,7 @@ struct small_front {
                 const matrix_view values = {(scalar *)(h ? child.upper : child.values), child.ld};
 #pragma unroll
                 for (int k = 0; k < BATCH; k++)
-                    read[h][k] = j + k * STRIDE + h <= i ? __ldcg(&values(i, j + k * STRIDE)) : 0;
+                    load_if(j + k * STRIDE + h <= i, &values(i, j + k * STRIDE), read[h][k] = 0);
             }
 #pragma unroll
             for (int k = 0; k < BATCH; k++) {

@@ -122,31 +122,41 @@ struct wave_view : gpu_factors, gpu_wave {
 
     /* The block does the tasks of this queue, round by round, until there are none. It begins with
      * the one of its own number, which spreads them over the multiprocessors, and then draws. So
-     * the tasks may begin in any order. The last block to end empties the queue. */
+     * the tasks may begin in any order. The last block to end empties the queue.
+     *
+     * It calls work(task, draw_next). A draw takes two trips to memory, so the work may call
+     * draw_next where it would wait anyway. That does nothing near the end of the queue, where
+     * another block may be free sooner. */
     template <int ROUNDS = 1, class Work>
     __device__ void drain(int queue, Work work) const {
-        __shared__ gpu_task drawn;
-        __shared__ int32_t queued, count[ROUNDS];
+        constexpr int32_t LAST_TURNS = 3;
+        __shared__ gpu_task drawn[2];
+        __shared__ int32_t queued, latest, count[ROUNDS];
+        __shared__ bool has_next;
         const auto counter = [&] { return counters->queues + counter_of(queue); };
-        const auto take = [&](int32_t k) {
-            int32_t round = 0, place = k;
+        const auto take = [&](int32_t k, int turn) {
+            int32_t round = 0, place = latest = k;
             while (round < ROUNDS - 1 && place >= count[round]) place -= count[round++];
-            drawn = k < queued ? tasks(queue, round)[place] : gpu_task{-1, 0, 0, 0};
+            drawn[turn] = k < queued ? tasks(queue, round)[place] : gpu_task{-1, 0, 0, 0};
         };
+        const auto draw = [&](int turn) { take(gridDim.x + atomicAdd(&counter()->next, 1), turn); };
         if (threadIdx.x == 0) {
             int32_t all = 0;
 #pragma unroll
             for (int r = 0; r < ROUNDS; r++) all += count[r] = counter()[r].count;
-            queued = all;
-            take(blockIdx.x);
+            queued = all, has_next = false;
+            take(blockIdx.x, 0);
         }
         __syncthreads();
 #pragma unroll 1
-        while (drawn.front >= 0) {
-            work(drawn);
+        for (int turn = 0; drawn[turn].front >= 0; turn ^= 1) {
+            work(drawn[turn], [&] {
+                if (threadIdx.x == 0 &&
+                    (has_next = queued - latest > LAST_TURNS * (int32_t)gridDim.x))
+                    draw(turn ^ 1);
+            });
             if (queued <= (int32_t)gridDim.x) break;
-            __syncthreads();
-            if (threadIdx.x == 0) take(gridDim.x + atomicAdd(&counter()->next, 1));
+            if (threadIdx.x == 0 && !has_next) draw(turn ^ 1);
             __syncthreads();
         }
         if (threadIdx.x == 0 && queued > 0 &&

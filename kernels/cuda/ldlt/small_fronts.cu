@@ -9,7 +9,7 @@ struct symmetric_front : small_front<Tile, 1, typename pivot_search<Tile>::share
     __device__ void factorize() {
         const dense_front &factor = this->factor;
         auto &s = this->s;
-        front_tile<Tile> t({0, factor.rows}, {0, factor.rows}, 0, true, this->kind());
+        front_tile<Tile> t({0, factor.rows}, {0, factor.rows}, 0, BOTH_TRIANGLES, this->kind());
         this->assemble(t);
         pivot_search<Tile> found(t, t.kind, s.pivots, factor.rows, factor.candidates);
         this->eliminate(found);
@@ -21,7 +21,7 @@ struct symmetric_front : small_front<Tile, 1, typename pivot_search<Tile>::share
         const matrix_view result = this->passed(0);
         t.visit_below(
             t.locate([&](int32_t i, bool) { return found.live >> i & 1 ? found.rank_of(i) : -1; }),
-            [=](int32_t j) { return &result(0, j); }, store_entry_to(), false);
+            result, store_entry_to());
         this->close(result.values, nullptr);
     }
 };

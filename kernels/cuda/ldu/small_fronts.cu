@@ -9,7 +9,7 @@ struct square_front : small_front<Tile, 2, typename rook_search<Tile>::shared> {
     __device__ void factorize() {
         dense_front &factor = this->factor;
         auto &s = this->s;
-        front_tile<Tile> t({0, factor.rows}, {0, factor.rows}, 0, true, this->kind());
+        front_tile<Tile> t({0, factor.rows}, {0, factor.rows}, 0, BOTH_TRIANGLES, this->kind());
         this->assemble(t);
         const block_factors out = {(scalar *)factor.l, (scalar *)factor.u, nullptr,
                                    (scalar *)factor.d, factor.ld};
@@ -31,9 +31,9 @@ struct square_front : small_front<Tile, 2, typename rook_search<Tile>::shared> {
         const matrix_view lower = this->passed(0);
         const int32_t to_upper = (int32_t)(this->passed(1).values - lower.values);
         t.for_each([&](scalar &v, int r, int c) {
-            const int32_t i = at.i[r], j = at.j[c], ld = (int32_t)lower.ld;
+            const int32_t i = at.i[r], j = at.j[c], ld = lower.ld;
             const int32_t place = i >= j ? i + j * ld : to_upper + j + i * ld;
-            store_entry_to()(v, lower.values + place, (i | j) >= 0);
+            store_if((i | j) >= 0, lower.values + place, v);
         });
         if (swapped) found.put_in_order();
         this->close(lower.values, lower.values + to_upper);

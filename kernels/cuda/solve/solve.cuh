@@ -59,7 +59,9 @@ struct solved_front : dense_front {
             order = row_order;
     }
 
-    __device__ const scalar &entry(int32_t i, int32_t k) const { return ((scalar *)l)[i + k * ld]; }
+    __device__ const scalar &entry(int32_t i, int32_t k) const {
+        return matrix_view((scalar *)l, ld)(i, k);
+    }
     __device__ int32_t pivot_tiles() const { return count_tiles(pivots, GPU_TILE); }
 
     __device__ scalar mirror(scalar x) const { return sweep.kind.mirror(x); }
@@ -72,8 +74,8 @@ struct solved_front : dense_front {
 
     /* Of row i, or -1 past the last. */
     __device__ int32_t unknown(int32_t i) const {
-        if (i >= rows) return -1;
-        return i < candidates ? order[i] : sweep.border[border_start + i - candidates];
+        const int32_t *list = i < candidates ? order : sweep.border + border_start - candidates;
+        return i < rows ? list[i] : -1;
     }
 
     /* Where a row of the right-hand sides lies. */

@@ -204,11 +204,11 @@ __device__ void forward_tile(const solved_front &front, int32_t tile) {
 
     for (int32_t k = 0, end = min(tile, front.pivot_tiles()); k < end; k++) {
         const int32_t left = k * GPU_TILE + part * SHARE, width = front.pivots - left;
-        const scalar *row = &front.entry(min(i, front.rows - 1), left);
         if (k + 2 < tile) prefetch_tile(front, tile, k + 2);
         scalar l[SHARE];
 #pragma unroll
-        for (int j = 0; j < SHARE; j++, row += front.ld) l[j] = j < width ? __ldcs(row) : 0;
+        for (int j = 0; j < SHARE; j++)
+            load_if<true>(j < width, &front.entry(min(i, front.rows - 1), left + j), l[j] = 0);
         scalar y[1], halves[2] = {0, 0};
         receive(front, FORWARD, left + lane(), left + min(width, SHARE), end - 1 - k, y);
 #pragma unroll
@@ -258,12 +258,12 @@ __device__ void backward_tile(const solved_front &front, int32_t tile) {
 #pragma unroll
         for (int h = 0; h < 2; h++) next[h] = front.unknown(i + h * WARP - GPU_TILE);
         scalar l[2][A_WARP];
-        const scalar *column = &front.entry(i, left);
 #pragma unroll
-        for (int j = 0; j < A_WARP; j++, column += front.ld)
+        for (int j = 0; j < A_WARP; j++)
 #pragma unroll
             for (int h = 0; h < 2; h++)
-                l[h][j] = (j < width) & (u[h] >= 0) ? __ldcs(column + h * WARP) : 0;
+                load_if<true>(j < (u[h] < 0 ? 0 : width), &front.entry(i, left + j) + h * WARP,
+                              l[h][j] = 0);
         if (k - 2 > tile) prefetch_tile(front, k - 2, tile);
         scalar x[2] = {0, 0};
         if (k < front.pivot_tiles()) receive(front, BACKWARD, i, front.pivots, k - 1 - tile, x);

@@ -3,7 +3,9 @@
 
 namespace {
 
-__device__ matrix_view as_matrix(dense_block block) { return {(scalar *)block.values, block.ld}; }
+__device__ scalar &entry_in(const dense_block &block, int32_t i, int32_t c) {
+    return ((scalar *)block.values)[i + c * block.ld];
+}
 
 /* The caller's blocks lie by columns and the tree's by rows, so a thread block turns some rows
  * round in shared memory: as many as fill it with this number of columns. */
@@ -34,7 +36,7 @@ __global__ void __launch_bounds__(ROW_THREADS)
     permute_in(dense_block b, row_transform transform, scalar *x, turning turn) {
     follow_previous_kernel();
     turn.for_each(b.rows, false, [&](scalar &kept, int32_t i, int32_t c) {
-        kept = __ldcg(&as_matrix(b)(i, c)) * __ldg(&transform.scale[i]);
+        kept = __ldcg(&entry_in(b, i, c)) * __ldg(&transform.scale[i]);
     });
     __syncthreads();
     turn.for_each(b.rows, true, [&](scalar &kept, int32_t i, int32_t c) {
@@ -52,7 +54,7 @@ __global__ void __launch_bounds__(ROW_THREADS)
     __syncthreads();
     turn.for_each(result.rows, false, [&](scalar &kept, int32_t i, int32_t c) {
         const scalar value = kept * __ldg(&transform.scale[i]);
-        as_matrix(result)(i, c) = base.values ? as_matrix(base)(i, c) + value : value;
+        entry_in(result, i, c) = base.values ? entry_in(base, i, c) + value : value;
     });
 }
 
@@ -83,7 +85,7 @@ __global__ void __launch_bounds__(ROW_THREADS) check_values(dense_block b, gpu_r
     follow_previous_kernel();
     size_bits from_end = 0;
     for_stretch(b, [&](int32_t i, int32_t c) {
-        if (!isfinite(full_magnitude(as_matrix(b)(i, c))))
+        if (!isfinite(full_magnitude(entry_in(b, i, c))))
             from_end = max(from_end, (size_bits)(b.columns - c) * b.rows - i);
     });
     if (from_end) atomicMax((size_bits *)&results->not_finite, from_end);
@@ -91,20 +93,19 @@ __global__ void __launch_bounds__(ROW_THREADS) check_values(dense_block b, gpu_r
 
 __global__ void __launch_bounds__(ROW_THREADS) copy_values(dense_block from, dense_block to) {
     follow_previous_kernel();
-    for_stretch(from, [&](int32_t i, int32_t c) { as_matrix(to)(i, c) = as_matrix(from)(i, c); });
+    for_stretch(from, [&](int32_t i, int32_t c) { entry_in(to, i, c) = entry_in(from, i, c); });
 }
 
 __global__ void __launch_bounds__(ROW_THREADS) conjugate_values(dense_block x) {
     follow_previous_kernel();
-    for_stretch(x,
-                [&](int32_t i, int32_t c) { as_matrix(x)(i, c) = conjugate(as_matrix(x)(i, c)); });
+    for_stretch(x, [&](int32_t i, int32_t c) { entry_in(x, i, c) = conjugate(entry_in(x, i, c)); });
 }
 
 __global__ void __launch_bounds__(ROW_THREADS) find_norms(const gpu_matrix a, dense_block x) {
     follow_previous_kernel();
     size_bits plain = 0, scaled = 0;
     for_stretch(x, [&](int32_t i, int32_t c) {
-        const scalar value = as_matrix(x)(i, c);
+        const scalar value = entry_in(x, i, c);
         plain = max(plain, bits_of(full_magnitude(value)));
         scaled = max(scaled, bits_of(scaled_size(&a.csr, i, value)));
     });
@@ -130,7 +131,7 @@ __global__ void __launch_bounds__(ROW_THREADS)
             const int32_t j = a.csr.column[p];
 #pragma unroll
             for (int k = 0; k < WIDTH; k++)
-                add_term(&sums.of[k], value, as_matrix(job.x)(j, min(first + k, columns - 1)));
+                add_term(&sums.of[k], value, entry_in(job.x, j, min(first + k, columns - 1)));
         }
         sums = mine.merged(a, sums, [](products x, const products &y) {
 #pragma unroll
