@@ -34,10 +34,14 @@ int32_t columns_that_fit(const solve_context *work, int32_t wanted) {
     const int borrowed = link->borrowed_count;
     sweep_memory memory;
     link_enter(link, "make room");
-    for (bool fits = false; !fits && wanted > 1; wanted = fits ? wanted : wanted / 2) {
-        fits = link_borrow(link, bytes_of(work, work->tree->n, wanted)) &&
-               borrow_for_sweep(work, wanted, &memory);
+    /* A pool that has grown places the same pieces otherwise, so it is tried again. */
+    while (wanted > 1) {
+        const int64_t capacity = link->space.capacity;
+        const bool fits = link_borrow(link, bytes_of(work, work->tree->n, wanted)) &&
+                          borrow_for_sweep(work, wanted, &memory);
         link_return(link, borrowed);
+        if (fits && link->space.capacity == capacity) break;
+        if (!fits) wanted /= 2;
     }
     link_leave(link);
     return wanted;
