@@ -227,7 +227,7 @@ HOST_AND_DEVICE int32_t foreseen_steps(const demand *total) {
 }
 
 /* gpu_contribution_bytes counts one half. The upper one follows the lower. Both have room to shift,
- * so that their rows lie in the cache's lines as those of the front do. */
+ * so that a tile's stores split none of the cache's sectors. */
 HOST_AND_DEVICE int64_t gpu_contribution_bytes(contribution c, int64_t scalar_bytes) {
     return round_up((contribution_values(&c) + LINE_ROWS) * scalar_bytes, GPU_LINE);
 }

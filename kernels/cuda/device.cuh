@@ -88,8 +88,8 @@ struct alignas(16) triangle_buffer {
 };
 
 /* A product with the inverse of such a triangle, or of a block on its diagonal, is many times as
- * quick as a substitution, and about as accurate unless the inverse has larger entries than this.
- */
+ * quick as a substitution. It loses accuracy as the entries of the inverse grow: up to these, at
+ * most about a digit, which is less than threshold pivoting allows the factors to lose. */
 constexpr real LARGEST_INVERSE = 16;
 
 /* One of a front's matrices of rows × candidates. */

@@ -30,7 +30,6 @@ double begin_crossings(mpi_state *a) {
     return bytes;
 }
 
-/* make_room keeps the delayed unknowns with the factors, since each solve passes their rows. */
 static bool make_room(mpi_state *a, contribution *c) {
     const int64_t bytes = contribution_bytes(&a->subtrees.run, *c);
     c->delayed_unknown = arena_allocate(&a->factors.memory, c->delayed, sizeof(int32_t));
@@ -59,12 +58,24 @@ static void receive_crossing(mpi_state *a, int32_t k) {
     stored->crossed[k] = c;
 }
 
+/* keep_own copies the delayed unknowns of the blocks that this process gives, since a GPU that
+ * fails takes the factors with it. */
+static mf_status keep_own(mpi_state *a) {
+    for (int32_t k = 0; k < a->plan.map.crossing_count; k++) {
+        if (giver_of(a, k) != a->group.rank) continue;
+        contribution *c = &a->factors.crossed[k];
+        *c = a->subtrees.factoring.contributions[a->subtrees.tree.slot[a->plan.map.crossing[k]]];
+        int32_t *names = arena_allocate(&a->factors.memory, c->delayed, sizeof *names);
+        if (!names) return out_of_memory(&a->subtrees.run, "sending contributions");
+        if (c->delayed) c->delayed_unknown = memcpy(names, c->delayed_unknown, name_bytes(c));
+    }
+    return MF_OK;
+}
+
 static void send_crossing(mpi_state *a, int32_t k, bool is_made) {
     group *g = &a->group;
     const runtime *run = &a->subtrees.run;
-    const int32_t slot = a->subtrees.tree.slot[a->plan.map.crossing[k]];
-    const contribution c =
-        is_made ? a->subtrees.factoring.contributions[slot] : (contribution){.delayed = WITHHELD};
+    const contribution c = is_made ? a->factors.crossed[k] : (contribution){.delayed = WITHHELD};
     bool is_wanted;
     send_bytes(g, taker_of(a, k), &c.delayed, sizeof c.delayed);
     receive_bytes(g, taker_of(a, k), &is_wanted, sizeof is_wanted);
@@ -72,7 +83,6 @@ static void send_crossing(mpi_state *a, int32_t k, bool is_made) {
     send_bytes(g, taker_of(a, k), c.delayed_unknown, name_bytes(&c));
     for (int32_t p = 0; p < count_pieces(run, &c); p++)
         send_bytes(g, taker_of(a, k), piece_of(run, &c, p).data, piece_of(run, &c, p).bytes);
-    a->factors.crossed[k] = c;
 }
 
 static void receive_all(mpi_state *a, bool are_wanted) {
@@ -99,11 +109,13 @@ mf_status receive_crossings(void *context, factorization *work) {
     return MF_OK;
 }
 
-void end_crossings(mpi_state *a, bool has_factored) {
+mf_status end_crossings(mpi_state *a, mf_status status) {
     receive_all(a, false);
     arena_free(&a->factors.arrived);
+    if (status == MF_OK) status = keep_own(a);
     for (int32_t k = 0; k < a->plan.map.crossing_count; k++)
-        if (giver_of(a, k) == a->group.rank) send_crossing(a, k, has_factored);
+        if (giver_of(a, k) == a->group.rank) send_crossing(a, k, status == MF_OK);
+    return status;
 }
 
 int32_t most_crossing_rows(const mpi_state *a) {

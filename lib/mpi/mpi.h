@@ -96,7 +96,7 @@ typedef struct {
     /* The candidates of each panel, on whatever process. */
     int32_t *candidate_start, *candidate;
     /* By crossing: its contribution, at the two ends. The values last only for the factorization.
-     */
+     * The delayed unknowns lie in `memory`, since each solve passes their rows. */
     contribution *crossed;
     arena arrived;
     enum { AWAITED, ARRIVED, NOT_COMING, WITHOUT_ROOM, DECLINED } arrivals;
@@ -247,10 +247,10 @@ void with_team(const mpi_state *a, char *scratch, void (*work)(void *context, ho
 
 /* crossings.c. Each process calls these by itself. begin_crossings returns the bytes that are to
  * arrive. The subtrees' factorization calls receive_crossings when it needs them. end_crossings
- * follows that, whatever has come of it. */
+ * follows that, whatever its status, and returns the status that then holds. */
 double begin_crossings(mpi_state *a);
 mf_status receive_crossings(void *context, factorization *work);
-void end_crossings(mpi_state *a, bool has_factored);
+mf_status end_crossings(mpi_state *a, mf_status status);
 int32_t most_crossing_rows(const mpi_state *a);
 
 typedef struct {

@@ -107,9 +107,9 @@ mf_status factor_subtrees(mpi_state *a, factor_request request) {
         (contribution_source){a->plan.map.crossing_count ? receive_crossings : NULL, a};
     const attempt first = {BARE_FACTORS, .where = {NAN}, .in_floats = is_mixed(&s->run),
                            .request = request};
-    const mf_status status = end_call(s, run_attempts(s, first));
+    mf_status status = end_call(s, run_attempts(s, first));
     s->run.progress.callback = NULL;
-    end_crossings(a, status == MF_OK);
+    status = end_crossings(a, status);
     if (a->factors.arrivals != NOT_COMING) return adopt_reports(a, status);
     clear_reports(&s->run);
     return MF_OK;

@@ -110,13 +110,35 @@ static mf_status check_subtrees(linear_system *own) {
                : report(&own->run, MF_GPU_FAILED, "a process has lost its factors with its GPU");
 }
 
+/* sweep_own takes the columns a few at a time, if this process's GPU has no room for all. */
+static mf_status sweep_own(const shared_sweep *s, mf_part part) {
+    solve_context *work = &s->a->subtrees.solving;
+    const int32_t n = work->tree->n, width = has_gpu_fronts(work->factors)
+                                                 ? columns_that_fit(work, s->columns)
+                                                 : s->columns;
+    if (width == s->columns) return sweep_part(work, s->x, width, part);
+    const int64_t size = front_bytes_of(s->a);
+    SCOPED arena scratch = {.counter = &work->run->host_memory};
+    char *few = arena_allocate(&scratch, n, width * size);
+    mf_status status = few ? MF_OK : out_of_memory(work->run, "solving");
+    for (int32_t first = 0; few && status == MF_OK && first < s->columns; first += width) {
+        const int32_t count = min32(width, s->columns - first);
+        const int64_t bytes = count * size;
+        char *x = s->x + first * size;
+        for (int32_t i = 0; i < n; i++) memcpy(few + i * bytes, x + i * s->row_bytes, bytes);
+        status = sweep_part(work, few, count, part);
+        for (int32_t i = 0; i < n; i++) memcpy(x + i * s->row_bytes, few + i * bytes, bytes);
+    }
+    return status;
+}
+
 static mf_status sweep_subtrees(shared_sweep *s, mf_part part) {
     mpi_state *a = s->a;
     linear_system *own = &a->subtrees;
     s->upward = part != MF_BACKWARD;
     visit_crossings(a, s->upward, true, receive_rows, s);
     mf_status status = check_subtrees(own);
-    if (status == MF_OK) status = end_call(own, sweep_part(&own->solving, s->x, s->columns, part));
+    if (status == MF_OK) status = end_call(own, sweep_own(s, part));
     visit_crossings(a, s->upward, false, send_rows, s);
     return agree(&a->group, adopt_reports(a, status));
 }

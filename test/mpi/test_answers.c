@@ -278,6 +278,26 @@ static void shared_fronts_go_to_the_gpu(void) {
     free_matrix(&a);
 }
 
+static void many_columns_on_a_full_gpu(void) {
+    enum { COLUMNS = 32 };
+    matrix a = grid_matrix(50, 50, 1, 1, DEFINITE);
+    const slice rows = own_slice(a.n);
+    double *b = random_vector(a.n * COLUMNS), *x = allocate((int64_t)a.n * COLUMNS, sizeof *x);
+    mf_solver *solver = new_mpi_solver();
+    set(solver, "device", "gpu");
+    set(solver, "gpu_memory", "1500K");
+    CHECK_OK(solver, analyze_slices(solver, &a));
+    CHECK_OK(solver, factor_slices(solver, &a));
+    CHECK_OK(solver, mf_solve(solver, COLUMNS, b + rows.first, a.n, x + rows.first, a.n, 0));
+    for (int64_t c = 0; c < COLUMNS; c++) {
+        join_slices(x + c * a.n, a.n, sizeof *x);
+        CHECK_AT_MOST(backward_error(&a, b + c * a.n, x + c * a.n), 1.1e-14);
+    }
+    mf_destroy(solver);
+    free(x), free(b);
+    free_matrix(&a);
+}
+
 static void no_unknowns(void) {
     mf_solver *solver = new_mpi_solver();
     CHECK_OK(solver, mf_analyze_coo(solver, 0, 0, NULL, NULL, NULL, 0));
@@ -298,6 +318,7 @@ int main(int argc, char **argv) {
                                CASE(subtrees_go_to_the_gpu),
                                CASE(small_top_fronts_are_not_shared),
                                CASE(shared_fronts_go_to_the_gpu),
+                               CASE(many_columns_on_a_full_gpu),
                                CASE(no_unknowns)};
     return run_mpi_cases(argc, argv, cases, COUNT(cases));
 }

@@ -98,9 +98,9 @@ static void a_gpu_that_fails_in_a_factorization(void) {
         fail_gpu_in_a_factorization(grid_matrix(24, 3, 3, 2, TINY_DIAGONAL), "gpu", victim);
 }
 
-static void a_gpu_that_fails_in_a_solve(void) {
-    matrix a = grid_matrix(8, 8, 8, 1, DEFINITE);
-    mf_solver *solver = solver_for_gpus(&a, "cpu");
+static void fail_gpu_in_a_solve(matrix a, const char *mapping) {
+    mf_solver *solver = solver_for_gpus(&a, mapping);
+    set(solver, "pivot_threshold", "0.4");
     CHECK_OK(solver, factor_slices(solver, &a));
     CHECK(!*mf_message(solver));
     double *b = random_vector(a.n);
@@ -112,6 +112,11 @@ static void a_gpu_that_fails_in_a_solve(void) {
                 MF_GPU_FAILED, "lost its factors");
     free(b);
     check_recovers(solver, &a);
+}
+
+static void a_gpu_that_fails_in_a_solve(void) {
+    fail_gpu_in_a_solve(grid_matrix(8, 8, 8, 1, DEFINITE), "cpu");
+    fail_gpu_in_a_solve(grid_matrix(34, 23, 1, 1, TINY_DIAGONAL), "gpu");
 }
 
 static void processes_that_disagree(void) {

@@ -1,11 +1,11 @@
 /* A front as the solves see it.
  *
  * A block takes one tile of a front's rows, and subtracts its products with the front's other tiles
- * of pivots as the blocks before it finish those. A tile that holds pivots then substitutes.
- * Forward, a row also takes the updates of the front's children, and the border passes its own on;
- * so no two blocks write to one place, and every sum has one order. A front's blocks take its tiles
- * in the order in which they start, so none waits for one that has not. Backward, a block works on
- * mirrored vectors, which spares it mirroring L.
+ * of pivots as the blocks before it finish those. A tile that holds pivots then solves with its
+ * triangle. Forward, a row also takes the updates of the front's children, and the border passes
+ * its own on; so no two blocks write to one place, and every sum has one order. A front's blocks
+ * take its tiles in the order in which they start, so none waits for one that has not. Backward, a
+ * block works on mirrored vectors, which spares it mirroring L.
  *
  * For several columns a counter says how many tiles are solved. For one, the values themselves do.
  *
