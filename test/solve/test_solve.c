@@ -178,8 +178,41 @@ static void refinement_keeps_its_limits(void) {
     free_matrix(&a);
 }
 
+/* A = L Lᵀ is one dense front. L has blocks of 64 on its diagonal, with `below` under their unit
+ * diagonals. The inverse of such a block is tame for a small value, and grows to 50,000 for −0.22.
+ */
+static void check_triangles(double below) {
+    enum { BLOCK = 64, N = 6 * BLOCK };
+    matrix a = {.n = N};
+    for (int32_t j = 0; j < N; j++)
+        for (int32_t i = j; i < N; i++)
+            add_entry(&a, i, j,
+                      i / BLOCK > j / BLOCK ? 0 : j % BLOCK * below * below + (i == j ? 1 : below));
+    double *x = random_vector(N), *b = multiply(&a, x);
+    mf_solver *solver = new_solver();
+    set(solver, "ordering", "natural");
+    set(solver, "definite", "yes");
+    set(solver, "refine", "0");
+    analyze(solver, &a);
+    CHECK_OK(solver, mf_factor(solver, a.value, 0));
+    CHECK_OK(solver, mf_solve(solver, 1, b, N, x, N, 0));
+    CHECK_AT_MOST(backward_error(&a, b, x), 2e-15);
+    mf_destroy(solver);
+    free(x), free(b);
+    free_matrix(&a);
+}
+
+static void triangles_with_any_inverse(void) {
+    check_triangles(-0.02);
+    check_triangles(-0.22);
+}
+
 int main(int argc, char **argv) {
-    const test_case cases[] = {CASE(columns_refined), CASE(columns_bare), CASE(zero_columns_of_b),
-                               CASE(tolerance_out_of_reach), CASE(refinement_keeps_its_limits)};
+    const test_case cases[] = {CASE(triangles_with_any_inverse),
+                               CASE(columns_refined),
+                               CASE(columns_bare),
+                               CASE(zero_columns_of_b),
+                               CASE(tolerance_out_of_reach),
+                               CASE(refinement_keeps_its_limits)};
     return run_on_device(argc, argv, cases, COUNT(cases));
 }
