@@ -1,4 +1,4 @@
-/* Assembles the large fronts, with no atomic sums and in one order.
+/* Assembles the large fronts, with every sum in one order.
  *
  * A tile gathers from the first children, through the inverses of their maps. Then the entries of
  * A and any further children are scattered, by warps that have a few columns to themselves. */
@@ -106,7 +106,7 @@ __device__ void scatter_children(const wave_view &wave, const gpu_front &front, 
             if (row < column) continue;
             const scalar stored =
                 values_of(child, half ^ (i < j))[column_offset(&child, min(i, j)) + max(i, j)];
-            target(row, column) += wave.kind().mirror_if(i < j, stored);
+            add_if(true, &target(row, column), wave.kind().mirror_if(i < j, stored));
         }
     };
     for (int32_t batch = GPU_MAPPED_CHILDREN; batch < front.child_count; batch += WARP) {
@@ -148,8 +148,9 @@ __global__ void __launch_bounds__(SCATTER_THREADS) scatter_candidates(const wave
             const scalar *values = (const scalar *)(task.half ? wave.upper_values : wave.values);
             const int64_t *start = wave.tree.entry_start + front.first + j, end = start[1];
             for (int64_t k = start[0] + lane() % LANES; k < end; k += LANES)
-                assembled(shifted_row(wave.tree.entry_row[k], own, candidates - own), j) +=
-                    values[k];
+                add_if(true,
+                       &assembled(shifted_row(wave.tree.entry_row[k], own, candidates - own), j),
+                       values[k]);
         }
         __syncwarp();
         scatter_children(wave, front, task.half, columns, assembled);
