@@ -23,7 +23,7 @@ enum queue_name {
 static_assert((int)QUEUE_NAMES == (int)GPU_QUEUES, "the wave's memory has room for each queue");
 
 /* A smaller product has too few large tiles, and a shallower one is all gathering. */
-constexpr int32_t LARGE_TILE_ROWS = 1024, LARGE_TILE_DEPTH = 192;
+constexpr int32_t LARGE_TILE_ROWS = 640, LARGE_TILE_DEPTH = 128;
 
 /* grid_origin returns where the tiles of these rows begin: on the line of the first, unless that
  * would add a tile to only a few. It is always even. */
