@@ -19,7 +19,7 @@ enum {
     GPU_MAPPED_CHILDREN = 4,
     /* A step tries so many panels of a front, each as wide as a tile. The rest of its candidates
      * are then updated at once, by a product that is deep enough to run near the peak. */
-    STEP_PANELS = 6,
+    STEP_PANELS = 8,
     STEP_COLUMNS = STEP_PANELS * GPU_TILE,
     /* The tasks of a step lie in one queue, in rounds with a counter each. */
     STEP_ROUNDS = 2 * STEP_PANELS,
