@@ -25,9 +25,10 @@ enum {
     STEP_ROUNDS = 2 * STEP_PANELS,
     GPU_QUEUES = 10,
     GPU_QUEUE_COUNTERS = GPU_QUEUES + 2 * (STEP_ROUNDS - 1),
-    /* A light front is small enough for one warp to solve with. */
+    /* A light front is small enough for one warp to solve with. That takes its rows in turn, so a
+     * longer one would hold up its wave. */
     LIGHT_CANDIDATES = 32,
-    LIGHT_ROWS = 192
+    LIGHT_ROWS = 128
 };
 
 /* A gpu_tree is the arrays of lib/analysis/tree.h, and those by which a solve passes its updates

@@ -292,18 +292,23 @@ __device__ void backward_tile(const solved_front &front, int32_t tile) {
                    });
 }
 
-constexpr int BATCH = 8; /* loads of L that a lane of a light front has under way */
-
-__device__ void prefetch_factor(const solved_front &front) {
-    constexpr int LINE = 128 / sizeof(scalar);
+/* The warp asks the cache for an array. */
+template <class T>
+__device__ void prefetch_items(const T *first, int32_t count) {
+    constexpr int LINE = GPU_LINE / sizeof(T);
 #pragma unroll 1
-    for (int32_t k = lane() * LINE; k < front.ld * front.pivots; k += WARP * LINE)
-        prefetch((const scalar *)front.l + k);
+    for (int32_t k = lane() * LINE; k < count; k += WARP * LINE) prefetch(first + k);
 }
 
 /* A lane a row, 32 rows at a time. The first 32 hold all the pivots. */
 __device__ void forward_light(const solved_front &front) {
-    prefetch_factor(front);
+    constexpr int BATCH = 8; /* loads of L that a lane has under way */
+    const int64_t *start = front.sweep.source_start + front.first + front.border_start;
+    const int32_t listed = front.own + front.rows - front.candidates;
+    prefetch_items(start, listed + 1);
+    prefetch_items((const scalar *)front.l, (int32_t)front.ld * front.pivots);
+    if (front.rows > WARP)
+        prefetch_items(front.sweep.source + start[0], (int32_t)(start[listed] - start[0]));
     scalar y = 0;
     for (int32_t top = 0; top < front.rows; top += WARP) {
         const int32_t i = top + lane(), u = candidate_unknown(front, i);
@@ -324,7 +329,9 @@ __device__ void forward_light(const solved_front &front) {
 
 /* A lane a column, which it reads from the bottom up. */
 __device__ void backward_light(const solved_front &front) {
-    prefetch_factor(front);
+    constexpr int BATCH = unrolled(16, 8);
+    prefetch_items(front.sweep.border + front.border_start, front.rows - front.candidates);
+    prefetch_items((const scalar *)front.l, (int32_t)front.ld * front.pivots);
     const int32_t k = lane(), own_unknown = front.unknown(k);
     follow_previous_kernel();
     scalar v = backward_start(front, k, own_unknown);
