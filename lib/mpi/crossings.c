@@ -2,6 +2,7 @@
  *
  * They only go to a lower rank. A process takes in all of its own before it gives any, and all keep
  * the mapping's order, which begins with the highest giver. So no two wait for each other. */
+#include "lib/base/ranges.h"
 #include "lib/mpi/mpi.h"
 
 enum { WITHHELD = -1 }; /* as the delayed pivots of a block that its process has failed to make */
@@ -30,10 +31,12 @@ double begin_crossings(mpi_state *a) {
     return bytes;
 }
 
+/* MPI fills pages that are new at half its speed, so the threads touch them first. */
 static bool make_room(mpi_state *a, contribution *c) {
     const int64_t bytes = contribution_bytes(&a->subtrees.run, *c);
     c->delayed_unknown = arena_allocate(&a->factors.memory, c->delayed, sizeof(int32_t));
-    c->values = arena_allocate(&a->factors.arrived, bytes, 1);
+    c->values = allocate_zeros_in_parallel(&a->factors.arrived, bytes, 1,
+                                           threads_for(&a->subtrees.run, (double)bytes / 8));
     if (c->values && shared_kernels(a)->halves > 1) c->upper = (char *)c->values + bytes / 2;
     return c->values && c->delayed_unknown;
 }

@@ -1,5 +1,6 @@
 /* Each owner sums and scales its own rows of A, with the kernels and the steps of the plain solver.
  * The leader gets the units alone, unless it asks for more. */
+#include "lib/base/ranges.h"
 #include "lib/mpi/mpi.h"
 
 void fetch_ghosts(mpi_state *a, void *items, int64_t size) {
@@ -100,7 +101,8 @@ static mf_status load_and_scale(mpi_state *a) {
     group *g = &a->group;
     sparse_matrix *own = &a->plan.owned.matrix;
     SCOPED arena scratch = {.counter = &g->run->host_memory};
-    void *values = arena_allocate(&scratch, a->plan.sources.coming[g->size], scalar_bytes_of(a));
+    void *values = allocate_zeros_in_parallel(&scratch, a->plan.sources.coming[g->size],
+                                              scalar_bytes_of(a), threads_for_rows(a));
     if (agree_on_memory(g, values, "receiving the values") != MF_OK) return status_of(g->run);
     fetch_values(a, values);
     hear_leader(a);

@@ -282,7 +282,8 @@ static void many_columns_on_a_full_gpu(void) {
     enum { COLUMNS = 32 };
     matrix a = grid_matrix(50, 50, 1, 1, DEFINITE);
     const slice rows = own_slice(a.n);
-    double *b = random_vector(a.n * COLUMNS), *x = allocate((int64_t)a.n * COLUMNS, sizeof *x);
+    double *b = random_vector((int64_t)a.n * COLUMNS),
+           *x = allocate((int64_t)a.n * COLUMNS, sizeof *x);
     mf_solver *solver = new_mpi_solver();
     set(solver, "device", "gpu");
     set(solver, "gpu_memory", "1500K");
