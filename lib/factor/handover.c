@@ -16,8 +16,6 @@ static contribution *contribution_of(const factorization *work, int32_t f) {
     return &work->contributions[work->tree->slot[f]];
 }
 
-static int64_t name_bytes(const contribution *c) { return c->delayed * (int64_t)sizeof(int32_t); }
-
 int64_t predict_handed_bytes(const factorization *work) {
     int64_t bytes = 0;
     for (int32_t f = 0; f < work->tree->fronts; f++)

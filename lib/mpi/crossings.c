@@ -19,8 +19,6 @@ static contribution describe_crossing(const mpi_state *a, int32_t k, int32_t del
     return describe_contribution(&a->subtrees.tree, a->plan.map.crossing[k], delayed);
 }
 
-static int64_t name_bytes(const contribution *c) { return c->delayed * (int64_t)sizeof(int32_t); }
-
 double begin_crossings(mpi_state *a) {
     a->factors.arrived = (arena){.counter = &a->system->run.host_memory};
     a->factors.arrivals = AWAITED;

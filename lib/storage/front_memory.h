@@ -80,6 +80,10 @@ static inline contribution describe_contribution(const assembly_tree *tree, int3
 }
 /* contribution_bytes counts a contribution block in one piece, as on the GPU. */
 int64_t contribution_bytes(const runtime *run, contribution c);
+/* name_bytes counts the list of its delayed unknowns. */
+static inline int64_t name_bytes(const contribution *c) {
+    return c->delayed * (int64_t)sizeof(int32_t);
+}
 bool allocate_contribution(const runtime *run, pool *from, contribution *c);
 void free_contribution(const runtime *run, pool *to, const contribution *c);
 

@@ -205,6 +205,12 @@ static void shares_are_even_and_bits_repeat(void) {
     free_matrix(&a);
 }
 
+static void check_answers(mf_solver *solver, const matrix *a, const reference *truth) {
+    CHECK_EQUAL(get(solver, "negative"), truth->negative);
+    CHECK_NEAR(get(solver, "log_abs_determinant"), truth->log_abs_determinant, 1e-6);
+    check_solves_slices(solver, a);
+}
+
 static void subtrees_go_to_the_gpu(void) {
     matrix a = grid_matrix(8, 8, 6, 2, TINY_DIAGONAL);
     reference truth = dense_reference(&a);
@@ -215,9 +221,7 @@ static void subtrees_go_to_the_gpu(void) {
         set(solver, "gpu_threshold", split ? "1e4" : "0");
         CHECK_OK(solver, factor_slices(solver, &a));
         CHECK_BELOW(0, get(solver, "gpu_fronts"));
-        CHECK_EQUAL(get(solver, "negative"), truth.negative);
-        CHECK_NEAR(get(solver, "log_abs_determinant"), truth.log_abs_determinant, 1e-6);
-        check_solves_slices(solver, &a);
+        check_answers(solver, &a, &truth);
     }
     mf_destroy(solver);
     free_reference(&truth);
@@ -244,9 +248,7 @@ static void small_top_fronts_are_not_shared(void) {
         if (k == 0 && processes() == 2) CHECK_EQUAL(get(solver, "gpu_flops"), get(solver, "flops"));
         CHECK_BELOW(get(solver, "largest_share"), 2.0 / processes());
         CHECK_BELOW(0, get(solver, "delayed_pivots"));
-        CHECK_EQUAL(get(solver, "negative"), truth.negative);
-        CHECK_NEAR(get(solver, "log_abs_determinant"), truth.log_abs_determinant, 1e-6);
-        check_solves_slices(solver, &a);
+        check_answers(solver, &a, &truth);
         mf_destroy(solver);
     }
     free_reference(&truth);
